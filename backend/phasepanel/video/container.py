@@ -59,9 +59,7 @@ def _open(path: Path) -> InputContainer:
             "put it back, or import it from where it is now."
         ) from error
     try:
-        return av.open(
-            f"file:{path.absolute()}", container_options=_ONLY_THIS_FILE, metadata_errors="ignore"
-        )
+        return av.open(f"file:{path.absolute()}", container_options=_ONLY_THIS_FILE)
     except av.FFmpegError as error:
         if any(mark in head for mark in _PLAYLIST_MARKS):
             raise VideoError(
