@@ -8,11 +8,17 @@ from fractions import Fraction
 from itertools import combinations, islice, takewhile
 
 from phasepanel.annotations import spans
-from phasepanel.annotations.annotation import Annotation, in_seconds
+from phasepanel.annotations.annotation import Annotation
 from phasepanel.annotations.naming import name_key
 from phasepanel.annotations.options import ReadOptions
 from phasepanel.annotations.problems import MAX_PROBLEMS_PER_FILE, Findings, at, quoted
 from phasepanel.annotations.vocabulary import Vocabulary, identity
+from phasepanel.annotations.written import (
+    WrittenSpans,
+    labelled_spans,
+    timeline_from,
+    written_spans,
+)
 from phasepanel.errors import UserError
 from phasepanel.timeline import Span, Timeline
 
@@ -25,6 +31,8 @@ class Resolved:
     written: list[Span]
     """Overlays and overlaps as spans of their own, merged and in order of time."""
     used: list[Annotation]
+    copies: list[WrittenSpans]
+    """The spans of the annotators in `used`, from which `timeline_from` makes the timeline."""
     agreement: dict[tuple[str, str], float]
     """For each pair of annotators: the same phase, as a share of the time that either labels."""
 
@@ -74,15 +82,17 @@ def resolve(
     """None, with the reason in `findings`, where there is no timeline to be had."""
     try:
         copies = _by_annotator(procedure, annotations)
-        read = {
-            name: _resolve_one(copy, vocabulary, copy.per_second(video_fps), duration_s)
+        written = {
+            name: written_spans(
+                name, copy, per_second=copy.per_second(video_fps), duration_s=duration_s
+            )
             for name, copy in copies.items()
         }
     except UserError as error:
         if str(error) not in findings.problems[-1:]:  # one file may hold many procedures
             findings.problems.append(str(error))
         return None
-    agreement = _agreement(read, duration_s)
+    agreement = _agreement(written.values(), vocabulary, duration_s)
     pairs = ", ".join(f"{share:.0%} for {a} and {b}" for (a, b), share in agreement.items())
     summary = f"{procedure} has {len(copies)} annotations. Their agreement is {pairs}."
     chosen = _chosen(copies, options)
@@ -102,49 +112,20 @@ def resolve(
         return None
     for name in chosen:
         findings.warnings += _overlaps(copies[name], vocabulary, video_fps)
-    results = [read[name] for name in chosen]
-    return replace(results[0] if len(results) == 1 else _vote(results), agreement=agreement)
-
-
-def _resolve_one(
-    annotation: Annotation, vocabulary: Vocabulary, per_second: Fraction, duration_s: float
-) -> Resolved:
-    phases, excluded, ignored = [], [], []
-    for span in spans.clipped(in_seconds(annotation.marks, per_second), duration_s):
-        key = identity(span.label)
-        if key in vocabulary.phases:
-            phases.append(Span(vocabulary.phases[key], span.start_s, span.end_s))
-        elif key in vocabulary.excluded:
-            excluded.append(Span(vocabulary.excluded[key], span.start_s, span.end_s))
-        else:
-            ignored.append(span)
-    written = spans.merged([*phases, *excluded, *ignored])
-    excluded += [
-        Span(reason, span.start_s, span.end_s)
-        for span in spans.clipped(in_seconds(annotation.other_tiers, per_second), duration_s)
-        if (reason := vocabulary.excluded.get(identity(span.label)))
-    ]
-    segments, overlaps = spans.without_overlaps(phases)
-    timeline = Timeline(tuple(segments), tuple(spans.merged([*excluded, *overlaps])))
-    return Resolved(timeline, written, [annotation], {})
-
-
-def _vote(copies: list[Resolved]) -> Resolved:
-    """One annotator who saw the camera leave the body is enough to exclude that time."""
-    segments = spans.majority([list(copy.timeline.segments) for copy in copies])
-    excluded = spans.merged(
-        span for copy in copies for span in copy.timeline.excluded if span.label != spans.OVERLAP
-    )
+    kept = [written[name] for name in chosen]
     return Resolved(
-        Timeline(tuple(segments), tuple(excluded)),
-        spans.merged([*segments, *excluded]),
-        [annotation for copy in copies for annotation in copy.used],
-        {},
+        timeline=timeline_from(kept, vocabulary),
+        written=labelled_spans(kept, vocabulary),
+        used=[copies[name] for name in chosen],
+        copies=kept,
+        agreement=agreement,
     )
 
 
-def _agreement(copies: dict[str, Resolved], duration_s: float) -> dict[tuple[str, str], float]:
-    segments = {name: list(copy.timeline.segments) for name, copy in copies.items()}
+def _agreement(
+    copies: Iterable[WrittenSpans], vocabulary: Vocabulary, duration_s: float
+) -> dict[tuple[str, str], float]:
+    segments = {copy.annotator: list(timeline_from([copy], vocabulary).segments) for copy in copies}
     if math.isinf(duration_s):
         times = (t for found in segments.values() for s in found for t in (s.start_s, s.end_s))
         duration_s = max(filter(math.isfinite, times), default=0) + 1e-6
