@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import NamedTuple
 
+from phasepanel.annotations.option_names import option
 from phasepanel.annotations.options import Unit
 from phasepanel.errors import UserError
 from phasepanel.timeline import Span
@@ -49,7 +50,7 @@ class Annotation:
         if rate is None:
             raise UserError(
                 f"{self.source}: the times are frame numbers, and there is no video to take the "
-                "rate from. Give it with --fps."
+                f"rate from. Give it with {option('fps')}."
             )
         return rate
 

@@ -5,6 +5,7 @@ import unicodedata
 from dataclasses import dataclass
 
 from phasepanel.annotations.labels import label_key
+from phasepanel.annotations.option_names import option
 from phasepanel.annotations.options import ReadOptions, Shape, Unit
 from phasepanel.annotations.problems import quoted
 from phasepanel.annotations.times import is_time
@@ -62,13 +63,14 @@ def is_header(cells: list[str], options: ReadOptions) -> bool:
 
 
 def named_columns(header: list[str], options: ReadOptions) -> Columns:
-    def pick(option: str, found: list[int]) -> int | None:
-        given: str | None = getattr(options, f"{option}_column")
+    def pick(role: str, found: list[int]) -> int | None:
+        option_name = f"{role}_column"
+        given: str | None = getattr(options, option_name)
         if given is not None:
-            return _given(header, given, option)
+            return _given(header, given, option_name)
         if len(found) > 1:
             names = " and ".join(quoted(header[index]) for index in found)
-            raise UserError(f"columns {names} could both serve. Choose with --{option}-column.")
+            raise UserError(f"columns {names} could both serve. Choose with {option(option_name)}.")
         return found[0] if found else None
 
     label = pick("label", _labels(header, options.predictions))
@@ -76,7 +78,7 @@ def named_columns(header: list[str], options: ReadOptions) -> Columns:
     if label is None or start is None:
         raise UserError(
             f"the columns {_listed(header)} include no known name for the label or the time. "
-            "Name them with --label-column and --start-column."
+            f"Name them with {option('label_column')} and {option('start_column')}."
         )
     end = duration = None
     if options.shape in (None, Shape.SPANS):
@@ -181,14 +183,14 @@ def _is_named(keys: list[str], name: str | None) -> bool:
     return name is not None and not name.isdecimal() and label_key(name) in keys
 
 
-def _given(header: list[str], name: str, option: str) -> int:
+def _given(header: list[str], name: str, option_name: str) -> int:
     if name.isdecimal() and 1 <= int(name) <= len(header):
         return int(name) - 1
     found = [index for index, cell in enumerate(header) if label_key(cell) == label_key(name)]
     if len(found) != 1:
         raise UserError(
-            f"--{option}-column {quoted(name)} must name one of the columns {_listed(header)}, "
-            "or give its number."
+            f"{option(option_name)} {quoted(name)} must name one of the columns "
+            f"{_listed(header)}, or give its number."
         )
     return found[0]
 

@@ -12,6 +12,7 @@ from phasepanel.annotations.columns import is_header
 from phasepanel.annotations.labels import label_key
 from phasepanel.annotations.layout import find_layout
 from phasepanel.annotations.naming import procedure_of, recording_name
+from phasepanel.annotations.option_names import option, option_values
 from phasepanel.annotations.options import ReadOptions, Unit, rate_text
 from phasepanel.annotations.problems import Findings, NotAnnotationsError, at, quoted
 from phasepanel.annotations.rows import Table, read_text
@@ -71,7 +72,8 @@ def _read_list(
     if is_assumed and last < 60_000:
         raise UserError(
             f"{path}: its last time is {last:.12g}, which is short for milliseconds. "
-            "Give --unit seconds, --unit frames or --unit milliseconds."
+            f"Give {option_values(unit='seconds')}, {option_values(unit='frames')} or "
+            f"{option_values(unit='milliseconds')}."
         )
     return found
 
@@ -135,7 +137,7 @@ def _read_label_studio(
         hint = f"this file's set-up says {stated[1]}" if stated else "24 unless frameRate was set"
         raise UserError(
             f"{path}: Label Studio counts frames at its project's rate, not the video's. "
-            f"Give that rate with --fps ({hint})."
+            f"Give that rate with {option('fps')} ({hint})."
         )
     names = dict.fromkeys(_cell(result.get("from_name")) for _, _, result in results)
     tier = choose_tier(str(path), names, options.tier)

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from phasepanel.annotations.json_forms import load_json
+from phasepanel.annotations.option_names import option
 from phasepanel.annotations.problems import at, quoted
 from phasepanel.annotations.rows import read_table
 from phasepanel.annotations.vocabulary import identity, is_number
@@ -14,7 +15,8 @@ def read_label_names(path: Path) -> dict[str, str]:
     pairs = _json_pairs(path) if path.suffix.lower() == ".json" else _table_pairs(path)
     if not pairs:
         raise UserError(
-            f"{path}: --label-names needs an id and a name in each row, such as '0,Preparation'."
+            f"{path}: {option('label_names')} needs an id and a name in each row, "
+            "such as '0,Preparation'."
         )
     if sum(is_number(name) - is_number(code) for _, code, name in pairs) > 0:
         pairs = [(row, name, code) for row, code, name in pairs]

@@ -6,6 +6,7 @@ from itertools import chain, islice
 
 from phasepanel.annotations.columns import Columns, is_unit, named_columns, unnamed_columns
 from phasepanel.annotations.notation import Notation, find_notation
+from phasepanel.annotations.option_names import option, option_values
 from phasepanel.annotations.options import ReadOptions, Shape, Unit
 from phasepanel.annotations.problems import NotAnnotationsError, quoted
 from phasepanel.annotations.rows import Row, Table, body
@@ -47,7 +48,10 @@ def find_layout(
         columns = columns or named_columns(header, options)
         times = [i for i in (columns.start, columns.end, columns.duration) if i is not None]
         if options.shape == Shape.SPANS and len(times) == 1:
-            raise UserError("--shape spans needs a column of ends. Name it with --end-column.")
+            raise UserError(
+                f"{option_values(shape=Shape.SPANS)} needs a column of ends. "
+                f"Name it with {option('end_column')}."
+            )
         names = [header[i] for i in times]
         if len(head) > 1 and _is_units_row(head[0][1], columns, times):
             units = head.pop(0)[1]
@@ -80,7 +84,8 @@ def _without_header(
     raise NotAnnotationsError(
         f"{source}: no columns of labels and times were recognised (row {number} is "
         f"{quoted(', '.join(cells))}). If it holds annotations, give their names or numbers with "
-        "--label-column, --start-column and, for spans, --end-column."
+        f"{option('label_column')}, {option('start_column')} and, for spans, "
+        f"{option('end_column')}."
     )
 
 

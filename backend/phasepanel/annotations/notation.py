@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from phasepanel.annotations.annotation import PER_SECOND
 from phasepanel.annotations.columns import header_unit, promises_clock
+from phasepanel.annotations.option_names import option
 from phasepanel.annotations.options import Decimal, ReadOptions, Unit, rate_text
 from phasepanel.annotations.problems import quoted
 from phasepanel.annotations.times import clock_seconds, decimal_mark, is_clock, parse_number
@@ -30,7 +31,7 @@ class Notation:
             if self.clock_only and number:
                 raise UserError(
                     f"{quoted(text)} is a bare number where clock times are expected. "
-                    "Write it as MM:SS, or give its unit with --unit."
+                    f"Write it as MM:SS, or give its unit with {option('unit')}."
                 )
             return number
         if self.unit == Unit.FRAMES:
@@ -50,14 +51,14 @@ def find_notation(
         doubtful = not named <= {None, Unit.SECONDS} or any(map(promises_clock, names))
         return Notation(Unit.SECONDS, "clock times", decimal, clock_only=doubtful, is_bare=False)
     if options.unit:
-        return Notation(options.unit, "--unit", decimal)
+        return Notation(options.unit, option("unit"), decimal)
     if any(map(promises_clock, names)):
         return Notation(Unit.SECONDS, "clock times", decimal, clock_only=True)
     units = {unit for name in names if (unit := header_unit(name))}
     if len(units) > 1:
         raise UserError(
             f"columns {' and '.join(map(quoted, names))} have different units. Choose two of one "
-            "unit with --start-column and --end-column."
+            f"unit with {option('start_column')} and {option('end_column')}."
         )
     if units:
         return Notation(units.pop(), "the header says so", decimal)
@@ -66,7 +67,7 @@ def find_notation(
     if options.fps and has_clock:
         return Notation(Unit.SECONDS, "clock times", decimal, clock_only=True)
     if options.fps and all(number.is_integer() for number in numbers):
-        return Notation(Unit.FRAMES, "whole numbers with --fps", decimal)
+        return Notation(Unit.FRAMES, f"whole numbers with {option('fps')}", decimal)
     return Notation(Unit.SECONDS, "bare numbers", decimal)
 
 

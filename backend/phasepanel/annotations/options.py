@@ -4,7 +4,10 @@ from dataclasses import dataclass
 from enum import StrEnum
 from fractions import Fraction
 from pathlib import Path
+from typing import Annotated, Any
 
+from phasepanel.annotations.declared import About, declared_options
+from phasepanel.annotations.option_names import option
 from phasepanel.errors import UserError
 
 
@@ -26,37 +29,87 @@ class Decimal(StrEnum):
     COMMA = "comma"
 
 
+def _column(label: str, holds: str) -> About:
+    return About(label, f"The column that holds {holds}: its name, or its number from 1.")
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class ReadOptions:
-    """None leaves a matter to the file. A column is given by name, or by number from 1."""
+    """An option that is None is worked out from the file.
 
-    fps: Fraction | None = None
-    unit: Unit | None = None
-    first_frame: int = 0
-    decimal: Decimal | None = None
-    shape: Shape | None = None
-    video_column: str | None = None
-    label_column: str | None = None
-    start_column: str | None = None
-    end_column: str | None = None
-    annotator_column: str | None = None
-    tier: str | None = None
-    label_names: Path | None = None
-    file_pattern: str | None = None
-    video_pattern: str | None = None
-    annotator: str | None = None
-    majority: bool = False
-    partial: bool = False
+    Each field with an `About` is a command-line option, a key of the REST API's import request
+    and a control of the import form.
+    """
+
+    fps: Annotated[
+        Fraction | None,
+        About(
+            "Frames per second",
+            "The rate at which frames were counted, such as 25 or 29.97. With it, bare whole "
+            "numbers are frames.",
+        ),
+    ] = None
+    unit: Annotated[
+        Unit | None, About("Unit", "The unit of plain numbers, whatever the header says.")
+    ] = None
+    first_frame: Annotated[int, About("First frame", "The number of the video's first frame.")] = 0
+    decimal: Annotated[
+        Decimal | None, About("Decimal mark", "Settles whether 1,234 is about one or over 1000.")
+    ] = None
+    shape: Annotated[Shape | None, About("Shape", "What one row of a table stands for.")] = None
+    video_column: Annotated[str | None, _column("Video column", "the video's name")] = None
+    label_column: Annotated[str | None, _column("Label column", "the label")] = None
+    start_column: Annotated[str | None, _column("Start column", "the start, or the only time")] = (
+        None
+    )
+    end_column: Annotated[str | None, _column("End column", "the end")] = None
+    annotator_column: Annotated[str | None, _column("Annotator column", "the annotator")] = None
+    tier: Annotated[str | None, About("Tier", "The tier, track or sheet to read.")] = None
+    label_names: Annotated[
+        Path | None, About("Table of label names", "A table that gives each label's id a name.")
+    ] = None
+    file_pattern: Annotated[
+        str | None,
+        About("File pattern", "Which files of a folder to read: '*-phase.txt', '{id}_v2.csv'."),
+    ] = None
+    video_pattern: Annotated[
+        str | None,
+        About("Video pattern", "The video's name, made from the annotation's id: 'case_{id}'."),
+    ] = None
+    annotator: Annotated[
+        str | None, About("Annotator", "Where there are several annotators, the one to use.")
+    ] = None
+    majority: Annotated[
+        bool, About("Majority", "With several annotators, use the time on which most agree.")
+    ] = False
+    partial: Annotated[
+        bool, About("Partial", "Confirm that only part of each video is covered.")
+    ] = False
     predictions: bool = False
-    """Of a table with both the true phase and a model's answer, read the answer."""
+    """In a table that has both the true phase and a model's answer, read the answer."""
 
     def __post_init__(self) -> None:
         if self.annotator is not None and self.majority:
-            raise UserError("--annotator and --majority exclude each other. Give one of them.")
+            raise UserError(
+                f"{option('annotator')} and {option('majority')} exclude each other. "
+                "Give one of them."
+            )
         if self.video_pattern is not None and self.video_pattern.count("{id}") != 1:
-            raise UserError("--video-pattern needs {id} once, as in 'case_{id}'.")
+            raise UserError(f"{option('video_pattern')} needs {{id}} once, as in 'case_{{id}}'.")
         if any((self.file_pattern or "").count(part) > 1 for part in ("{id}", "{annotator}")):
-            raise UserError("--file-pattern may hold {id} and {annotator} only once each.")
+            raise UserError(
+                f"{option('file_pattern')} may hold {{id}} and {{annotator}} only once each."
+            )
+
+
+READ_OPTIONS = declared_options(ReadOptions)
+
+
+def read_options_from(given: dict[str, Any]) -> ReadOptions:
+    """The options from the values that a user gave, among which the frame rate is still text."""
+    if given["fps"] is not None:
+        given = given | {"fps": parse_rate(given["fps"])}
+    return ReadOptions(**given)
 
 
 def parse_rate(text: str) -> Fraction:

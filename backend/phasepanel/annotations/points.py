@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from phasepanel.annotations.annotation import Mark
+from phasepanel.annotations.option_names import option_values
 from phasepanel.annotations.options import Shape
 from phasepanel.annotations.problems import MAX_SPANS_PER_FILE, quoted
 from phasepanel.errors import UserError
@@ -109,8 +110,9 @@ def detect_shape(series: list[list[Run]], *, per_second: float, named_start: boo
         return Shape.FRAMES
     if not named_start and (repeats > max(changes, 2) or (is_even and step / per_second <= 2)):
         raise UserError(
-            "a row could be one frame or the start of a phase. Give --shape frames if each row "
-            "lasts one step, or --shape changes if it lasts until the next row."
+            "a row could be one frame or the start of a phase. "
+            f"Give {option_values(shape=Shape.FRAMES)} if each row lasts one step, "
+            f"or {option_values(shape=Shape.CHANGES)} if it lasts until the next row."
         )
     return Shape.CHANGES
 
@@ -130,7 +132,9 @@ def frame_marks(runs: list[Run], step: float) -> list[Mark]:
         else:
             stretches.append(Mark(run.label, run.first, run.last, run.row))
         if len(stretches) > MAX_SPANS_PER_FILE:
-            raise UserError("the rows are too unevenly spaced. Give --shape changes.")
+            raise UserError(
+                f"the rows are too unevenly spaced. Give {option_values(shape=Shape.CHANGES)}."
+            )
     following = [*(mark.start for mark in stretches[1:]), math.inf]
     marks = [
         mark._replace(end=then if then - mark.end < step * WOBBLE else round(mark.end + step, 9))

@@ -18,6 +18,7 @@ from phasepanel.annotations.naming import (
     recording_name,
     with_video_pattern,
 )
+from phasepanel.annotations.option_names import option
 from phasepanel.annotations.options import ReadOptions
 from phasepanel.annotations.problems import Findings, NotAnnotationsError
 from phasepanel.annotations.rows import WORKBOOK_SUFFIXES, read_tables
@@ -90,7 +91,7 @@ def _reason_to_skip(file: Path, options: ReadOptions) -> str | None:
         return "it holds the label names"
     if options.file_pattern:
         matches = match_file_pattern(file, options.file_pattern) is not None
-        return None if matches else "it does not match --file-pattern"
+        return None if matches else f"it does not match {option('file_pattern')}"
     known = file.suffix.lower() in (*SUFFIXES, *_OTHER_WORKBOOKS)
     return None if known else "annotations do not come in this type of file"
 

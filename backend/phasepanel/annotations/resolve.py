@@ -10,6 +10,7 @@ from itertools import combinations, islice, takewhile
 from phasepanel.annotations import spans
 from phasepanel.annotations.annotation import Annotation
 from phasepanel.annotations.naming import name_key
+from phasepanel.annotations.option_names import option
 from phasepanel.annotations.options import ReadOptions
 from phasepanel.annotations.problems import MAX_PROBLEMS_PER_FILE, Findings, at, quoted
 from phasepanel.annotations.vocabulary import Vocabulary, identity
@@ -55,7 +56,7 @@ def resolve_all(
     found = {name: resolve(name, group, vocabulary, options, findings) for name, group in groups}
     if groups and not any(found.values()) and not findings.problems:
         findings.problems.append(
-            f"Nothing is annotated by {quoted(options.annotator)}. Check --annotator."
+            f"Nothing is annotated by {quoted(options.annotator)}. Check {option('annotator')}."
         )
     if endless := [
         name
@@ -64,7 +65,7 @@ def resolve_all(
     ]:
         findings.warnings.append(
             f"The times of {', '.join(endless)} pass 12 hours. If they are frames or "
-            "milliseconds, give --fps or --unit."
+            f"milliseconds, give {option('fps')} or {option('unit')}."
         )
     return {name: resolved for name, resolved in found.items() if resolved}
 
@@ -98,8 +99,8 @@ def resolve(
     chosen = _chosen(copies, options)
     if len(chosen) > 1 and not options.majority:
         findings.problems.append(
-            f"{summary} Choose one with --annotator ({', '.join(copies)}), or keep the time on "
-            "which most agree with --majority."
+            f"{summary} Choose one with {option('annotator')} ({', '.join(copies)}), or keep "
+            f"the time on which most agree with {option('majority')}."
         )
         return None
     if len(copies) > 1:
@@ -157,7 +158,7 @@ def _by_annotator(procedure: str, annotations: list[Annotation]) -> dict[str, An
     if len(copies) > _MAX_ANNOTATORS:
         raise UserError(
             f"{procedure} has {len(copies)} annotations and the limit is {_MAX_ANNOTATORS}. "
-            "Check --annotator-column and --file-pattern."
+            f"Check {option('annotator_column')} and {option('file_pattern')}."
         )
     names = [copy.annotator or "" for copy in copies]
     if len(copies) > 1:

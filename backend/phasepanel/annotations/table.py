@@ -12,6 +12,7 @@ from phasepanel.annotations.columns import time_role
 from phasepanel.annotations.layout import Layout
 from phasepanel.annotations.naming import recording_name
 from phasepanel.annotations.notation import describe
+from phasepanel.annotations.option_names import option, option_values
 from phasepanel.annotations.options import ReadOptions, Shape, Unit
 from phasepanel.annotations.problems import (
     MAX_PROBLEMS_PER_FILE,
@@ -103,7 +104,9 @@ class TableReader:
         if self.options.first_frame and self.layout.notation.unit == Unit.FRAMES:
             time -= self.options.first_frame
             if time < 0:
-                raise UserError(f"frame {text} comes before --first-frame. Leave that option out.")
+                raise UserError(
+                    f"frame {text} comes before {option('first_frame')}. Leave that option out."
+                )
         return time
 
     def _add_point(self, key: Key, number: int, cells: list[str]) -> bool:
@@ -147,7 +150,8 @@ class TableReader:
                     self._refuse(
                         mark.row,
                         f"{quoted(mark.label)} has no end, which only the last span may lack. "
-                        "Fill it in, or give --shape changes to run each row to the next.",
+                        f"Fill it in, or give {option_values(shape=Shape.CHANGES)} to run each "
+                        "row to the next.",
                     )
         return self.spans
 
@@ -169,7 +173,7 @@ class TableReader:
                 self._refuse(
                     min(rows),
                     "phases overlap themselves here and further on, as if the table held several "
-                    "videos. Give the column that names them with --video-column.",
+                    f"videos. Give the column that names them with {option('video_column')}.",
                 )
 
     def _point_marks(self) -> tuple[str, dict[Key, list[Mark]]]:
@@ -177,7 +181,8 @@ class TableReader:
             if self._may_hide_videos() and (row := points.first_restart(runs)) is not None:
                 raise UserError(
                     f"time starts again in row {row}, as if the table held several videos. Give "
-                    "the column that names them with --video-column, or sort the rows by time."
+                    f"the column that names them with {option('video_column')}, or sort the rows "
+                    "by time."
                 )
             if (row := points.first_disorder(runs)) is not None:
                 self._warn(row, "its time is earlier than the row's above. Rows were sorted.")

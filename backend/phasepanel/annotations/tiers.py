@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from phasepanel.annotations.labels import label_key
+from phasepanel.annotations.option_names import option
 from phasepanel.annotations.problems import quoted
 from phasepanel.errors import UserError
 
@@ -16,4 +17,4 @@ def choose_tier(source: str, names: Iterable[str], wanted: str | None) -> str:
         return fitting[0]
     cause = "several tiers could serve" if wanted is None else f"it has no tier {quoted(wanted)}"
     listed = ", ".join(map(quoted, names[:30]))
-    raise UserError(f"{source}: {cause}. Choose with --tier among {listed}.")
+    raise UserError(f"{source}: {cause}. Choose with {option('tier')} among {listed}.")

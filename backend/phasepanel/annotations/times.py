@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
+from phasepanel.annotations.option_names import option, option_values
 from phasepanel.annotations.options import Decimal
 from phasepanel.annotations.problems import quoted
 from phasepanel.errors import UserError
@@ -45,7 +46,8 @@ def parse_number(text: str, *, decimal: Decimal | None = None, whole: bool = Fal
         if decimal is None and not whole and match[1] == ",":
             raise UserError(
                 f"{quoted(text)} could be {plain.replace(',', '.')} or {plain.replace(',', '')}. "
-                "Say which mark the file uses, with --decimal comma or --decimal point."
+                f"Say which mark the file uses, with {option_values(decimal='comma')} or "
+                f"{option_values(decimal='point')}."
             )
         is_fraction = _MARKS[match[1]] == (decimal or (None if whole else Decimal.POINT))
         plain = plain if is_fraction else plain.replace(match[1], "")
@@ -59,7 +61,8 @@ def parse_number(text: str, *, decimal: Decimal | None = None, whole: bool = Fal
     value = _bounded(text, float(plain.replace(",", ".")))
     if whole and not value.is_integer():
         raise UserError(
-            f"{quoted(text)} is not a whole frame number. Correct it, or give the unit with --unit."
+            f"{quoted(text)} is not a whole frame number. Correct it, or give the unit "
+            f"with {option('unit')}."
         )
     return value
 

@@ -11,6 +11,7 @@ from typing import Self
 
 from phasepanel.annotations.annotation import Annotation
 from phasepanel.annotations.labels import label_key
+from phasepanel.annotations.option_names import option
 from phasepanel.annotations.problems import at, quoted
 
 # MultiBypass140's overlays, which are no phases unless a study says that they are.
@@ -93,7 +94,7 @@ class UnknownLabel:
             "alias, or a label to exclude or ignore."
             if self.nearest
             else "Copies of one data set number the phases differently, so say what each id "
-            "means: as a phase's alias, or in a file given with --label-names."
+            f"means: as a phase's alias, or in a file given with {option('label_names')}."
         )
         spans = "1 span" if self.spans == 1 else f"{self.spans} spans"
         return at(self.source, self.row, f"unknown label {quoted(self.label)} ({spans}). {fix}")

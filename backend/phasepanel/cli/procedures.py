@@ -18,7 +18,8 @@ from phasepanel.cli.common import (
     say,
     store,
 )
-from phasepanel.cli.read_options import with_read_options
+from phasepanel.cli.read_options import with_import_options, with_read_options
+from phasepanel.procedures.import_options import ImportOptions
 
 if TYPE_CHECKING:
     from phasepanel.workflows.importing import Preview
@@ -33,19 +34,8 @@ _RECTANGLE = "X,Y,WIDTH,HEIGHT in fractions of the whole picture"
 
 @app.command("import")
 @with_read_options
-def import_(
-    slug: Slug,
-    *,
-    videos: Annotated[Path, typer.Option(help="The folder of recordings. They are read in place.")],
-    annotations: Annotated[Path, typer.Option(help="An annotation file, or a folder of them.")],
-    attributes: Annotated[
-        Path | None, typer.Option(help="A table of centre, surgeon and the like, by procedure.")
-    ] = None,
-    dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="Check and show all, and change nothing.")
-    ] = False,
-    options: ReadOptions,
-) -> None:
+@with_import_options
+def import_(slug: Slug, *, given: ImportOptions, options: ReadOptions) -> None:
     """Bring recordings and their annotations into a study. It is safe to repeat."""
     from phasepanel.workflows import importing
 
@@ -55,18 +45,18 @@ def import_(
         plan = importing.plan_import(
             store(),
             study_id=study_id,
-            videos=videos,
-            annotations=annotations,
-            attributes=attributes,
+            videos=given.videos,
+            annotations=given.annotations,
+            attributes=given.attributes,
             options=options,
             progress=progress,
         )
-    if dry_run and plan.procedures:
+    if given.dry_run and plan.procedures:
         _print_preview(importing.preview(plan))
-    if dry_run or plan.findings.problems:
+    if given.dry_run or plan.findings.problems:
         plan.findings.problems += [f"{name}: {cause}" for name, cause in plan.failures.items()]
     report(plan.findings)
-    if dry_run:
+    if given.dry_run:
         say("Nothing was changed. To import, run the command again without --dry-run.")
         return
     with store().write() as session:

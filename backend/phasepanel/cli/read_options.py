@@ -1,56 +1,54 @@
-"""The options for reading annotations, declared once for every command that reads them."""
+"""Command-line options made from the declarations that the API and the import form share."""
 
 import inspect
 from collections.abc import Callable
+from fractions import Fraction
 from functools import wraps
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from phasepanel.annotations.options import Decimal, ReadOptions, Shape, Unit, parse_rate
+from phasepanel.annotations.declared import Option, declared_options
+from phasepanel.annotations.option_names import flag
+from phasepanel.annotations.options import ReadOptions, read_options_from
+from phasepanel.procedures.import_options import ImportOptions
 
-_COLUMN = "column's name, or its number from 1."
-_OPTIONS: dict[str, tuple[Any, str]] = {
-    "fps": (str | None, "Rate of frame numbers: 25, 29.97. Makes bare whole numbers frames."),
-    "unit": (Unit | None, "Unit of plain numbers, whatever the header says."),
-    "first_frame": (int, "Number of the video's first frame."),
-    "decimal": (Decimal | None, "Decimal mark, where 1,234 could mean two things."),
-    "shape": (Shape | None, "What one row of a table stands for."),
-    "video_column": (str | None, f"The video {_COLUMN}"),
-    "label_column": (str | None, f"The label {_COLUMN}"),
-    "start_column": (str | None, f"The start (or only time) {_COLUMN}"),
-    "end_column": (str | None, f"The end {_COLUMN}"),
-    "annotator_column": (str | None, f"The annotator {_COLUMN}"),
-    "tier": (str | None, "The tier, track or sheet to read."),
-    "label_names": (Path | None, "A table of ids and their names."),
-    "file_pattern": (str | None, "Which files of a folder to read: '*-phase.txt', '{id}_v2.csv'."),
-    "video_pattern": (str | None, "The video's name from the annotation's id: 'case_{id}'."),
-    "annotator": (str | None, "Of several annotations, use this annotator's."),
-    "majority": (bool, "Of several annotations, use the time on which most agree."),
-    "partial": (bool, "Confirm that only part of each video is covered."),
-}
+Command = Callable[..., None]
 
 
-def with_read_options(command: Callable[..., None]) -> Callable[..., None]:
+def with_read_options(command: Command) -> Command:
     """Turn a command's `options: ReadOptions` into one command-line option for each field."""
+    return _spread(command, "options", ReadOptions, read_options_from)
+
+
+def with_import_options(command: Command) -> Command:
+    """Turn a command's `given: ImportOptions` into one command-line option for each field."""
+    return _spread(command, "given", ImportOptions, lambda values: ImportOptions(**values))
+
+
+def _spread(
+    command: Command, argument: str, holder: type, build: Callable[[dict[str, Any]], object]
+) -> Command:
+    declared = declared_options(holder)
 
     @wraps(command)
     def run(**arguments: Any) -> None:
-        given = {name: arguments.pop(name) for name in _OPTIONS}
-        given["fps"] = None if given["fps"] is None else parse_rate(given["fps"])
-        command(**arguments, options=ReadOptions(**given))
+        values = {name: arguments.pop(name) for name in declared}
+        command(**arguments, **{argument: build(values)})
 
-    own = [p for p in inspect.signature(command).parameters.values() if p.name != "options"]
-    shared = [
-        inspect.Parameter(
-            name,
-            inspect.Parameter.KEYWORD_ONLY,
-            default=getattr(ReadOptions(), name),
-            annotation=Annotated[kind, typer.Option(f"--{name.replace('_', '-')}", help=text)],
-        )
-        for name, (kind, text) in _OPTIONS.items()
-    ]
-    run.__signature__ = inspect.Signature([*own, *shared])  # type: ignore[attr-defined]
-    run.__annotations__ = {parameter.name: parameter.annotation for parameter in own + shared}
+    parameters = [p for p in inspect.signature(command).parameters.values() if p.name != argument]
+    parameters += map(_parameter, declared.values())
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return run
+
+
+def _parameter(option: Option) -> inspect.Parameter:
+    kind: Any = str if option.kind is Fraction else option.kind
+    kind = kind | None if option.default is None else kind
+    return inspect.Parameter(
+        option.name,
+        inspect.Parameter.KEYWORD_ONLY,
+        default=inspect.Parameter.empty if option.is_required else option.default,
+        annotation=Annotated[kind, typer.Option(flag(option.name), help=option.help)],
+    )

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from phasepanel.annotations.columns import video_columns
 from phasepanel.annotations.naming import Names, recording_name, with_video_pattern
+from phasepanel.annotations.option_names import option
 from phasepanel.annotations.problems import Findings, at, quoted
 from phasepanel.annotations.rows import read_table
 from phasepanel.annotations.vocabulary import tidy
@@ -48,7 +49,7 @@ def read_attributes(
     if not found:
         findings.problems.append(
             f"{path}: column {quoted(table.header[column])} names no procedure of the study. "
-            "Check it, or use --video-pattern."
+            f"Check it, or use {option('video_pattern')}."
         )
     elif missing := [name for name in procedures if name not in found]:
         findings.warnings.append(f"{path} has no row for {', '.join(missing)}.")

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from phasepanel.annotations.annotation import Annotation
 from phasepanel.annotations.naming import Names, name_key
+from phasepanel.annotations.option_names import option
 from phasepanel.annotations.problems import Findings
 from phasepanel.annotations.read import SUFFIXES
 from phasepanel.annotations.resolve import by_procedure
@@ -51,9 +52,9 @@ def match_recordings(
     if annotations and not matched:
         findings.problems.append(
             f"No annotation goes with a video: they are named like {annotations[0].procedure!r}, "
-            f"and the videos like {lonely[0]!r}. Bridge the two with --video-pattern "
-            "('case_{id}') or --file-pattern ('{id}_final.csv'). Put the part files of one "
-            "operation in a folder of its name."
+            f"and the videos like {lonely[0]!r}. Bridge the two with {option('video_pattern')} "
+            f"('case_{{id}}') or {option('file_pattern')} ('{{id}}_final.csv'). Put the part "
+            "files of one operation in a folder of its name."
         )
     matches = []
     for name in (name for name in places if name in matched):
@@ -85,7 +86,7 @@ def _owner(file: Path, root: Path, wanted: set[tuple[str, ...]]) -> Path:
 
 def _video_files(videos: Path, findings: Findings) -> list[Path]:
     if not videos.exists():
-        raise NotFoundError(f"{videos}: there is no such folder. Check --videos.")
+        raise NotFoundError(f"{videos}: there is no such folder. Check {option('videos')}.")
     files, others = [], []
     for count, file in enumerate(_walk(videos.absolute(), ())):
         if count == _MAX_FILES:
@@ -101,7 +102,7 @@ def _video_files(videos: Path, findings: Findings) -> list[Path]:
         findings.skipped.append(f"{', '.join(others[:20])}{more} in {videos}: not videos.")
     if not files:
         kinds = ", ".join(sorted(VIDEO_SUFFIXES))
-        raise UserError(f"{videos} holds no video ({kinds}). Check --videos.")
+        raise UserError(f"{videos} holds no video ({kinds}). Check {option('videos')}.")
     return files
 
 

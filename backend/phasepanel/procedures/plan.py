@@ -7,6 +7,7 @@ from pathlib import Path
 
 from phasepanel.annotations.annotation import Annotation
 from phasepanel.annotations.fit import Pairing, misfits
+from phasepanel.annotations.option_names import option
 from phasepanel.annotations.options import ReadOptions, Unit
 from phasepanel.annotations.problems import Findings
 from phasepanel.annotations.read import read_annotations
@@ -100,7 +101,9 @@ def make_plan(
     plan.findings.problems += map(str, plan.unknown_labels)
     plan.findings.problems += misfits(pairings, partial=options.partial)
     if not (plan.procedures or plan.failures or plan.findings.problems):
-        plan.findings.problems.append("No procedure is left to import. Check --annotator.")
+        plan.findings.problems.append(
+            f"No procedure is left to import. Check {option('annotator')}."
+        )
     return plan
 
 
@@ -159,7 +162,8 @@ def _timeline(
     if drift_s > 1 and any(a.unit == Unit.FRAMES and not a.fps for a in match.annotations):
         findings.problems.append(
             f"{match.name} is annotated in frames, and its frame rate is not constant. Give the "
-            "rate at which the annotation tool counted with --fps, or annotate in seconds."
+            f"rate at which the annotation tool counted with {option('fps')}, or annotate "
+            "in seconds."
         )
     resolved = resolve(
         match.name,

@@ -1,4 +1,4 @@
-"""Files that arrive through the browser. They wait on a shelf until they are imported."""
+"""Files that arrive through the browser. Each kind has a folder, where imports read it."""
 
 import fcntl
 import os
@@ -11,7 +11,7 @@ from enum import StrEnum, auto
 from pathlib import Path
 from typing import BinaryIO
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict, Field
 
 from phasepanel.db.base import random_id
 from phasepanel.errors import ConflictError, NotFoundError, UserError
@@ -25,38 +25,46 @@ _KEPT_UNFINISHED_S = 7 * 24 * 3600
 _LONGEST_NAME_BYTES = 200
 
 
-class Shelf(StrEnum):
+class UploadKind(StrEnum):
+    """What an uploaded file is for. The values name folders, and the API calls them `shelf`."""
+
     RECORDINGS = auto()
     ANNOTATIONS = auto()
     TABLES = auto()  # of attributes, or of label names
 
 
-class Ticket(BaseModel):
-    shelf: Shelf
+class Transfer(BaseModel):
+    """The file that an upload announced. It is stored beside the bytes, for resuming."""
+
+    model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
+
+    kind: UploadKind = Field(validation_alias="shelf", serialization_alias="shelf")
     name: str
     size: int
     finished: bool = False
 
 
 @dataclass(frozen=True)
-class Shelved:
-    shelf: Shelf
+class UploadedFile:
+    """A file that has arrived whole. `shelf` is its kind."""
+
+    shelf: UploadKind
     name: str
     size: int
 
 
 @dataclass(frozen=True)
 class Uploads:
-    """One study's shelves."""
+    """One study's uploaded files, and the uploads that are under way."""
 
     media_dir: Path
     study_id: int
 
-    def shelf(self, shelf: Shelf) -> Path:
-        return self._root / shelf
+    def folder(self, kind: UploadKind) -> Path:
+        return self._root / kind
 
-    def path(self, shelf: Shelf, name: str) -> Path:
-        """A name may hold folders, as the part files of one operation do."""
+    def path(self, kind: UploadKind, name: str) -> Path:
+        """Where a file of this name lies. The name may hold folders, for an operation's parts."""
         parts = name.split("/")
         plain = name.isprintable() and "\\" not in name and len(parts) <= 4
         if not plain or not all(_is_file_name(part) for part in parts):
@@ -64,48 +72,48 @@ class Uploads:
                 f"{name!r} cannot be a file's name. Use at most 200 letters and three folders, "
                 "no backslash and no dot at the start."
             )
-        return self.shelf(shelf).joinpath(*parts)
+        return self.folder(kind).joinpath(*parts)
 
-    def files(self) -> list[Shelved]:
+    def files(self) -> list[UploadedFile]:
         return [
-            Shelved(shelf, path.relative_to(self.shelf(shelf)).as_posix(), path.stat().st_size)
-            for shelf in Shelf
-            for path in sorted(self.shelf(shelf).rglob("*"))
+            UploadedFile(kind, path.relative_to(self.folder(kind)).as_posix(), path.stat().st_size)
+            for kind in UploadKind
+            for path in sorted(self.folder(kind).rglob("*"))
             if path.is_file()
         ]
 
-    def begin(self, ticket: Ticket) -> str:
-        self._require_free_name(ticket)
+    def begin(self, transfer: Transfer) -> str:
+        self._require_free_name(transfer)
         self._unfinished.mkdir(parents=True, exist_ok=True)
         for old in self._unfinished.iterdir():
             if old.stat().st_mtime < time.time() - _KEPT_UNFINISHED_S:
                 old.unlink(missing_ok=True)
-        if ticket.size > LARGEST_BYTES:
-            raise UserError(f"{ticket.name} is over {LARGEST_BYTES // 10**9} GB, the limit.")
-        self._require_room(ticket.size, ticket)
+        if transfer.size > LARGEST_BYTES:
+            raise UserError(f"{transfer.name} is over {LARGEST_BYTES // 10**9} GB, the limit.")
+        self._require_room(transfer.size, transfer)
         upload_id = random_id()
         (self._unfinished / upload_id).touch()
-        self._keep(upload_id, ticket)
-        if ticket.size == 0:
-            self._shelve(upload_id, ticket)
+        self._record(upload_id, transfer)
+        if transfer.size == 0:
+            self._finish(upload_id, transfer)
         return upload_id
 
-    def state(self, upload_id: str) -> tuple[Ticket, int]:
-        """The ticket, and how many bytes have arrived."""
+    def state(self, upload_id: str) -> tuple[Transfer, int]:
+        """What the upload announced, and how many bytes have arrived."""
         data = self._unfinished / upload_id
         if upload_id.isalnum() and len(upload_id) < 99 and data.with_suffix(".json").exists():
-            ticket = Ticket.model_validate_json(data.with_suffix(".json").read_bytes())
-            if ticket.finished or data.exists():
-                return ticket, ticket.size if ticket.finished else data.stat().st_size
+            transfer = Transfer.model_validate_json(data.with_suffix(".json").read_bytes())
+            if transfer.finished or data.exists():
+                return transfer, transfer.size if transfer.finished else data.stat().st_size
         raise NotFoundError("There is no such upload. Start it again.")
 
     @contextmanager
     def appending(self, upload_id: str, *, offset: int) -> Iterator[BinaryIO]:
-        """What is written is kept, even if the block ends in an error."""
-        ticket, _ = self.state(upload_id)
-        if ticket.finished:
+        """The upload's file, to add bytes to. They are kept even if the block ends in an error."""
+        transfer, _ = self.state(upload_id)
+        if transfer.finished:
             raise ConflictError("This upload is complete.")
-        self._require_room(ticket.size - offset, ticket)
+        self._require_room(transfer.size - offset, transfer)
         with (self._unfinished / upload_id).open("ab") as file:
             try:
                 fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -118,9 +126,9 @@ class Uploads:
             finally:
                 file.flush()
                 os.fsync(file.fileno())
-                self._keep(upload_id, ticket)
-                if file.tell() == ticket.size:
-                    self._shelve(upload_id, ticket)
+                self._record(upload_id, transfer)
+                if file.tell() == transfer.size:
+                    self._finish(upload_id, transfer)
 
     @property
     def _root(self) -> Path:
@@ -130,31 +138,31 @@ class Uploads:
     def _unfinished(self) -> Path:
         return self._root / "unfinished"
 
-    def _keep(self, upload_id: str, ticket: Ticket) -> None:
+    def _record(self, upload_id: str, transfer: Transfer) -> None:
         with written_aside(self._unfinished / f"{upload_id}.json") as path:
-            path.write_text(ticket.model_dump_json())
+            path.write_text(transfer.model_dump_json())
 
-    def _shelve(self, upload_id: str, ticket: Ticket) -> None:
+    def _finish(self, upload_id: str, transfer: Transfer) -> None:
         try:
-            target = self._require_free_name(ticket)
+            target = self._require_free_name(transfer)
         except UserError:
             (self._unfinished / upload_id).unlink()
             raise
         target.parent.mkdir(parents=True, exist_ok=True)
         (self._unfinished / upload_id).replace(target)
-        self._keep(upload_id, ticket.model_copy(update={"finished": True}))
+        self._record(upload_id, transfer.model_copy(update={"finished": True}))
 
-    def _require_free_name(self, ticket: Ticket) -> Path:
+    def _require_free_name(self, transfer: Transfer) -> Path:
         """Corrected annotations replace the old file. A recording is never overwritten."""
-        path = self.path(ticket.shelf, ticket.name)
-        taken = path.exists() if ticket.shelf == Shelf.RECORDINGS else path.is_dir()
+        path = self.path(transfer.kind, transfer.name)
+        taken = path.exists() if transfer.kind == UploadKind.RECORDINGS else path.is_dir()
         if taken or any(parent.is_file() for parent in path.parents):
-            raise UserError(f"{ticket.name} is here already. Remove it first, to replace it.")
+            raise UserError(f"{transfer.name} is here already. Remove it first, to replace it.")
         return path
 
-    def _require_room(self, size: int, ticket: Ticket) -> None:
+    def _require_room(self, size: int, transfer: Transfer) -> None:
         if size > shutil.disk_usage(self.media_dir).free - SPARE_BYTES:
-            raise UserError(f"The server's disk has no room for {ticket.name}. Free some first.")
+            raise UserError(f"The server's disk has no room for {transfer.name}. Free some first.")
 
 
 def _is_file_name(part: str) -> bool:

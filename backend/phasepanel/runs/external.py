@@ -11,6 +11,7 @@ from sqlalchemy.orm import Session
 from phasepanel.annotations.fit import Pairing, misfits
 from phasepanel.annotations.label_names import read_label_names
 from phasepanel.annotations.naming import Names
+from phasepanel.annotations.option_names import option
 from phasepanel.annotations.options import ReadOptions, Unit
 from phasepanel.annotations.problems import Findings
 from phasepanel.annotations.read import read_annotations
@@ -118,7 +119,8 @@ def _read_seconds(
         findings.warnings.append(f"Without predictions: {', '.join(sorted(lacking))}.")
     if not answers and not findings.problems:
         findings.problems.append(
-            f"{path} names no procedure of this study. Name them alike, or use --video-pattern."
+            f"{path} names no procedure of this study. Name them alike, or use "
+            f"{option('video_pattern')}."
         )
     return answers
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from phasepanel.annotations.labels import label_key
+from phasepanel.annotations.option_names import option
 from phasepanel.annotations.problems import MAX_PROBLEMS_PER_FILE, Findings, at, quoted
 from phasepanel.annotations.rows import WORKBOOK_SUFFIXES, Table, read_table
 from phasepanel.annotations.vocabulary import Vocabulary, identity
@@ -50,7 +51,7 @@ def read_item_answers(
     if len(columns) != 1:
         raise UserError(
             f"{table.path}: exactly one column must hold the model's answer. Call it `answer`, "
-            "or name it with --label-column."
+            f"or name it with {option('label_column')}."
         )
     answers: dict[str, ItemAnswer] = {}
     for number, cells in table.rows:
@@ -77,7 +78,7 @@ def _phase(label: str, vocabulary: Vocabulary) -> str:
     if identity(label) not in vocabulary.phases:
         raise ValueError(
             f"{quoted(label)} is no phase of this study. Make it a phase's alias in the study "
-            "file, or give ids their names with --label-names."
+            f"file, or give ids their names with {option('label_names')}."
         )
     return vocabulary.phases[identity(label)]
 

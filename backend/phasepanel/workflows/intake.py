@@ -3,57 +3,30 @@
 from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-from pydantic import Field, StringConstraints
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from phasepanel.annotations.options import Decimal, ReadOptions, Shape, Unit, parse_rate
+from phasepanel.annotations.option_names import options_named_by
 from phasepanel.db.store import Store
 from phasepanel.errors import NotFoundError, UserError
 from phasepanel.jobs.attempts import Attempt
 from phasepanel.jobs.models import Job, Queue
 from phasepanel.jobs.service import enqueue
+from phasepanel.procedures.import_options import FORM_LABELS
+from phasepanel.procedures.import_request import ImportRequest
 from phasepanel.procedures.models import RecordingPart
 from phasepanel.procedures.plan import Plan
-from phasepanel.procedures.uploads import Shelf, Uploads
-from phasepanel.studies.definition.base import Name, Section
+from phasepanel.procedures.uploads import UploadKind, Uploads
 from phasepanel.studies.file import validate
 from phasepanel.studies.models import Study
 from phasepanel.workflows import importing
 from phasepanel.workflows.studies import update_study
 
-Folder = Annotated[str, StringConstraints(max_length=1000, pattern=r"^[^\x00-\x1f]*$")]
 
-
-class Intake(Section):
-    """Uploads are taken unless a folder is named. The rest are the options of `import`."""
-
-    dry_run: bool = False
-    videos_folder: Folder | None = None
-    annotations_folder: Folder | None = None
-    attributes: Name | None = None
-    label_names: Name | None = None
-    fps: Name | None = None
-    unit: Unit | None = None
-    first_frame: int = Field(0, ge=0, le=1)
-    decimal: Decimal | None = None
-    shape: Shape | None = None
-    video_column: Name | None = None
-    label_column: Name | None = None
-    start_column: Name | None = None
-    end_column: Name | None = None
-    annotator_column: Name | None = None
-    tier: Name | None = None
-    file_pattern: Name | None = None
-    video_pattern: Name | None = None
-    annotator: Name | None = None
-    majority: bool = False
-    partial: bool = False
-
-
-def request_import(session: Session, *, store: Store, study: Study, intake: Intake) -> Job:
+@options_named_by(FORM_LABELS)
+def request_import(session: Session, *, store: Store, study: Study, intake: ImportRequest) -> Job:
     _arguments(store, study.id, intake)  # A mistake is told at once, not when the job runs.
     return enqueue(
         session,
@@ -70,9 +43,10 @@ def last_import(session: Session, *, study: Study) -> Job | None:
     return session.scalar(imports.order_by(Job.id.desc()).limit(1))
 
 
+@options_named_by(FORM_LABELS)
 def run_import(attempt: Attempt) -> None:
     """What was found becomes the job's result, whether or not anything could be imported."""
-    store, study_id, intake = attempt.store, attempt.study_id, Intake(**attempt.payload)
+    store, study_id, intake = attempt.store, attempt.study_id, ImportRequest(**attempt.payload)
     arguments = _arguments(store, study_id, intake)
     plan = importing.plan_import(store, study_id=study_id, progress=attempt.progress, **arguments)
     result = _findings(plan, Uploads(store.media_dir, study_id))
@@ -115,7 +89,7 @@ def remove_upload(session: Session, *, path: Path) -> None:
 
 
 def server_folders(store: Store) -> list[str]:
-    """The allowed folder and two levels below it, as `Intake` names them."""
+    """The allowed folder and two levels below it, as `ImportRequest` names them."""
     root = store.settings.recordings_dir
     if root is None or not root.is_dir():
         return []
@@ -125,38 +99,33 @@ def server_folders(store: Store) -> list[str]:
     return [".", *sorted(name for name in below if name.isprintable() and "/." not in f"/{name}")]
 
 
-def _arguments(store: Store, study_id: int, intake: Intake) -> dict[str, Any]:
+def _arguments(store: Store, study_id: int, intake: ImportRequest) -> dict[str, Any]:
     uploads = Uploads(store.media_dir, study_id)
 
-    def source(folder: str | None, shelf: Shelf) -> Path:
+    def source(folder: str | None, kind: UploadKind) -> Path:
         if folder is None:
-            if not uploads.shelf(shelf).is_dir():
-                raise UserError(f"Upload the {shelf} first.")
-            return uploads.shelf(shelf)
+            if not uploads.folder(kind).is_dir():
+                raise UserError(f"Upload the {kind} first.")
+            return uploads.folder(kind)
         if store.settings.recordings_dir is None or folder not in server_folders(store):
             raise UserError(f"{folder!r} is no folder within PHASEPANEL_RECORDINGS_DIR.")
         return store.settings.recordings_dir / folder
 
     def table(name: str | None) -> Path | None:
-        return None if name is None else uploads.path(Shelf.TABLES, name)
+        return None if name is None else uploads.path(UploadKind.TABLES, name)
 
-    options = {name: value for name, value in intake if name in ReadOptions.__dataclass_fields__}
-    options |= {
-        "fps": intake.fps and parse_rate(intake.fps),
-        "label_names": table(intake.label_names),
-    }
     return {
-        "videos": source(intake.videos_folder, Shelf.RECORDINGS),
-        "annotations": source(intake.annotations_folder, Shelf.ANNOTATIONS),
+        "videos": source(intake.videos_folder, UploadKind.RECORDINGS),
+        "annotations": source(intake.annotations_folder, UploadKind.ANNOTATIONS),
         "attributes": table(intake.attributes),
-        "options": ReadOptions(**options),
+        "options": intake.read_options(table),
     }
 
 
 def _findings(plan: Plan, uploads: Uploads) -> dict[str, Any]:
     def as_uploaded(lines: list[str]) -> list[str]:
-        for shelf in Shelf:
-            lines = [line.replace(f"{uploads.shelf(shelf)}/", "") for line in lines]
+        for kind in UploadKind:
+            lines = [line.replace(f"{uploads.folder(kind)}/", "") for line in lines]
         return lines
 
     return {

@@ -6,6 +6,7 @@ from pathlib import Path
 from statistics import fmean
 
 from phasepanel.annotations.naming import Names
+from phasepanel.annotations.option_names import option
 from phasepanel.annotations.options import ReadOptions
 from phasepanel.annotations.problems import Findings, quoted
 from phasepanel.annotations.read import read_annotations
@@ -85,13 +86,15 @@ def _labels(*sides: dict[str, Resolved]) -> tuple[str, ...]:
         for side in sides
     )
     if not true & predicted:
-        examples = (", ".join(map(quoted, sorted(labels)[:3])) for labels in (true, predicted))
+        first, second = (", ".join(map(quoted, sorted(side)[:3])) for side in (true, predicted))
         raise UserError(
-            "The annotations ({}) and the predictions ({}) have no label in common. Give ids "
-            "their names with --label-names.".format(*examples)
+            f"The annotations ({first}) and the predictions ({second}) have no label in common. "
+            f"Give ids their names with {option('label_names')}."
         )
     if len(true | predicted) > _MAX_LABELS:
-        raise UserError(f"There are over {_MAX_LABELS} different labels. Check --label-column.")
+        raise UserError(
+            f"There are over {_MAX_LABELS} different labels. Check {option('label_column')}."
+        )
     return tuple(sorted(true | predicted))
 
 
@@ -114,7 +117,7 @@ def _pairs(
     if not pairs:
         findings.problems.append(
             "No procedure has both annotations and predictions. Name them alike, or use "
-            "--video-pattern."
+            f"{option('video_pattern')}."
         )
     return pairs
 
@@ -135,14 +138,17 @@ def _confusion(
         f"{predicted_end_s:.0f} s"
     )
     if end_s > _MAX_SECONDS:
-        raise UserError(f"{misfit}, longer than any recording. Check --unit and --fps.")
+        raise UserError(
+            f"{misfit}, longer than any recording. Check {option('unit')} and {option('fps')}."
+        )
     both = (_by_second(side.timeline, math.ceil(end_s)) for side in (true, predicted))
     seconds = [(phase, answer) for phase, answer in zip(*both, strict=True) if phase is not None]
     missing = sum(answer is None for _, answer in seconds)
     if not options.partial and (missing > 0.1 * len(seconds) or predicted_end_s > 2 * true_end_s):
         raise UserError(
             f"{misfit}; {missing} of {len(seconds)} labelled seconds have no prediction. Check "
-            "--unit and --fps, or score only the seconds that both cover with --partial."
+            f"{option('unit')} and {option('fps')}, or score only the seconds that both "
+            f"cover with {option('partial')}."
         )
     if options.partial:
         seconds = [(phase, answer) for phase, answer in seconds if answer is not None]

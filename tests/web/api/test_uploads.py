@@ -8,7 +8,7 @@ from pathlib import Path
 import httpx2
 import pytest
 
-from phasepanel.procedures.uploads import Shelf, Uploads
+from phasepanel.procedures.uploads import UploadKind, Uploads
 from tests.support.commands import Server
 from tests.support.filmed import API
 from tests.support.participants import take_survey, write_stimuli
@@ -58,7 +58,9 @@ def test_an_upload_cut_off_half_way_resumes_after_a_restart(store):
         ok(client.patch(url, content=data[offset:], headers={"Upload-Offset": str(offset)}))
         assert client.head(url).headers["upload-offset"] == str(len(data))
     assert (
-        Uploads(store.media_dir, study.id).path(Shelf.RECORDINGS, "op 1/part1.mp4").read_bytes()
+        Uploads(store.media_dir, study.id)
+        .path(UploadKind.RECORDINGS, "op 1/part1.mp4")
+        .read_bytes()
         == data
     )
 
@@ -76,7 +78,8 @@ def test_annotations_are_replaced_and_recordings_never(store):
     for data in (b"old", b"newer"):
         ok(upload(client, "a.csv", data, "annotations"))
     assert (
-        Uploads(store.media_dir, study.id).path(Shelf.ANNOTATIONS, "a.csv").read_bytes() == b"newer"
+        Uploads(store.media_dir, study.id).path(UploadKind.ANNOTATIONS, "a.csv").read_bytes()
+        == b"newer"
     )
     ok(upload(client, "a.mp4", b"video"))
     assert "here already" in begin(client, "a.mp4", 5).json()["detail"]
@@ -127,6 +130,6 @@ def test_five_gigabytes_leave_memory_flat_and_the_survey_running(store):
         surveyed.set()
         sending.join()
         assert peak_mb() - before_mb < 50
-    path = Uploads(store.media_dir, study.id).path(Shelf.RECORDINGS, "large.mp4")
+    path = Uploads(store.media_dir, study.id).path(UploadKind.RECORDINGS, "large.mp4")
     assert path.stat().st_size == 5 * 10**9
     path.unlink()

@@ -2,13 +2,14 @@
 
 from fastapi import APIRouter, Request, Response
 
-from phasepanel.annotations.options import Decimal, Shape, Unit
+from phasepanel.annotations.options import READ_OPTIONS
 from phasepanel.db.paging import Window
 from phasepanel.items import review
 from phasepanel.items.models import Draw
 from phasepanel.items.withdrawn import is_withdrawn
 from phasepanel.jobs.models import Job
 from phasepanel.jobs.service import jobs_of
+from phasepanel.procedures.import_options import IMPORT_OPTIONS
 from phasepanel.procedures.models import Procedure
 from phasepanel.procedures.service import get_procedure, recording_of
 from phasepanel.procedures.uploads import Uploads
@@ -16,7 +17,6 @@ from phasepanel.survey.models import Cohort
 from phasepanel.web.access import Editor, Paged, Viewer
 from phasepanel.web.admin.frame import study_page
 from phasepanel.web.api.items import Filtered
-from phasepanel.web.api.wording import IMPORT_FIELDS
 from phasepanel.workflows import explorer, intake, monitoring
 
 router = APIRouter(prefix="/admin/studies/{slug}")
@@ -40,8 +40,8 @@ def import_page(request: Request, access: Editor) -> Response:
             files=Uploads(access.store.media_dir, access.study.id).files(),
             folders=intake.server_folders(access.store) if access.researcher.is_owner else [],
             job=intake.last_import(session, study=access.study),
-            labels=IMPORT_FIELDS,
-            choices={"unit": list(Unit), "shape": list(Shape), "decimal": list(Decimal)},
+            options=IMPORT_OPTIONS,
+            read_options=READ_OPTIONS,
         )
 
 

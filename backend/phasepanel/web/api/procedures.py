@@ -16,6 +16,7 @@ from phasepanel.items.admission import TooManyLeftOutError
 from phasepanel.items.chart import timeline_svg
 from phasepanel.items.withdrawn import is_withdrawn
 from phasepanel.procedures import service
+from phasepanel.procedures.import_request import ImportRequest
 from phasepanel.procedures.service import get_procedure, recording_of
 from phasepanel.studies.definition.picture import Mask
 from phasepanel.video.recording import Recording, Rect
@@ -59,7 +60,7 @@ def _rect(mask: Mask) -> Rect:
 
 
 @router.post("/imports", status_code=202)
-def start_import(given: intake.Intake, access: Editor) -> JobRow:
+def start_import(given: ImportRequest, access: Editor) -> JobRow:
     """The job's `result` lists what matches what, problems and unknown labels."""
     # Every study's recordings may lie in the server folder.
     if (given.videos_folder, given.annotations_folder) != (

@@ -11,7 +11,7 @@ from starlette.requests import ClientDisconnect
 
 from phasepanel.db.paging import Page, page_of
 from phasepanel.errors import UserError
-from phasepanel.procedures.uploads import LARGEST_BYTES, Shelf, Shelved, Ticket, Uploads
+from phasepanel.procedures.uploads import LARGEST_BYTES, Transfer, UploadedFile, UploadKind, Uploads
 from phasepanel.web.access import Access, Editor, Paged
 from phasepanel.workflows.intake import remove_upload
 
@@ -36,21 +36,22 @@ def begin_upload(
     try:
         pairs = (pair.strip().partition(" ") for pair in upload_metadata.split(","))
         metadata = {key: b64decode(value).decode() for key, _, value in pairs}
-        ticket = Ticket(shelf=Shelf(metadata["shelf"]), name=metadata["name"], size=upload_length)
+        kind = UploadKind(metadata["shelf"])
+        transfer = Transfer(kind=kind, name=metadata["name"], size=upload_length)
     except (ValueError, KeyError):
         raise UserError("Upload-Metadata needs `name` and `shelf`, each in Base64.") from None
-    upload_id = _uploads(access).begin(ticket)
+    upload_id = _uploads(access).begin(transfer)
     with access.store.write() as session:
-        access.record(session, f"Began uploading {ticket.name}")
+        access.record(session, f"Began uploading {transfer.name}")
     location = f"/api/v1/studies/{access.study.slug}/uploads/{upload_id}"
     return Response(status_code=201, headers=_TUS | {"Location": location})
 
 
 @router.head("/uploads/{upload_id}", response_class=Response)
 def get_upload_offset(upload_id: str, access: Editor) -> Response:
-    ticket, offset = _uploads(access).state(upload_id)
+    transfer, offset = _uploads(access).state(upload_id)
     return Response(
-        headers=_TUS | {"Upload-Offset": str(offset), "Upload-Length": str(ticket.size)}
+        headers=_TUS | {"Upload-Offset": str(offset), "Upload-Length": str(transfer.size)}
     )
 
 
@@ -60,24 +61,24 @@ async def continue_upload(
 ) -> Response:
     """Append the body at `Upload-Offset`. What arrives is kept if the connection breaks."""
     uploads = _uploads(access)
-    ticket, _ = uploads.state(upload_id)
+    transfer, _ = uploads.state(upload_id)
     chunks, offset = request.stream(), upload_offset
     async with contextmanager_in_threadpool(uploads.appending(upload_id, offset=offset)) as file:
         with suppress(ClientDisconnect, TimeoutError):
             while chunk := await asyncio.wait_for(anext(chunks), _SILENCE_S):
-                if offset + len(chunk) > ticket.size:
+                if offset + len(chunk) > transfer.size:
                     raise UserError("More was sent than Upload-Length announced.")
                 offset += await run_in_threadpool(file.write, chunk)
     return Response(status_code=204, headers=_TUS | {"Upload-Offset": str(offset)})
 
 
 @router.get("/files")
-def list_uploaded_files(access: Editor, window: Paged) -> Page[Shelved]:
+def list_uploaded_files(access: Editor, window: Paged) -> Page[UploadedFile]:
     return page_of(_uploads(access).files(), window)
 
 
 @router.delete("/files", status_code=204)
-def remove_uploaded_file(shelf: Shelf, name: str, access: Editor) -> None:
+def remove_uploaded_file(shelf: UploadKind, name: str, access: Editor) -> None:
     """A recording can be removed only while no procedure uses it."""
     with access.change(f"Removed the upload {name}") as (session, _):
         remove_upload(session, path=_uploads(access).path(shelf, name))

@@ -1,0 +1,63 @@
+"""The import's options as the REST API takes them and as an import job stores them."""
+
+from collections.abc import Callable
+from fractions import Fraction
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from pydantic import Field, StringConstraints, create_model
+
+from phasepanel.annotations.declared import Option
+from phasepanel.annotations.options import READ_OPTIONS, ReadOptions, read_options_from
+from phasepanel.procedures.import_options import IMPORT_OPTIONS
+from phasepanel.studies.definition.base import Name, Section
+
+Folder = Annotated[str, StringConstraints(max_length=1000, pattern=r"^[^\x00-\x1f]*$")]
+
+# A rate comes as text, so that it can be 30000/1001. A path is the name of an uploaded table.
+_SENT_AS: dict[type, Any] = {
+    str: Name,
+    Fraction: Name,
+    Path: Name,
+    int: Annotated[int, Field(ge=0, le=10**9)],
+}
+_FOLDER = "A folder below PHASEPANEL_RECORDINGS_DIR to take the {} from, in place of the uploads."
+
+
+def _field(option: Option) -> Any:
+    kind = _SENT_AS.get(option.kind, option.kind)
+    described = option.help + (" Give its name as uploaded." if option.kind is Path else "")
+    return (
+        kind | None if option.default is None else kind,
+        Field(option.default, title=option.label, description=described),
+    )
+
+
+if TYPE_CHECKING:
+
+    class _DeclaredOptions(Section):
+        """The fields that code reads by name. A type checker cannot follow `create_model`."""
+
+        dry_run: bool = False
+        attributes: str | None = None
+        label_names: str | None = None
+
+else:
+    # The required options are paths on the caller's machine, which a request cannot give.
+    _DeclaredOptions = create_model(
+        "DeclaredOptions",
+        __base__=Section,
+        **{name: _field(o) for name, o in IMPORT_OPTIONS.items() if not o.is_required},
+    )
+
+
+class ImportRequest(_DeclaredOptions):
+    """Uploads are taken unless a folder is named. The rest are the options of `import`."""
+
+    videos_folder: Folder | None = Field(None, description=_FOLDER.format("recordings"))
+    annotations_folder: Folder | None = Field(None, description=_FOLDER.format("annotations"))
+
+    def read_options(self, uploaded_table: Callable[[str | None], Path | None]) -> ReadOptions:
+        """`uploaded_table` finds the file that a table's name stands for."""
+        given = self.model_dump(include=set(READ_OPTIONS))
+        return read_options_from(given | {"label_names": uploaded_table(self.label_names)})
