@@ -12,6 +12,7 @@ from pydantic_core import ErrorDetails
 
 from phasepanel.errors import UserError
 from phasepanel.files import decode_text
+from phasepanel.studies.comments import setting_comment
 from phasepanel.studies.definition.document import Definition
 
 PRESETS = ("rapn", "cholec80", "blank")
@@ -37,12 +38,14 @@ templates = Environment(
 
 
 def preset_text(name: str) -> str:
+    """The preset as a study file, with each setting's description as a comment above it."""
     if name not in PRESETS:
         raise UserError(f"There is no preset {name!r}. Choose from {', '.join(PRESETS)}.")
-    return templates.get_template("study.toml").render(preset=name)
+    return templates.get_template("study.toml").render(preset=name, about=setting_comment)
 
 
 def study_file_text(definition: Definition) -> str:
+    """The definition as a study file without comments."""
     document = definition.model_dump(mode="json", exclude_none=True)
     return tomli_w.dumps(document)
 
@@ -71,6 +74,7 @@ def parse_study_file(data: bytes, *, name: str) -> Definition:
 
 
 def validate(document: dict[str, Any], *, name: str) -> Definition:
+    """The definition, or an error that lists every mistake in the file called `name`."""
     try:
         return Definition.model_validate(document)
     except ValidationError as error:

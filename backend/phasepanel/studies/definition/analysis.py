@@ -15,27 +15,73 @@ EVERYONE = "All participants"
 class Comparison(Section):
     """A group under one condition, against that condition's model."""
 
-    group: Name
-    condition: Key
+    group: Name = Field(description='A group\'s name, or "All participants".')
+    condition: Key = Field(description="The name of a condition that has a model.")
 
 
 class Exclusions(Section):
-    profile: dict[Key, tuple[Name, ...]] = Field(default_factory=dict)
-    median_response_under_ms: int = Field(0, ge=0)
-    failures_over_fraction: float = Field(1, ge=0, le=1)
+    profile: dict[Key, tuple[Name, ...]] = Field(
+        default_factory=dict,
+        description="Answers that exclude a participant, under the key of their profile question.",
+    )
+    median_response_under_ms: int = Field(
+        default=0,
+        ge=0,
+        description="Exclude readers whose median response takes fewer milliseconds than this. 0 "
+        "excludes nobody.",
+    )
+    failures_over_fraction: float = Field(
+        default=1,
+        ge=0,
+        le=1,
+        description="Exclude readers with technical failures on more than this fraction of their "
+        "questions. 1 excludes nobody.",
+    )
 
 
 class Analysis(Section):
-    group_by: Key | None = None
-    groups: dict[Name, tuple[Name, ...]] = Field(default_factory=dict)
-    margin_points: float = Field(5, gt=0, lt=100)
-    alpha: float = Field(0.05, gt=0, lt=0.5)
-    primary: tuple[Comparison, ...] = ()
-    exclude: Exclusions = Exclusions()
-    # The run that speaks for a model, by its id.
-    runs: dict[Name, Name] = Field(default_factory=dict)
-    # Category, then landmark, then its terms.
-    landmarks: dict[Name, dict[Name, tuple[Name, ...]]] = Field(default_factory=dict)
+    group_by: Key | None = Field(
+        default=None, description="The key of the profile question whose answers form the groups."
+    )
+    groups: dict[Name, tuple[Name, ...]] = Field(
+        default_factory=dict,
+        description="Each group's name, with the answers that belong to it. An answer that is not "
+        "listed forms a group of its own.",
+    )
+    margin_points: float = Field(
+        default=5,
+        gt=0,
+        lt=100,
+        description="People and a model are equivalent if their accuracies are shown to lie "
+        "within this many percentage points.",
+    )
+    alpha: float = Field(
+        default=0.05,
+        gt=0,
+        lt=0.5,
+        description="The significance level of the verdicts. Intervals are always 95%.",
+    )
+    primary: tuple[Comparison, ...] = Field(
+        default=(),
+        description="Comparisons of people with the condition's model, corrected together. Left "
+        "empty, they are every group under every condition that has a model. Fewer "
+        "need fewer participants.",
+    )
+    exclude: Exclusions = Field(
+        default=Exclusions(),
+        description="Who is left out, beyond those who did not answer every question.",
+    )
+    runs: dict[Name, Name] = Field(
+        default_factory=dict,
+        description="The id of the run that speaks for a model, under that model's name. An "
+        "imported run can stand in for a condition's model in this way.",
+    )
+    landmarks: dict[Name, dict[Name, tuple[Name, ...]]] = Field(
+        default_factory=dict,
+        description="The terms that count as each landmark in participants' free text, by "
+        "category. Case, accents, hyphens and regular plurals do not matter, and the "
+        "longest term wins. The report lists what matched nothing.",
+    )
 
     @model_validator(mode="after")
     def _nothing_is_repeated(self) -> Self:

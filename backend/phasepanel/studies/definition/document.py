@@ -19,23 +19,66 @@ Slug = Annotated[str, StringConstraints(pattern=r"^[a-z0-9][a-z0-9_-]{0,49}$")]
 
 
 class Definition(Section):
-    format: Literal[1] = 1
-    slug: Slug
-    title: Name
-    synthetic_video: bool = False
-    seed: int = 1
-    phases: tuple[Phase, ...] = Field(min_length=2, max_length=100)
-    labels: Labels = Labels()
-    sampling: Sampling = Sampling()
-    conditions: tuple[Condition, ...] = Field(PAPER_CONDITIONS, min_length=1, max_length=8)
-    picture: Picture = Picture()
-    texts: Texts = Texts()
-    design: Design = Design()
-    access: Access = Access()
-    profile: tuple[FormQuestion, ...] = ()
-    feedback: tuple[FormQuestion, ...] = ()
-    training: Training = Training()
-    analysis: Analysis = Analysis()
+    format: Literal[1] = Field(
+        default=1, description="The version of the study file's format. Leave it as it is."
+    )
+    slug: Slug = Field(description="The study's short name, used in commands and links.")
+    title: Name = Field(description="What the study is called, for participants and in the report.")
+    synthetic_video: bool = Field(
+        default=False, description="Label every page and result as made from synthetic video."
+    )
+    seed: int = Field(
+        default=1,
+        description="The same settings, recordings and seed give the same items and folds.",
+    )
+    phases: tuple[Phase, ...] = Field(
+        min_length=2,
+        max_length=100,
+        description="Participants choose among these, in this order. A preset's descriptions are "
+        "PhasePanel's own wording and have not been validated: replace them with your "
+        "study's validated text.",
+    )
+    labels: Labels = Field(
+        default=Labels(), description="What to do with labels in the annotations that are no phase."
+    )
+    sampling: Sampling = Field(
+        default=Sampling(), description="Which seconds of each procedure become items."
+    )
+    conditions: tuple[Condition, ...] = Field(
+        default=PAPER_CONDITIONS,
+        min_length=1,
+        max_length=8,
+        description="The ways in which an item is shown. With several snippet conditions, each "
+        "reader gets one of them.",
+    )
+    picture: Picture = Field(
+        default=Picture(),
+        description="What is done to the picture of every recording, for people and models alike.",
+    )
+    texts: Texts = Field(
+        default=Texts(),
+        description="What participants read before and after the questions. An empty text is left "
+        "out.",
+    )
+    design: Design = Field(default=Design(), description="Who is shown what, and in which order.")
+    access: Access = Field(
+        default=Access(), description="Who may start. This can change while the study runs."
+    )
+    profile: tuple[FormQuestion, ...] = Field(
+        default=(), description="Questions about the participant, asked with the consent."
+    )
+    feedback: tuple[FormQuestion, ...] = Field(
+        default=(),
+        description="Your own questions after a section. Each section already ends by asking for "
+        "its difficulty and the landmarks used.",
+    )
+    training: Training = Field(default=Training(), description="How the models are trained.")
+    analysis: Analysis = Field(
+        default=Analysis(),
+        description="The plan as it stands at the first live response is kept. Results under a "
+        "later one are labelled exploratory. The runs and the landmarks are no part "
+        "of it: change them whenever you like.",
+    )
 
     @model_validator(mode="after")
     def _names_are_unambiguous(self) -> Self:

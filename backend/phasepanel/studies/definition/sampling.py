@@ -6,20 +6,56 @@ from phasepanel.studies.definition.base import Key, Name, Section
 
 
 class Sampling(Section):
-    items: int = Field(17, ge=1, le=200)
-    central_fraction: float = Field(0.9, gt=0, le=1)
-    sd_fraction: float = Field(0.1, gt=0, le=10)
-    spacing_s: int = Field(30, ge=1)
-    long_phase_s: int = Field(600, ge=0)
-    attempts: int = Field(20, ge=1, le=100)
+    items: int = Field(
+        default=17,
+        ge=1,
+        le=200,
+        description="Items per procedure. Each is shown once per condition.",
+    )
+    central_fraction: float = Field(
+        default=0.9, gt=0, le=1, description="Only this middle part of a segment is sampled."
+    )
+    sd_fraction: float = Field(
+        default=0.1,
+        gt=0,
+        le=10,
+        description="The SD of the normal draw around a segment's midpoint, as a fraction of its "
+        "length.",
+    )
+    spacing_s: int = Field(
+        default=30, ge=1, description="The least time between two items, in seconds."
+    )
+    long_phase_s: int = Field(
+        default=600,
+        ge=0,
+        description="Phases that last more seconds than this get the extra items first.",
+    )
+    attempts: int = Field(
+        default=20,
+        ge=1,
+        le=100,
+        description="The most draws for one procedure. A draw that ends with too few items starts "
+        "again.",
+    )
 
 
 class Condition(Section):
     """A still (length 0), or the snippet of that length which ends on the still."""
 
-    name: Key
-    length_s: int = Field(ge=0, le=300)
-    model: Name | None = None
+    name: Key = Field(
+        description="What the condition is called in exports and reports: small letters, digits "
+        "and underscores."
+    )
+    length_s: int = Field(
+        ge=0,
+        le=300,
+        description="The seconds of video that lead up to the item. Length 0 is the still.",
+    )
+    model: Name | None = Field(
+        default=None,
+        description="The model that sees what the reader sees, such as resnet50 or lstm10. "
+        "Readers are compared with it.",
+    )
 
 
 PAPER_CONDITIONS = (

@@ -10,22 +10,40 @@ from phasepanel.studies.definition.sampling import Condition
 
 
 class Texts(Section):
-    aim: Prose = ""
-    consent: Prose = ""
-    contact: Prose = ""
-    approval: Prose = ""
-    retention: Prose = ""
-    minutes: int = Field(30, ge=1)
-    results_url: str = Field("", pattern=r"^(https?://\S+)?$")
+    aim: Prose = Field(
+        default="", description="What the study wants to learn, told on the first page."
+    )
+    consent: Prose = Field(default="", description="The statement that participants agree to.")
+    contact: Prose = Field(default="", description="Who runs the study, and how to reach them.")
+    approval: Prose = Field(default="", description="The ethics committee and its approval number.")
+    retention: Prose = Field(
+        default="",
+        description='How long the answers are kept, such as "Ten years after publication."',
+    )
+    minutes: int = Field(
+        default=30, ge=1, description="How long taking part lasts, as told to participants."
+    )
+    results_url: str = Field(
+        default="",
+        pattern=r"^(https?://\S+)?$",
+        description="The last page links here, for following the study's results.",
+    )
 
 
 class FormQuestion(Section):
     """A profile or feedback question: one of its options, or free text if it has none."""
 
-    key: Key
-    label: Name
-    options: tuple[Name, ...] = Field((), max_length=300)
-    required: bool = True
+    key: Key = Field(
+        description="What the question is called in exports and in the analysis plan: small "
+        "letters, digits and underscores."
+    )
+    label: Name = Field(description="The question as participants read it.")
+    options: tuple[Name, ...] = Field(
+        default=(),
+        max_length=300,
+        description="The answers to choose from. A question without options takes free text.",
+    )
+    required: bool = Field(default=True, description="Whether participants must answer it.")
 
     @model_validator(mode="after")
     def _options_differ(self) -> Self:
@@ -34,16 +52,63 @@ class FormQuestion(Section):
 
 
 class Design(Section):
-    order: Literal["fixed", "counterbalanced"] = "fixed"
-    readers_per_procedure: int = Field(1, ge=1, le=10_000)
-    further_readers: bool = False
-    anchor_items: int = Field(0, ge=0, le=200)
-    anchor_procedures: tuple[Name, ...] = ()
-    practice_items: int = Field(0, ge=0, le=50)
-    practice_procedures: tuple[Name, ...] = ()
-    cannot_tell: bool = False
-    review: bool = False
-    own_feedback: Literal["each_section", "last_section"] = "each_section"
+    order: Literal["fixed", "counterbalanced"] = Field(
+        default="fixed",
+        description="A fixed order shows the conditions as they are listed. A counterbalanced one "
+        "gives half of the readers the snippets first, which separates the effect of "
+        "the condition from that of practice.",
+    )
+    readers_per_procedure: int = Field(
+        default=1,
+        ge=1,
+        le=10_000,
+        description="With more than one, a procedure gets all its readers before the next is "
+        "begun, and agreement between readers can be measured.",
+    )
+    further_readers: bool = Field(
+        default=False,
+        description="When every seat is held, give the least-read procedure one more reader "
+        "instead of turning the volunteer away.",
+    )
+    anchor_items: int = Field(
+        default=0,
+        ge=0,
+        le=200,
+        description="How many items everyone is shown, mixed in among their own. They serve "
+        "agreement only.",
+    )
+    anchor_procedures: tuple[Name, ...] = Field(
+        default=(),
+        description="The procedures that anchor items come from. They get no reader of their own. "
+        "Leave this empty to have as few as possible chosen by the seed.",
+    )
+    practice_items: int = Field(
+        default=0,
+        ge=0,
+        le=50,
+        description="How many questions at the start of each section show their answer. They are "
+        "not analysed.",
+    )
+    practice_procedures: tuple[Name, ...] = Field(
+        default=(),
+        description="The procedures that practice items come from. They get no reader of their "
+        "own. Leave this empty to have as few as possible chosen by the seed.",
+    )
+    cannot_tell: bool = Field(
+        default=False,
+        description='Offer "I cannot tell" beside the phases. It counts as wrong, and its rate is '
+        "reported.",
+    )
+    review: bool = Field(
+        default=False,
+        description="Let finishers compare their answers with the annotation. Where readers share "
+        "items, this waits until the study has closed.",
+    )
+    own_feedback: Literal["each_section", "last_section"] = Field(
+        default="each_section",
+        description="Whether your own feedback questions are asked after each section, or after "
+        "the last one only.",
+    )
 
     @model_validator(mode="after")
     def _reserved_procedures_are_used(self) -> Self:
@@ -65,8 +130,17 @@ class Design(Section):
 class Access(Section):
     """Who may start. Not part of the protocol, so it can change while the study runs."""
 
-    link: Literal["coded", "open"] = "coded"
-    starts_per_hour: int = Field(500, ge=1)
+    link: Literal["coded", "open"] = Field(
+        default="coded",
+        description="A coded link admits only those who have the study's random code. With an "
+        "open link, anyone who knows the address may start, and so see patient video.",
+    )
+    starts_per_hour: int = Field(
+        default=500,
+        ge=1,
+        description="How many people may start in an hour. It is counted over the whole study, so "
+        "no address is stored and a full lecture hall gets in.",
+    )
 
 
 def check_survey(

@@ -18,21 +18,82 @@ FilePath = Annotated[str, StringConstraints(max_length=4000, pattern=r"^[^\x00]*
 
 
 class Training(Section):
-    recipe: Recipe = "paper"
-    trunk: Name = "resnet50.tv_in1k"
-    # Relative to the media folder, which every worker sees.
-    trunk_file: FilePath | None = None
-    folds: int = Field(5, ge=2, le=100)
-    group_folds_by: Name | None = None
-    epochs: int = Field(30, ge=1, le=1000)
-    batch_frames: int | None = Field(None, ge=2, le=10_000)
-    image_size: int = Field(224, ge=32, le=1024)
-    normalisation: Literal["imagenet", "computed"] = "imagenet"
-    augment_probability: float = Field(0.5, ge=0, le=1)
-    rotation_degrees: float = Field(15, ge=0, le=180)
-    trunk_learning_rate: float = Field(1e-4, gt=0, le=1)
-    head_learning_rate: float = Field(1e-3, gt=0, le=1)
-    tecno_learning_rate: float = Field(5e-4, gt=0, le=1)
+    recipe: Recipe = Field(
+        default="paper",
+        description="The paper recipe fine-tunes the trunk and needs a GPU at real sizes. The "
+        "frozen recipe suits a CPU, and is weaker.",
+    )
+    trunk: Name = Field(
+        default="resnet50.tv_in1k",
+        description="The network that reads the pictures: any timm model. Its weights come from "
+        "Hugging Face, unless a trunk file is given.",
+    )
+    trunk_file: FilePath | None = Field(
+        default=None,
+        description="The trunk's weights, for a machine without internet: a full path, or one "
+        "inside the media folder.",
+    )
+    folds: int = Field(
+        default=5,
+        ge=2,
+        le=100,
+        description="How many parts the procedures are split into. Each part is answered by a "
+        "model that was trained on the others.",
+    )
+    group_folds_by: Name | None = Field(
+        default=None,
+        description="An attribute, such as centre or patient. Procedures that share its value "
+        "stay in one fold.",
+    )
+    epochs: int = Field(
+        default=30, ge=1, le=1000, description="How many passes training makes over its procedures."
+    )
+    batch_frames: int | None = Field(
+        default=None,
+        ge=2,
+        le=10_000,
+        description="Frames per training step: 64 with the paper recipe and 256 with the frozen "
+        "one, unless given. Lower it if memory runs out.",
+    )
+    image_size: int = Field(
+        default=224,
+        ge=32,
+        le=1024,
+        description="The side of the square picture that the trunk reads, in pixels.",
+    )
+    normalisation: Literal["imagenet", "computed"] = Field(
+        default="imagenet",
+        description="The colour statistics: those published with the trunk (imagenet), or "
+        "computed from each fold's training procedures. For the paper recipe only.",
+    )
+    augment_probability: float = Field(
+        default=0.5,
+        ge=0,
+        le=1,
+        description="The chance of each random change to a training picture. For the paper recipe "
+        "only.",
+    )
+    rotation_degrees: float = Field(
+        default=15,
+        ge=0,
+        le=180,
+        description="The largest random rotation of a training picture. For the paper recipe only.",
+    )
+    trunk_learning_rate: float = Field(
+        default=1e-4,
+        gt=0,
+        le=1,
+        description="The learning rate of the trunk. For the paper recipe only.",
+    )
+    head_learning_rate: float = Field(
+        default=1e-3,
+        gt=0,
+        le=1,
+        description="The learning rate of the layers above the trunk, in every model but TeCNO.",
+    )
+    tecno_learning_rate: float = Field(
+        default=5e-4, gt=0, le=1, description="The learning rate of TeCNO."
+    )
 
 
 def is_model(name: str) -> bool:

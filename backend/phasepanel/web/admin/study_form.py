@@ -1,7 +1,7 @@
 """The study file as a form.
 
-The controls come from the file's own schema and their help from the preset's comments, so a new
-setting appears here without further work.
+The controls and their help come from the file's own schema, so a new setting appears here without
+further work.
 """
 
 import re
@@ -10,7 +10,6 @@ from functools import cache
 from typing import Any
 
 from phasepanel.studies.definition.document import Definition
-from phasepanel.studies.file import preset_text
 
 _UNITS = {"_s": " (seconds)", "_ms": " (milliseconds)"}
 _LONG_TEXT = 1000
@@ -18,7 +17,10 @@ _LONG_TEXT = 1000
 
 @dataclass(frozen=True)
 class Control:
-    """`kind` is object, list, map, lines, choice, boolean, number, text or prose."""
+    """One input of the form, or a group of them.
+
+    `kind` is object, list, map, lines, choice, boolean, number, text or prose.
+    """
 
     key: str
     kind: str
@@ -36,29 +38,29 @@ class Control:
 
 
 def study_form(definition: Definition) -> Control:
-    return _control(_schema(), definition.model_dump(mode="json"), ())
+    return _control(_schema(), definition.model_dump(mode="json"))
 
 
-def _control(schema: dict[str, Any], value: Any, path: tuple[str, ...]) -> Control:
+def _control(schema: dict[str, Any], value: Any, key: str = "") -> Control:
     value = schema.get("default") if value is None else value
+    description = schema.get("description", "")
     schema = _resolved(schema)
     kind = _kind(schema)
-    control = Control(path[-1] if path else "", kind, _help().get(path, ""), value)
+    control = Control(key, kind, description, value)
     if kind == "object":
         fields = schema["properties"].items()
-        children = (_control(field, (value or {}).get(key), (*path, key)) for key, field in fields)
+        children = (_control(field, (value or {}).get(name), name) for name, field in fields)
         return replace(control, children=tuple(children))
     if kind not in ("list", "map"):
         return replace(control, choices=tuple(schema.get("enum", ())))
     entry = schema["items"] if kind == "list" else _map_values(schema)
     entries = dict(enumerate(value or ())) if kind == "list" else value or {}
-    children = (replace(_control(entry, v, path), key=str(k)) for k, v in entries.items())
-    blank = replace(_control(entry, None, path), key="")
-    return replace(control, children=tuple(children), blank=blank)
+    children = (_control(entry, v, str(k)) for k, v in entries.items())
+    return replace(control, children=tuple(children), blank=_control(entry, None))
 
 
 def _resolved(schema: dict[str, Any]) -> Any:
-    """An optional value is its type; leaving it empty leaves it out."""
+    """The schema behind a reference. An optional value has its type's, and may be left empty."""
     schema = schema.get("anyOf", [schema])[0]
     return _schema()["$defs"][schema["$ref"].split("/")[-1]] if "$ref" in schema else schema
 
@@ -87,22 +89,3 @@ def _kind(schema: dict[str, Any]) -> str:
 @cache
 def _schema() -> dict[str, Any]:
     return Definition.model_json_schema()
-
-
-@cache
-def _help() -> dict[tuple[str, ...], str]:
-    """The comment that stands directly above each table and key of a preset."""
-    found: dict[tuple[str, ...], str] = {}
-    table: tuple[str, ...] = ()
-    comment: list[str] = []
-    for line in preset_text("blank").splitlines():
-        if header := re.fullmatch(r"(?:# )?\[+([\w.]+)\]+", line):
-            table = tuple(header[1].split("."))
-            found.setdefault(table, " ".join(comment))
-        elif setting := re.match(r"(?:# )?(\w+) = ", line):
-            found.setdefault((*table, setting[1]), " ".join(comment))
-        elif line.startswith("# ") and "----" not in line:
-            comment.append(line[2:].replace("`", ""))
-            continue
-        comment = []
-    return found
