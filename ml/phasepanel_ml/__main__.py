@@ -46,7 +46,7 @@ def _reporter() -> Report:
 
 
 def _give_way() -> None:
-    """Participants' requests on the same machine come first."""
+    """Lower this process's priority, so that participants' requests on the machine come first."""
     os.nice(NICENESS)
     # Linux may share the cores out by session, and then weighs only the session's niceness.
     if os.getsid(0) == os.getpid():

@@ -41,7 +41,7 @@ def written_aside(path: Path) -> Iterator[io.BufferedWriter]:
 
 
 class FrameFile:
-    """An uncompressed ZIP of `0.jpg`, `1.jpg`, ...
+    """A recording's cached frames: an uncompressed ZIP of `0.jpg`, `1.jpg`, ...
 
     Keeps 16 bytes a frame where an open ZipFile keeps some 500, which matters at a million.
     """
@@ -68,7 +68,7 @@ class FrameFile:
 
 
 class FeatureFile:
-    """A safetensors file of one float16 row per second.
+    """A recording's cached features: a safetensors file of one float16 row per second.
 
     Read with plain seeks: mapped pages would pile up in the process as an epoch touched them.
     """
@@ -100,7 +100,7 @@ def write_features(path: Path, features: Tensor, *, precision: str) -> None:
 
 
 def prefetched(load: Callable[[Request], Loaded], requests: Iterable[Request]) -> Iterator[Loaded]:
-    """`map`, a bounded distance ahead of its reader. JPEG decoding releases the GIL."""
+    """Like `map`, but loading a few requests ahead in threads. JPEG decoding releases the GIL."""
     threads = min(torch.get_num_threads(), 8)
     with ThreadPoolExecutor(threads) as pool:
         ahead: deque[Future[Loaded]] = deque()

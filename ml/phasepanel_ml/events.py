@@ -7,7 +7,7 @@ Report = Callable[[dict[str, Any]], None]
 
 
 class InputError(Exception):
-    """The user's to fix. The message names the cause and the fix."""
+    """A mistake in the input that the user can fix. The message names the cause and the fix."""
 
 
 def progress(done: float, total: float, message: str) -> dict[str, Any]:

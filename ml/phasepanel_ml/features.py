@@ -12,7 +12,10 @@ from phasepanel_ml.trunks import Embedder, Encoder
 def embed_missing(
     recordings: Sequence[Recording], encoder: Callable[[], Encoder], report: Report
 ) -> int:
-    """Embed the recordings that have no features yet, and count them. Only they load a trunk."""
+    """Embed the recordings that have no features yet, and return how many there were.
+
+    The trunk is not loaded if there are none.
+    """
     missing = [recording for recording in recordings if not recording.features.exists()]
     if not missing:
         return 0

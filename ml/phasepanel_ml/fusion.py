@@ -12,7 +12,7 @@ from torch import Tensor, fx, nn
 
 
 class _Convolution(nn.Module):
-    """With its weights laid out once, and its residual sum and ReLU done on the way out."""
+    """A convolution that lays out its weights once, and includes its residual sum and ReLU."""
 
     def __init__(self, convolution: nn.Conv2d, *, relu: bool) -> None:
         super().__init__()

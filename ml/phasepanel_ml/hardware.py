@@ -14,7 +14,7 @@ def device() -> torch.device:
 
 @functools.cache
 def trunk_dtype() -> torch.dtype:
-    """Sixteen bits where the hardware has them natively; emulated, they are slower than 32."""
+    """The trunk's float type: 16 bits where the hardware has them, since emulating them is slow."""
     if device().type == "cuda":
         native = torch.cuda.is_bf16_supported(including_emulation=False)
         return torch.bfloat16 if native else torch.float16

@@ -1,4 +1,4 @@
-"""What stored folds make of a recording."""
+"""Predictions and activation maps for a recording, from stored folds."""
 
 import numpy as np
 import torch
@@ -15,7 +15,7 @@ from phasepanel_ml.trunks import Embedder
 
 
 def predict(task: Predict, report: Report) -> list[str]:
-    """Write the mean of the folds' probabilities, and return the classes. Folds are of one run."""
+    """Write the mean probabilities of one run's folds, and return the classes."""
     frames = FrameFile(task.frames)
     folds = [StoredFold.read(folder) for folder in task.folders]
     embeddings = len(folds) if folds[0].trunk_folder else 1

@@ -60,7 +60,7 @@ class StoredFold:
         return encoder
 
     def network(self) -> Network:
-        """The part that follows the encoder."""
+        """The fold's trained network from the features onward, without the encoder."""
         weights = load_file(self.folder / WEIGHTS)
         width = len(weights["feature_mean"])
         network = Network(self.model, width=width, classes=len(self.classes))

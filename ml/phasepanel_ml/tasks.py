@@ -1,4 +1,4 @@
-"""From a task to its result."""
+"""Carrying out each kind of task that the backend sends."""
 
 from typing import Any
 

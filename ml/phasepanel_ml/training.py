@@ -1,4 +1,4 @@
-"""The epochs, and resuming them."""
+"""The training loop over epochs, which can resume from a checkpoint."""
 
 import copy
 import functools
@@ -97,7 +97,7 @@ def _epoch(
 
 
 def _accuracy(network: Network, examples: Sequence[Example]) -> float:
-    """The mean over procedures."""
+    """The network's accuracy on each procedure, averaged over the procedures."""
     embedder = Embedder(network.encoder) if network.encoder else None
     accuracies = []
     for one in examples:

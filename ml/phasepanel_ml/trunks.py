@@ -28,7 +28,7 @@ class Encoder(nn.Module):
         self.register_buffer("std", torch.tensor(trunk.pretrained_cfg["std"]))
 
     def normalised(self, pictures: Tensor) -> Tensor:
-        """(frames, height, width, RGB) from 0 to 255, as the trunk's input."""
+        """The trunk's input for pictures shaped (frames, height, width, RGB), from 0 to 255."""
         return ((pictures / 255 - self.mean) / self.std).permute(0, 3, 1, 2)
 
     def forward(self, pictures: Tensor) -> Tensor:

@@ -23,7 +23,10 @@ def hash_password(password: str) -> str:
 
 
 def matches(password: str, password_hash: str | None) -> bool:
-    """Takes as long without a hash, so that the time does not tell which names exist."""
+    """Whether the password fits the hash.
+
+    It takes as long without a hash, so that the time does not tell which names exist.
+    """
     password_hash = password_hash or _decoy()
     with _one_at_a_time:
         return _hasher.verify(password, password_hash)

@@ -38,12 +38,12 @@ class Annotation:
     is_bare: bool = True
     """Whether the times are plain numbers, whose unit could be mistaken."""
     fps: Fraction | None = None
-    """For frame numbers; None means the video's rate."""
+    """The rate at which frame numbers count. None means the video's rate."""
     annotator: str | None = None
     media: str | None = None
     """The recording that the file itself points to, where that is not `procedure`."""
     other_tiers: tuple[Mark, ...] = ()
-    """Marks that were not asked for. An out-of-body span among them still holds."""
+    """The marks of tiers that were not chosen. An out-of-body span among them still excludes."""
 
     def per_second(self, video_fps: Fraction | None = None) -> Fraction:
         rate = PER_SECOND.get(self.unit) or self.fps or video_fps

@@ -16,7 +16,10 @@ WORTHWHILE_BYTES = 400_000
 
 
 def read_runs(table: Table, layout: Layout, options: ReadOptions) -> dict[Key, list[Run]] | None:
-    """None for any other table, and at the first oddity: the row reader mends or names that."""
+    """The runs of rows in a large, clean table, by video and annotator.
+
+    None for any other table, and at the first irregular row: the row reader mends or names that.
+    """
     columns, notation = layout.columns, layout.notation
     if (
         table.delimiter is None

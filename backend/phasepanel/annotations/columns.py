@@ -54,7 +54,7 @@ class Columns:
 
 
 def is_header(cells: list[str], options: ReadOptions) -> bool:
-    """A row that names a label column and a time column."""
+    """Whether the row names a label column and a time column."""
     keys = [label_key(cell) for cell in cells[:500]]
     roles = {time_role(cell) for cell in cells[:500]}
     has_label = _is_named(keys, options.label_column) or bool(_labels(cells[:500], True))
@@ -116,7 +116,7 @@ def unnamed_columns(cells: list[str]) -> Columns | None:
 
 
 def time_role(name: str) -> str | None:
-    """`start`, `end`, `duration`, or `time` for a plain `Frame` or `Time (s)`."""
+    """What a column of this name holds: `start`, `end`, `duration` or, as for `Frame`, `time`."""
     words = _words(name)
     rest = [word for word in words if word not in _TIME_WORDS | _FILLERS | {"fff"}]
     if not rest:
@@ -150,7 +150,7 @@ def _words(name: str) -> list[str]:
 
 
 def _times(header: list[str], roles: tuple[str, ...], wanted: Unit | None) -> list[int]:
-    """Of several, that in the wanted unit, else one that needs no frame rate."""
+    """The best time columns for these roles: in the wanted unit, else in one that needs no rate."""
     ranks = {
         index: (
             wanted is not None and header_unit(name) != wanted,

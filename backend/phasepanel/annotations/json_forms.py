@@ -96,7 +96,7 @@ Result = tuple[str, str, dict[str, Any]]
 
 
 def _timeline_results(document: Any) -> list[Result]:
-    """From a full export, a JSON-MIN export, or a single annotation with its task."""
+    """Label Studio's timeline results in a full export, a JSON-MIN export or one annotation."""
     found: list[Result] = []
     for task in _dicts(document):
         holder = next(iter(_dicts(task.get("task"))), task)

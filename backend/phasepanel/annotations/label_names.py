@@ -11,7 +11,10 @@ from phasepanel.errors import UserError
 
 
 def read_label_names(path: Path) -> dict[str, str]:
-    """Names by the `identity` of their id. The id comes first, unless the numbers come second."""
+    """The file's names, keyed by the `identity` of their ids.
+
+    Ids are taken from the first column, unless the numbers stand in the second.
+    """
     pairs = _json_pairs(path) if path.suffix.lower() == ".json" else _table_pairs(path)
     if not pairs:
         raise UserError(

@@ -4,5 +4,5 @@ import unicodedata
 
 
 def label_key(text: str) -> str:
-    """Blind to case, spaces and punctuation: `CalotTriangle` matches `calot-triangle`."""
+    """The text without case, spaces and punctuation: `CalotTriangle` equals `calot-triangle`."""
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", text).casefold()))

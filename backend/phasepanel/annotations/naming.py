@@ -29,7 +29,7 @@ def procedure_of(path: Path) -> str:
 
 
 def name_key(name: str) -> tuple[str, ...]:
-    """Blind to case, punctuation and leading zeros, yet `1-11` is not `11-1`."""
+    """The name without case, punctuation and leading zeros. `1-11` and `11-1` stay different."""
     words = re.findall(r"\d+|[^\W\d_]+", unicodedata.normalize("NFKC", name).casefold())
     joined = re.sub(r"(?<=\D) (?=\D)", "", " ".join(words))
     return tuple(word.lstrip("0") or "0" for word in joined.split()) or (name,)

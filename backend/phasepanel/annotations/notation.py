@@ -42,7 +42,7 @@ class Notation:
 def find_notation(
     names: list[str], sample: list[str], options: ReadOptions, *, default: Unit | None = None
 ) -> Notation:
-    """From the options, else the time columns' names, else the first cells in them."""
+    """How times are written, going by the options, else the columns' names, else their cells."""
     decimal = options.decimal or decimal_mark(sample)
     numbers = _numbers(sample, decimal)
     has_clock = any(map(is_clock, sample))

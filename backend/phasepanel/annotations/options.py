@@ -35,10 +35,10 @@ def _column(label: str, holds: str) -> About:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class ReadOptions:
-    """An option that is None is worked out from the file.
+    """How to read annotation files. An option that is None is worked out from the file.
 
-    Each field with an `About` is a command-line option, a key of the REST API's import request
-    and a control of the import form.
+    Each field with an `About` is a command-line option, a key of the REST API's import request and
+    a control of the import form.
     """
 
     fps: Annotated[
@@ -113,7 +113,7 @@ def read_options_from(given: dict[str, Any]) -> ReadOptions:
 
 
 def parse_rate(text: str) -> Fraction:
-    """`25` or `30000/1001`. `29.97` and its kin stand for the exact broadcast rates."""
+    """The rate in text such as `25` or `30000/1001`. `29.97` gives the exact broadcast rate."""
     try:
         top, _, bottom = text.replace(",", ".").partition("/")
         rate = Fraction(float(top) / float(bottom or 1)).limit_denominator(100_000)

@@ -17,7 +17,7 @@ WOBBLE = 1.5
 
 @dataclass(slots=True)
 class Run:
-    """Evenly spaced rows of one label. Keeping only these holds memory flat."""
+    """Evenly spaced rows of one label. Keeping runs instead of rows saves memory."""
 
     label: str
     first: float
@@ -35,7 +35,7 @@ class Run:
 
 
 def add_row(runs: list[Run], label: str, time: float, row: int) -> bool:
-    """Whether the row began a new run."""
+    """Extend the last run by this row or begin a new run, and return whether it began one."""
     if runs and (run := runs[-1]).label == label and (delta := time - run.last) > 0:
         step = (run.last - run.first) / (run.rows - 1) if run.rows > 1 else delta
         if step < delta * WOBBLE and delta < step * WOBBLE:
@@ -93,7 +93,10 @@ def usual_step(series: list[list[Run]]) -> float | None:
 
 
 def detect_shape(series: list[list[Run]], *, per_second: float, named_start: bool) -> Shape:
-    """Rows per frame are evenly spaced and repeat their label; rows per change do neither."""
+    """Whether the table has a row per frame or a row per change.
+
+    Rows per frame are evenly spaced and repeat their label; rows per change do neither.
+    """
     step = usual_step(series)
     if step is None:
         return Shape.CHANGES
@@ -124,7 +127,10 @@ def change_marks(runs: list[Run]) -> list[Mark]:
 
 
 def frame_marks(runs: list[Run], step: float) -> list[Mark]:
-    """A row lasts until the next, or for one step where the next rows are missing."""
+    """The spans of a table with a row per frame.
+
+    A row lasts until the next, or for one step where the next rows are missing.
+    """
     stretches: list[Mark] = []
     for run in runs:
         if run.rows > 1 and run.step >= step * WOBBLE:

@@ -26,7 +26,7 @@ class NotAnnotationsError(UserError):
 
 @dataclass(slots=True)
 class Findings:
-    """Problems stop the work. Warnings and skipped files do not."""
+    """What reading has to tell the user. Problems stop the work; warnings and skips do not."""
 
     problems: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
@@ -53,7 +53,10 @@ class Findings:
 
 
 def at(source: Path | str, row: int, message: str) -> str:
-    """In JSON and XML, which have no rows, the number counts the entries of the tier."""
+    """The message with its file and row in front.
+
+    In JSON and XML, which have no rows, the number counts the entries of the tier.
+    """
     counted = (
         "entry" if str(source).lower().endswith((".json", ".eaf", ".anvil", ".xml")) else "row"
     )

@@ -30,16 +30,16 @@ _MAX_ANNOTATORS = 50
 class Resolved:
     timeline: Timeline
     written: list[Span]
-    """Overlays and overlaps as spans of their own, merged and in order of time."""
+    """Every labelled span in order of time, with overlapping and ignored ones too."""
     used: list[Annotation]
     copies: list[WrittenSpans]
     """The spans of the annotators in `used`, from which `timeline_from` makes the timeline."""
     agreement: dict[tuple[str, str], float]
-    """For each pair of annotators: the same phase, as a share of the time that either labels."""
+    """For each pair of annotators, the share of their labelled time with the same phase."""
 
 
 def by_procedure(annotations: Iterable[Annotation]) -> dict[str, list[Annotation]]:
-    """Spellings of one name (`VID 1`, `vid01`) go together, under the first."""
+    """The annotations by procedure. Spellings of one name (`VID 1`, `vid01`) go under the first."""
     names: dict[tuple[str, ...], str] = {}
     groups: dict[str, list[Annotation]] = {}
     for annotation in annotations:
@@ -51,7 +51,7 @@ def by_procedure(annotations: Iterable[Annotation]) -> dict[str, list[Annotation
 def resolve_all(
     annotations: list[Annotation], vocabulary: Vocabulary, options: ReadOptions, findings: Findings
 ) -> dict[str, Resolved]:
-    """For use without videos: an end that only a video could tell stays infinite."""
+    """Each procedure's timeline, without videos. An end that needs the video stays infinite."""
     groups = by_procedure(annotations).items()
     found = {name: resolve(name, group, vocabulary, options, findings) for name, group in groups}
     if groups and not any(found.values()) and not findings.problems:
@@ -80,7 +80,7 @@ def resolve(
     video_fps: Fraction | None = None,
     duration_s: float = math.inf,
 ) -> Resolved | None:
-    """None, with the reason in `findings`, where there is no timeline to be had."""
+    """One procedure's timeline, or None with the reason in `findings`."""
     try:
         copies = _by_annotator(procedure, annotations)
         written = {
@@ -143,7 +143,7 @@ def _chosen(copies: dict[str, Annotation], options: ReadOptions) -> list[str]:
 
 
 def _by_annotator(procedure: str, annotations: list[Annotation]) -> dict[str, Annotation]:
-    """Copies that name no annotator are called by what tells their files apart."""
+    """The annotations by annotator. One without a name is called by what sets its file apart."""
     joined: dict[tuple[str, tuple[str, ...]], Annotation] = {}
     for new in annotations:  # one table may spell a video or an annotator in two ways
         key = new.source, name_key(new.annotator or "")

@@ -25,10 +25,12 @@ STRAY = " \t\r\n\0\xa0\u200b\u202f\u3000\ufeff"
 
 @dataclass(frozen=True, slots=True)
 class Table:
-    """`rows` can be walked once. It holds no empty row, no title and no repeat of the header.
+    """A text file or a sheet, as a header and rows.
 
-    Under a header, each row has exactly the header's length. Without one (`header` is None),
-    rows are as written, titles included.
+    `rows` can be walked once. It holds no empty row, no title and no repeat of the header.
+
+    Under a header, each row has exactly the header's length. Without one (`header` is None), rows
+    are as written, titles included.
     """
 
     path: Path

@@ -10,7 +10,7 @@ OVERLAP = "overlap"
 
 
 def merged(spans: Iterable[Span]) -> list[Span]:
-    """In order of time, with touching and overlapping spans of one label made one."""
+    """The spans in order of time, with touching and overlapping spans of one label made one."""
     result: list[Span] = []
     for span in sorted(spans, key=lambda span: (span.label, span.start_s)):
         last = result[-1] if result else None

@@ -72,7 +72,7 @@ class TableReader:
                 )
 
     def annotations(self, procedure: str, *, form: str = "") -> list[Annotation]:
-        """What was read. `procedure` serves where no column names the video."""
+        """The annotations that were read: of `procedure`, unless a column names the video."""
         try:
             shape, marks = self._point_marks() if self.runs else ("span", self._span_marks())
         except UserError as error:
@@ -162,7 +162,7 @@ class TableReader:
         return columns.video is None and sum(map(bool, self.layout.header)) > used
 
     def _refuse_mixed_videos(self) -> None:
-        """Phases that overlap themselves are several videos."""
+        """Report phases that overlap themselves, the sign of several videos in one table."""
         for marks in self.spans.values():
             rows = [
                 b.row

@@ -40,7 +40,10 @@ def clock_seconds(text: str) -> float | None:
 
 
 def parse_number(text: str, *, decimal: Decimal | None = None, whole: bool = False) -> float:
-    """`decimal` settles `1,234`; so does `whole`, for numbers that can have no fraction."""
+    """The number in a cell, with either decimal mark and any grouping of thousands.
+
+    `decimal` settles `1,234`; so does `whole`, for numbers that can have no fraction.
+    """
     plain = _normal(text)
     if match := _EITHER.fullmatch(plain):
         if decimal is None and not whole and match[1] == ",":

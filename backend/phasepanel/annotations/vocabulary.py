@@ -24,21 +24,21 @@ def is_number(label: str) -> bool:
 
 
 def tidy(label: str) -> str:
-    """On one line, and with an id that a spreadsheet saved as `3.0` back to `3`."""
+    """The label on one line, and with an id that a spreadsheet saved as `3.0` back to `3`."""
     label = re.sub(r"[\s\x00-\x1f\x7f]+", " ", unicodedata.normalize("NFC", label)).strip()
     return re.sub(r"^(-?\d+)\.0+$", r"\1", label)
 
 
 @lru_cache(maxsize=4096)
 def identity(label: str) -> str:
-    """Equal for two spellings of one label. In a number, punctuation counts: -1 is not 1."""
+    """A key that two spellings of one label share. In a number, punctuation counts: -1 is not 1."""
     label = tidy(label)
     return re.sub(r"^0+(?=\d)", "", label) if is_number(label) else label_key(label) or label
 
 
 @dataclass(frozen=True, slots=True)
 class Vocabulary:
-    """Each keyed by the label's `identity`."""
+    """The labels that are phases, exclude time or are ignored, each keyed by its `identity`."""
 
     phases: Mapping[str, str]
     excluded: Mapping[str, str]
@@ -52,7 +52,7 @@ class Vocabulary:
         exclude: Iterable[str] = (),
         ignore: Iterable[str] = (),
     ) -> Self:
-        """`phases` gives each phase's aliases."""
+        """The vocabulary of a study. `phases` gives each phase's aliases."""
         named = {identity(a): phase for phase, aliases in phases.items() for a in (phase, *aliases)}
         ignored = {identity(label) for label in ignore}
         excluded = {identity(label): label for label in exclude}
@@ -80,7 +80,10 @@ class Vocabulary:
 
 @dataclass(frozen=True, slots=True)
 class UnknownLabel:
-    """`source` and `row` are where it first stands. A numeric id has no nearest phase."""
+    """A label that the vocabulary does not know.
+
+    `source` and `row` are where it first stands. A numeric id has no nearest phase.
+    """
 
     label: str
     spans: int
@@ -101,7 +104,7 @@ class UnknownLabel:
 
 
 def find_unknown(annotations: Iterable[Annotation], vocabulary: Vocabulary) -> list[UnknownLabel]:
-    """The commonest first, and at most 200: more mean that the wrong column was read."""
+    """The unknown labels, commonest first. Over 200 mean a wrong column, so the list ends there."""
     counts: Counter[str] = Counter()
     first: dict[str, tuple[str, str, int]] = {}
     for annotation in annotations:

@@ -16,12 +16,15 @@ def utcnow() -> datetime:
 
 
 def random_id() -> str:
-    """An id fit to leave the server. The letter keeps spreadsheets from reading it as a number."""
+    """A random id for links and exports, which tells nothing of a row's place in its table.
+
+    The leading letter keeps spreadsheets from reading it as a number.
+    """
     return "x" + secrets.token_hex(8)
 
 
 class UtcDateTime(TypeDecorator[datetime]):
-    """SQLite drops the time zone, so it is put back on reading."""
+    """A column of times in UTC. SQLite drops the time zone, so it is put back on reading."""
 
     impl = DateTime(timezone=True)
     cache_ok = True

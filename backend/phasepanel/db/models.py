@@ -1,3 +1,5 @@
+"""What the database holds about the installation itself."""
+
 from datetime import datetime
 
 from sqlalchemy.orm import Mapped
@@ -6,7 +8,10 @@ from phasepanel.db.base import Base, Id
 
 
 class Installation(Base):
-    """One row. Its mark is also a file in the media folder, which ties the two together."""
+    """The table whose one row describes this installation.
+
+    Its mark is also a file in the media folder, which ties the two together.
+    """
 
     __tablename__ = "installation"
 

@@ -27,7 +27,10 @@ class Page(Generic[T]):
 def paginate(
     session: Session, query: Select[*tuple[Any, ...]], window: Window, row: Callable[..., T]
 ) -> Page[T]:
-    """Two queries, however long the list. `row` is called with the columns of each result."""
+    """One page of a query's results, with their total.
+
+    Two queries, however long the list. `row` is called with the columns of each result.
+    """
     counted = query.with_only_columns(func.count(), maintain_column_froms=True).order_by(None)
     found = session.execute(query.limit(window.limit).offset(window.offset))
     rows = [row(*columns) for columns in found]

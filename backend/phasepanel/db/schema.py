@@ -73,7 +73,10 @@ def _upgrade(store: Store, revision: str | None, heir_of: str | None) -> None:
 
 
 def _prepare_sqlite(store: Store, connection: Connection, revision: str | None) -> None:
-    """Altering a table on SQLite drops it, and cascades would take its children along."""
+    """Copy the database, and switch off foreign keys for a migration.
+
+    Altering a table on SQLite drops it, and cascades would take its children along.
+    """
     raw = connection.connection.driver_connection
     assert raw is not None
     if revision is not None:

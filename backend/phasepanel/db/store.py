@@ -57,7 +57,7 @@ def after_commit(session: Session, action: Callable[[Store], object]) -> None:
 
 
 def database_now(session: Session) -> datetime:
-    """The one clock that workers on several machines agree on."""
+    """The database's time, which is the one clock that workers on several machines agree on."""
     if session.get_bind().dialect.name == "sqlite":
         return utcnow()
     return session.scalars(select(func.clock_timestamp(type_=UtcDateTime))).one()

@@ -32,7 +32,10 @@ def replace_rows(*, source: Connection, target: Connection) -> None:
 
 
 def hold_back_writers(connection: Connection) -> None:
-    """Until the transaction ends. On SQLite every write transaction does so already."""
+    """Keep every other connection from writing until this transaction ends.
+
+    On SQLite every write transaction does so already.
+    """
     if connection.dialect.name == "postgresql":
         names = map(connection.dialect.identifier_preparer.format_table, all_tables().sorted_tables)
         # Shorter than the wait before a deadlock is broken, so that a writer is never the victim.

@@ -13,7 +13,7 @@ from phasepanel.annotations.vocabulary import tidy
 from phasepanel.errors import UserError
 
 Attributes = dict[str, str]
-"""An empty value clears the attribute."""
+"""A procedure's attributes by key. An empty value clears a stored attribute."""
 
 _MAX_COLUMNS = 100
 
@@ -67,7 +67,7 @@ def _is_header(cells: list[str]) -> bool:
 
 
 def _keys(path: Path, header: list[str], column: int) -> dict[int, str]:
-    """`Surgeon ID` gives `surgeon_id`."""
+    """The attribute's key for each column but the procedure's: `Surgeon ID` gives `surgeon_id`."""
     words = (re.findall(r"[^\W_]+", tidy(name).casefold()) for name in header)
     keys = {
         index: "_".join(found) for index, found in enumerate(words) if found and index != column

@@ -28,7 +28,10 @@ class Match:
 def match_recordings(
     videos: Path, annotations: list[Annotation], findings: Findings
 ) -> list[Match]:
-    """A video file is a procedure. So is a folder that annotations name, with its parts."""
+    """Pair the recordings under `videos` with their annotations.
+
+    A video file is a procedure. So is a folder that annotations name, with its parts.
+    """
     files = _video_files(videos, findings)
     wanted = {name_key(a.procedure) for a in annotations}
     recordings: dict[Path, list[Path]] = {}
@@ -69,7 +72,7 @@ def match_recordings(
 
 
 def natural_order(name: str) -> list[tuple[int, str]]:
-    """`part2` comes before `part10`."""
+    """A sort key under which `part2` comes before `part10`."""
     pieces = re.split(r"(\d+)", name.casefold())
     return [(int(piece), "") if piece.isdecimal() else (-1, piece) for piece in pieces]
 
@@ -107,7 +110,10 @@ def _video_files(videos: Path, findings: Findings) -> list[Path]:
 
 
 def _walk(path: Path, above: tuple[Path, ...]) -> Iterator[Path]:
-    """Links are followed, since collections are often put together from them; loops are not."""
+    """Every file under the path that is not hidden, in natural order.
+
+    Links are followed, since collections are often put together from them; loops are not.
+    """
     if not path.is_dir():
         yield path
     elif (real := path.resolve()) not in above:

@@ -12,7 +12,7 @@ from phasepanel.video.recording import Part, Recording, VideoError
 
 @dataclass(frozen=True, slots=True)
 class Source:
-    """Hashing reads the whole file, so `hash` stays empty until it is needed."""
+    """One file of a recording. Hashing reads all of it, so `hash` is empty until it is needed."""
 
     path: Path
     size: int
@@ -30,7 +30,7 @@ class Source:
 
 
 def examine(paths: Sequence[Path], stored: Procedure | None) -> tuple[Source, ...]:
-    """A file with the path, size and time that it was stored with keeps its stored hash."""
+    """Probe the files. One that has its stored path, size and time keeps its stored hash."""
     hashes = {part.state: part.hash for part in stored.parts} if stored else {}
     sources = []
     for path in paths:

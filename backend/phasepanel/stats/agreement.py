@@ -10,7 +10,10 @@ from phasepanel.stats.unavailable import Unavailable
 
 @dataclass(frozen=True, slots=True)
 class Agreement:
-    """`observed` is the share of pairs of answers to one item that are the same."""
+    """Fleiss' kappa, with the numbers of items and answers that it rests on.
+
+    `observed` is the share of pairs of answers to one item that are the same.
+    """
 
     kappa: float
     observed: float

@@ -13,7 +13,10 @@ PROBABILITY_BINS = 10
 
 @dataclass(frozen=True, slots=True)
 class Bin:
-    """`stated` is a confidence level or a mean probability. The 95% interval is clustered."""
+    """The answers given with about the same confidence, and how often they were right.
+
+    `stated` is a confidence level or a mean probability. The 95% interval is clustered.
+    """
 
     stated: float
     n: int
@@ -23,7 +26,10 @@ class Bin:
 
 @dataclass(frozen=True, slots=True)
 class Calibration:
-    """The expected calibration error and the Brier score are those of the chosen phase."""
+    """How well a model's probabilities match its accuracy.
+
+    The expected calibration error and the Brier score are those of the chosen phase.
+    """
 
     bins: list[Bin]
     expected_error: float
@@ -36,7 +42,10 @@ def accuracy_by_confidence(
     readers: Sequence[Hashable],
     procedures: Sequence[Hashable],
 ) -> list[Bin] | Unavailable:
-    """A scale of 1 to 5 is no probability, so people get a curve and no calibration error."""
+    """People's accuracy at each level of confidence.
+
+    A scale of 1 to 5 is no probability, so people get a curve and no calibration error.
+    """
     if len(confidence) == 0:
         return Unavailable("No answer has a confidence rating.")
     return _bins(confidence, confidence, correct, readers, procedures)
@@ -45,7 +54,7 @@ def accuracy_by_confidence(
 def model_calibration(
     probability: Sequence[float], correct: Sequence[int], procedures: Sequence[Hashable]
 ) -> Calibration | Unavailable:
-    """Over ten bins of equal width."""
+    """A model's calibration, over ten bins of probability of equal width."""
     if len(probability) == 0:
         return Unavailable("The predictions come without probabilities.")
     keys = [min(int(p * PROBABILITY_BINS), PROBABILITY_BINS - 1) for p in probability]

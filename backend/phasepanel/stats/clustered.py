@@ -24,13 +24,13 @@ class Estimate:
     df: int
 
     def interval(self, level: float = 0.95) -> tuple[float, float]:
-        """Cut off at ±1, beyond which no accuracy or difference of accuracies lies."""
+        """The t interval, cut off at ±1, beyond which no accuracy or difference of two lies."""
         half = float(special.stdtrit(self.df, (1 + level) / 2)) * self.se
         return max(self.mean - half, -1), min(self.mean + half, 1)
 
     @property
     def p(self) -> float:
-        """Two-sided, against a mean of zero."""
+        """The two-sided p value against a mean of zero."""
         return float(2 * special.stdtr(self.df, -abs(self.mean) / self.se))
 
     def p_equivalent(self, margin: float) -> float:

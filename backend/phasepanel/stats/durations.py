@@ -11,7 +11,10 @@ from phasepanel.timeline import Timeline
 
 @dataclass(frozen=True, slots=True)
 class PhaseDuration:
-    """`procedures` counts those in which the phase occurs. One procedure alone has no SD."""
+    """How long one phase lasts, over all procedures.
+
+    `procedures` counts those in which the phase occurs. One procedure alone has no SD.
+    """
 
     phase: str
     procedures: int

@@ -12,7 +12,10 @@ from phasepanel.stats.unavailable import Unavailable
 
 @dataclass(frozen=True, eq=False)
 class Confusion:
-    """`counts[true, chosen]` in the order of `labels`; `undecided[true]` counts "cannot tell"."""
+    """A confusion matrix, with the answers that chose no label beside it.
+
+    `counts[true, chosen]` in the order of `labels`; `undecided[true]` counts "cannot tell".
+    """
 
     labels: tuple[str, ...]
     counts: NDArray[np.int64]
@@ -34,7 +37,7 @@ class Confusion:
 
 @dataclass(frozen=True, slots=True)
 class Scores:
-    """Fractions from 0 to 1, over `n` answers."""
+    """The overall scores of `n` answers, as fractions from 0 to 1."""
 
     n: int
     accuracy: float
@@ -44,7 +47,10 @@ class Scores:
 
 @dataclass(frozen=True, slots=True)
 class PhaseScores:
-    """Recall is None for a phase that never occurred, precision for one never chosen."""
+    """The scores of one phase, which was true `n` times and answered `chosen` times.
+
+    Recall is None for a phase that never occurred, precision for one never chosen.
+    """
 
     phase: str
     n: int
@@ -82,7 +88,10 @@ def pooled(matrices: Collection[Confusion]) -> Confusion:
 
 
 def scores(matrix: Confusion) -> Scores | Unavailable:
-    """An undecided answer is wrong. Balanced accuracy is the mean recall of phases that occur."""
+    """Accuracy, balanced accuracy and weighted F1 of a confusion matrix.
+
+    An undecided answer is wrong. Balanced accuracy is the mean recall of phases that occur.
+    """
     support = matrix.support
     n = int(support.sum())
     if n == 0:
@@ -116,7 +125,10 @@ def phase_scores(matrix: Confusion) -> list[PhaseScores]:
 
 
 def spread(matrix: Confusion) -> float | Unavailable:
-    """The L-1/2 norm, from 0 (one answer for each true phase) to 1 (all answers equally often)."""
+    """How widely the answers to each true phase scatter over the options.
+
+    It is the L-1/2 norm, from 0 (one answer for each true phase) to 1 (all answers equally often).
+    """
     if len(matrix.labels) < 2:
         return Unavailable("Spread needs at least two answer options.")
     rows = matrix.counts[matrix.counts.sum(axis=1) > 0]

@@ -22,7 +22,10 @@ ANSWERS_PER_BATCH = 500_000
 
 @dataclass(frozen=True, slots=True)
 class Design:
-    """Readers take procedures in turn. Without a number of `procedures`, none is shared."""
+    """The size of a simulated study.
+
+    Readers take procedures in turn. Without a number of `procedures`, none is shared.
+    """
 
     readers: int
     procedures: int | None = None
@@ -40,7 +43,10 @@ class Scenario:
 
 @dataclass(frozen=True, slots=True)
 class Outlook:
-    """The shares of simulated studies that show each finding, and their median 95% half-width."""
+    """What to expect of a study, from many simulated ones.
+
+    The shares of simulated studies that show each finding, and their median 95% half-width.
+    """
 
     differ: float
     equivalent: float
@@ -95,7 +101,7 @@ def readers_needed(
     studies: int = 2000,
     seed: int = 0,
 ) -> int | Unavailable:
-    """The readers with whom a study shows a difference, or equivalence, with the given power."""
+    """How many readers a study needs to show a difference, or equivalence, with the given power."""
     if equivalence and abs(scenario.difference) >= margin:
         return Unavailable("Equivalence cannot be shown: the true difference reaches the margin.")
     if not equivalence and scenario.difference == 0:

@@ -21,7 +21,10 @@ EXACT_RANK_SUM = 120
 
 @dataclass(frozen=True, slots=True)
 class RankTest:
-    """`statistic` is W+, U or rho, over `n` values (Wilcoxon: those that are not zero)."""
+    """The result of a Wilcoxon, Mann-Whitney or Spearman test.
+
+    `statistic` is W+, U or rho, over `n` values (Wilcoxon: those that are not zero).
+    """
 
     statistic: float
     p: float
@@ -61,7 +64,10 @@ def wilcoxon(
 
 
 def mann_whitney(first: Sequence[float], second: Sequence[float]) -> RankTest | Unavailable:
-    """Two-sided; when asymptotic, corrected for ties and continuity. U is the first group's."""
+    """The two-sided Mann-Whitney test, with the first group's U.
+
+    When asymptotic, it is corrected for ties and continuity.
+    """
     m, n = len(first), len(first) + len(second)
     if min(m, n - m) < 2:
         return Unavailable(
@@ -86,7 +92,7 @@ def mann_whitney(first: Sequence[float], second: Sequence[float]) -> RankTest | 
 
 
 def spearman(x: Sequence[float], y: Sequence[float]) -> RankTest | Unavailable:
-    """Rho, with a two-sided p from the t distribution."""
+    """Spearman's rank correlation, with a two-sided p from the t distribution."""
     n = len(x)
     if n < 3:
         return Unavailable(f"A correlation needs at least three participants, and has {n}.")
@@ -103,7 +109,10 @@ def spearman(x: Sequence[float], y: Sequence[float]) -> RankTest | Unavailable:
 
 
 def _tie_safe(values: Sequence[float]) -> NDArray[np.float64]:
-    """As floats, 5/17 - 4/17 and 9/17 - 8/17 differ in the last bit, which would break the tie."""
+    """The values rounded, so that equal scores tie.
+
+    As floats, 5/17 - 4/17 and 9/17 - 8/17 differ in the last bit, which would break the tie.
+    """
     return np.asarray(values, dtype=np.float64).round(9)
 
 

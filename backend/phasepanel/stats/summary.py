@@ -10,7 +10,10 @@ from phasepanel.stats.unavailable import Unavailable
 
 @dataclass(frozen=True, slots=True)
 class Summary:
-    """The sample SD and the standard error are in the mean's unit, and None for a single value."""
+    """The mean of `n` values, with their spread.
+
+    The sample SD and the standard error are in the mean's unit, and None for a single value.
+    """
 
     n: int
     mean: float

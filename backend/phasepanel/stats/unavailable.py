@@ -5,6 +5,9 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True, slots=True)
 class Unavailable:
-    """The reason is a sentence, fit to stand in a report where the result would have been."""
+    """Stands for a statistic that could not be computed.
+
+    The reason is a sentence, fit to stand in a report where the result would have been.
+    """
 
     reason: str

@@ -13,7 +13,10 @@ Finding = Literal["different", "equivalent", "different but equivalent", "inconc
 
 @dataclass(frozen=True, slots=True)
 class Verdict:
-    """The p values are Holm-corrected. The estimate and the margin are fractions."""
+    """Whether people and a model differ, and whether they are equivalent, in one comparison.
+
+    The p values are Holm-corrected. The estimate and the margin are fractions.
+    """
 
     estimate: Estimate
     margin: float

@@ -56,7 +56,9 @@ def _unchanged(part: Part) -> Info:
 def _frames_of_file(
     path: Path, info: Info, stamps_s: list[Fraction], threads: int
 ) -> Iterator[VideoFrame]:
-    """Each attempt stops at the first frame that it cannot vouch for; the next starts earlier.
+    """The frames of one file at these times on its own clock.
+
+    Each attempt stops at the first frame that it cannot vouch for; the next starts earlier.
 
     Seeks land late in MPEG streams, and some keyframes (intra refresh) give no picture at once,
     which only decoding everything overcomes.

@@ -88,7 +88,10 @@ def packets_from(
 
 
 def _unbroken(container: InputContainer, stream: VideoStream) -> Iterator[VideoPacket]:
-    """FFmpeg passes over damaged bytes in silence, which would freeze or shift the picture."""
+    """The stream's packets, with an error where frames are missing.
+
+    FFmpeg passes over damaged bytes in silence, which would freeze or shift the picture.
+    """
     is_avi = container.format.name == "avi"
     suspect: deque[bool] = deque(maxlen=5)
     previous_dts = None
@@ -105,7 +108,10 @@ def _unbroken(container: InputContainer, stream: VideoStream) -> Iterator[VideoP
 
 
 def _demux(container: InputContainer, stream: VideoStream) -> Iterator[tuple[VideoPacket, bool]]:
-    """Matroska flags no damage, so there we watch for bytes that belong to no packet."""
+    """The stream's packets, each with whether unreadable bytes came before it.
+
+    Matroska flags no damage, so there we watch for bytes that belong to no packet.
+    """
     if not container.format.name.startswith("matroska"):
         yield from ((packet, False) for packet in container.demux(stream) if packet.size)
         return
@@ -120,7 +126,10 @@ def _demux(container: InputContainer, stream: VideoStream) -> Iterator[tuple[Vid
 
 
 def _is_misplaced(stream: VideoStream, dts: int, position: int | None) -> bool:
-    """AVI tells time by counting frames, so after a lost one they disagree with its index."""
+    """Whether an AVI packet lies elsewhere than the file's index says.
+
+    AVI tells time by counting frames, so after a lost one they disagree with its index.
+    """
     found = stream.index_entries.search_timestamp(dts, any_frame=True)
     if found < 0 or position is None:
         return False

@@ -26,11 +26,11 @@ MAX_PIXELS = 4096 * 2304
 
 @dataclass(frozen=True, slots=True)
 class Info:
-    """`width` and `height` are as a player shows them: upright, in square pixels.
+    """What a video file holds. `width` and `height` are as shown: upright, in square pixels.
 
-    `fps` is the mean rate, and `base_fps` the rate at which a variable-rate file runs when it
-    drops nothing. `origin_s` is the first frame's time on the file's own clock. `turns` are the
-    filters that put a decoded frame upright.
+    `fps` is the mean rate, and `base_fps` the rate at which a variable-rate file runs when it drops
+    nothing. `origin_s` is the first frame's time on the file's own clock. `turns` are the filters
+    that put a decoded frame upright.
     """
 
     duration_s: float
@@ -49,7 +49,10 @@ def file_hash(path: Path) -> str:
 
 
 def probe(path: Path) -> Info:
-    """Raises `VideoError` for a file that is unreadable, cut short or beyond the limits."""
+    """Measure a video file.
+
+    Raises `VideoError` for a file that is unreadable, cut short or beyond the limits.
+    """
     state = path.stat() if path.is_file() else None
     return _probe(path.absolute(), state and (state.st_size, state.st_ctime_ns))
 
@@ -116,7 +119,10 @@ def _promised_s(container: InputContainer, stream: VideoStream) -> Fraction:
 
 
 def _check_clock(path: Path, container: InputContainer, stream: VideoStream) -> None:
-    """MPEG streams can be glued together byte by byte, and a time then names several frames."""
+    """Refuse a file whose timestamps start again part-way.
+
+    MPEG streams can be glued together byte by byte, and a time then names several frames.
+    """
     stamps = []
     for step in range(32):
         container.seek(path.stat().st_size * step // 32, unsupported_byte_offset=True)
@@ -130,7 +136,10 @@ def _check_clock(path: Path, container: InputContainer, stream: VideoStream) -> 
 
 
 def _duration_s(path: Path, origin_s: Fraction, promised_s: Fraction, fps: Fraction) -> Fraction:
-    """From the first frame to the end of the last. Headers count hidden frames and sound too."""
+    """The time from the first frame to the end of the last.
+
+    The header's length will not do, since it counts hidden frames and sound too.
+    """
     back_s = 1
     while True:
         start_s = origin_s + promised_s - back_s if back_s < promised_s else None

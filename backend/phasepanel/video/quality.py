@@ -23,7 +23,7 @@ _BATCH = 4
 
 @dataclass(frozen=True, slots=True)
 class Quality:
-    """Measured on the view alone, without masks and the black around a circular view.
+    """How good a still is to look at, leaving out masks and the black around a circular view.
 
     `sharpness` is the standard deviation of the Laplacian in grey levels, `brightness` the mean
     grey from 0 to 1, and `flatness` the share of pixels that are black, or else of one colour.
@@ -50,7 +50,7 @@ class Assessor:
 
 
 def unusable_stretch(recording: Recording, second: int, *, step_s: int) -> tuple[int, int]:
-    """The first and last second found unusable, going out in steps from one that is."""
+    """The first and last second of the unusable stretch around `second`, searched in steps."""
     assessor = Assessor(recording, probe(recording.parts[0].path))
 
     def furthest(onward: range) -> int:

@@ -14,12 +14,12 @@ Eye = Literal["both", "left", "right", "top", "bottom"]
 
 
 class VideoError(UserError):
-    """A recording cannot be used. It costs its own procedure and no other."""
+    """A recording cannot be used. Only its own procedure fails; the others go on."""
 
 
 @dataclass(frozen=True, slots=True)
 class Rect:
-    """In fractions of the upright picture, after choosing the eye and before the crop."""
+    """A rectangle in fractions of the upright picture, after choosing the eye, before the crop."""
 
     x: float
     y: float
@@ -85,7 +85,7 @@ class Recording:
 
     @property
     def key(self) -> str:
-        """Changes when the pictures would, and not when a file is moved."""
+        """A digest that changes when the pictures would, and not when a file is moved."""
 
         def edges(rect: Rect) -> list[float]:
             return [float(value) for value in astuple(rect)]

@@ -22,7 +22,10 @@ def has_packet_stamps(stream: VideoStream) -> bool:
 
 
 def _stamps_in_stored_order(stream: VideoStream) -> bool:
-    """These formats number frames as they are stored, which with B-frames is not as shown."""
+    """Whether the timestamps follow the order of storage instead of that of showing.
+
+    These formats number frames as they are stored, which with B-frames is not as shown.
+    """
     return stream.container.format.name in ("avi", "asf") and stream.codec_context.has_b_frames
 
 
@@ -35,7 +38,10 @@ def decode(path: Path, stream: VideoStream, packet: VideoPacket | None) -> list[
 
 
 def stands_alone(frame: VideoFrame) -> bool:
-    """False for the "keyframes" of intra refresh, which renew the picture a strip at a time."""
+    """Whether the frame is a whole picture without those before it.
+
+    False for the "keyframes" of intra refresh, which renew the picture a strip at a time.
+    """
     return frame.key_frame or frame.pict_type == PictureType.I
 
 
