@@ -1,12 +1,15 @@
 """Each setting has one description, which the study file and the dashboard's form both show."""
 
+import html
 import re
 
 import pytest
 
 from phasepanel.studies.definition.document import Definition
 from phasepanel.studies.file import PRESETS, parse_study_file, preset_text
-from phasepanel.web.admin.study_form import study_form
+from tests.support.filmed import PAGES
+from tests.support.researchers import client_of, ok
+from tests.support.studies import add_study
 
 SCHEMA = Definition.model_json_schema()
 DESCRIPTIONS = {
@@ -14,11 +17,6 @@ DESCRIPTIONS = {
     for section in (SCHEMA, *SCHEMA["$defs"].values())
     for key, setting in section.get("properties", {}).items()
 }
-
-
-def help_in(control):
-    inner = (*control.children, *filter(None, [control.blank]))
-    return {control.help}.union(*map(help_in, inner))
 
 
 def test_every_setting_is_described_in_sentences_without_a_command():
@@ -46,6 +44,8 @@ def test_the_examples_in_the_comments_are_valid_settings():
     assert (definition.training.batch_frames, len(definition.feedback)) == (32, 1)
 
 
-def test_the_form_shows_every_description():
-    form = study_form(parse_study_file(preset_text("blank").encode(), name="study.toml"))
-    assert help_in(form) >= set(DESCRIPTIONS.values())
+def test_the_form_shows_every_description(store):
+    add_study(store)
+    page = html.unescape(ok(client_of(store).get(f"{PAGES}/file")).text)
+    lacking = [name for name, text in DESCRIPTIONS.items() if text not in page]
+    assert lacking == ["Definition.format", "Definition.slug"]  # Neither can be edited.
