@@ -26,6 +26,7 @@ from benchmarks.measuring import Row, parser_for, run
 from benchmarks.panel import Member, panel, stored_answers
 from phasepanel.runs.process import perform
 from phasepanel.video.frames import write_frames
+from phasepanel_spec.tasks import Labelled, Settings, Train
 from tests.support.services import Postgres, wait_until
 
 PARTICIPANTS, INTERVAL_S, ANSWERS_EACH = 1000, 10, 3
@@ -63,15 +64,14 @@ def training(options: argparse.Namespace, folder: Path) -> Iterator[None]:
     frames = folder / "crowd.zip"
     write_frames(recording, frames)
     labels = [second % 2 for second in range(recording.seconds)]
-    task = {
-        "task": "train",
-        "model": "resnet50",
-        "settings": {"recipe": "paper", "epochs": 100_000},
-        "classes": ["even", "odd"],
-        "seed": 1,
-        "folder": folder / "crowd-fold",
-        "training": [{"frames": frames, "features": folder / "none", "labels": labels}],
-    }
+    task = Train(
+        model="resnet50",
+        settings=Settings(recipe="paper", epochs=100_000),
+        classes=["even", "odd"],
+        seed=1,
+        folder=folder / "crowd-fold",
+        training=[Labelled(frames=frames, features=folder / "none", labels=labels)],
+    )
     begun, over = threading.Event(), threading.Event()
 
     def progress(_: float, message: str) -> None:

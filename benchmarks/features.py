@@ -23,8 +23,8 @@ from phasepanel.video.frames import write_frames
 from phasepanel.video.recording import Recording
 from phasepanel_ml import hardware
 from phasepanel_ml.caches import FrameFile, write_features
-from phasepanel_ml.spec import Trunk
 from phasepanel_ml.trunks import Embedder, Encoder, load_encoder
+from phasepanel_spec.tasks import Trunk
 
 PICTURES = 96
 

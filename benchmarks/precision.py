@@ -22,8 +22,8 @@ from benchmarks.tools import accuracies
 from phasepanel.video.frames import write_frames
 from phasepanel_ml import hardware
 from phasepanel_ml.caches import FrameFile, write_features
-from phasepanel_ml.spec import Labelled, Trunk
 from phasepanel_ml.trunks import Embedder, load_encoder
+from phasepanel_spec.tasks import Labelled, Trunk
 
 # The mean difference, from 0 to 255, that encoding alone does not reach.
 NEW_PICTURE = 2

@@ -15,9 +15,9 @@ import numpy as np
 import pandas as pd
 import torch
 
-from phasepanel_ml import spec
 from phasepanel_ml.caches import write_features
 from phasepanel_ml.tasks import perform
+from phasepanel_spec import tasks as spec
 
 TRAINING_VIDEOS = 40
 VALIDATION_FOLDS = 4

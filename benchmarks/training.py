@@ -28,9 +28,11 @@ from phasepanel_ml.caches import FrameFile
 from phasepanel_ml.examples import Example
 from phasepanel_ml.learner import Learner
 from phasepanel_ml.network import Network
-from phasepanel_ml.spec import Settings, Trunk
 from phasepanel_ml.training import fit
 from phasepanel_ml.trunks import load_encoder
+from phasepanel_spec.events import EpochEnded, Event
+from phasepanel_spec.models import SINGLE_FRAME
+from phasepanel_spec.tasks import Settings, Trunk
 
 WORK = "`paper` training on a GPU"
 CLASSES = 15
@@ -42,7 +44,7 @@ PAPER_TRAINED_FRAMES = PAPER_VIDEO_S * 4 * Settings(recipe="paper").epochs
 
 def new_learner(settings: Settings) -> Learner:
     encoder = load_encoder(Trunk())
-    network = Network("resnet50", width=encoder.width, classes=CLASSES, encoder=encoder)
+    network = Network(SINGLE_FRAME, width=encoder.width, classes=CLASSES, encoder=encoder)
     return Learner(network.train(), settings, torch.ones(CLASSES))
 
 
@@ -50,8 +52,8 @@ def our_rate(frames: FrameFile, copies: int, settings: Settings, folder: Path) -
     examples = [Example(frames, np.arange(len(frames), dtype=np.int16) % CLASSES)] * copies
     ends = []
 
-    def report(event: dict) -> None:
-        if event["event"] == "epoch":
+    def report(event: Event) -> None:
+        if isinstance(event, EpochEnded):
             ends.append(time.perf_counter())
 
     fit(new_learner(settings), examples, [], seed=1, checkpoint=folder / "fit.pt", report=report)

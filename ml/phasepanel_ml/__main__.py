@@ -1,22 +1,21 @@
 """Read one task as a line of JSON, and write events as lines of JSON until it is done.
 
-Standard input stays open afterwards as a lifeline: however the parent ends, the pipe closes, and
+Standard input stays open afterwards. However the parent ends, the pipe closes, and
 this process ends with it.
 """
 
-import json
 import os
 import sys
 import threading
 import time
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from pydantic import TypeAdapter
 
-from phasepanel_ml.events import InputError, Report
-from phasepanel_ml.spec import Task
+from phasepanel_ml.errors import InputError
+from phasepanel_spec.events import Event, Failed, Finished, Progress, Report
+from phasepanel_spec.tasks import Task
 
 PROGRESS_INTERVAL_S = 0.5
 NICENESS = 10
@@ -34,18 +33,18 @@ def _reporter() -> Report:
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
     quiet_until = 0.0
 
-    def report(event: dict[str, Any]) -> None:
+    def report(event: Event) -> None:
         nonlocal quiet_until
-        if event["event"] == "progress":
+        if isinstance(event, Progress):
             if time.monotonic() < quiet_until:
                 return
             quiet_until = time.monotonic() + PROGRESS_INTERVAL_S
-        print(json.dumps(event), file=events, flush=True)
+        print(event.model_dump_json(), file=events, flush=True)
 
     return report
 
 
-def _give_way() -> None:
+def _lower_priority() -> None:
     """Lower this process's priority, so that participants' requests on the machine come first."""
     os.nice(NICENESS)
     # Linux may share the cores out by session, and then weighs only the session's niceness.
@@ -58,7 +57,7 @@ def main() -> int:
     task: Task = TypeAdapter(Task).validate_json(sys.stdin.buffer.readline())
     threading.Thread(target=_end_with_parent, daemon=True).start()
     report = _reporter()
-    _give_way()
+    _lower_priority()
     # OpenMP's threads spin for milliseconds while they wait for each other, which makes training
     # several times slower whenever video is being decoded beside it.
     os.environ.setdefault("GOMP_SPINCOUNT", "3000")
@@ -66,9 +65,9 @@ def main() -> int:
     from phasepanel_ml.tasks import perform
 
     try:
-        report({"event": "result", "result": perform(task, report)})
+        report(Finished(result=perform(task, report)))
     except (InputError, OSError) as error:
-        report({"event": "error", "message": str(error)})
+        report(Failed(message=str(error)))
         return 2
     return 0
 

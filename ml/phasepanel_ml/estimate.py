@@ -3,16 +3,17 @@
 import functools
 import time
 from collections.abc import Callable
-from typing import Any
 
 import torch
 from torch import Tensor
 
 from phasepanel_ml import hardware
 from phasepanel_ml.learner import Learner
-from phasepanel_ml.network import Network, tunes_trunk
-from phasepanel_ml.spec import Estimate, Settings
+from phasepanel_ml.network import Network
 from phasepanel_ml.trunks import Embedder, Encoder, load_encoder
+from phasepanel_spec.events import Speeds
+from phasepanel_spec.models import SINGLE_FRAME, Model, model_named
+from phasepanel_spec.tasks import Estimate, Settings
 
 CLASSES = 7
 OPERATION_S = 2000
@@ -21,7 +22,7 @@ TIMED_S = 0.3
 CPU_FRAMES = 8
 
 
-def seconds_per_frame(task: Estimate) -> dict[str, Any]:
+def seconds_per_frame(task: Estimate) -> Speeds:
     settings = task.settings
     encoder = load_encoder(settings.trunk)
     embedder = Embedder(encoder)
@@ -29,15 +30,17 @@ def seconds_per_frame(task: Estimate) -> dict[str, Any]:
     embed_s = _timed(lambda: embedder.batch(pictures)) / len(pictures)
     # The trunk so outweighs any head that one measurement serves all fine-tuned models.
     tuning_s = functools.cache(lambda: _tuning_s(encoder, settings))
-    return {
-        "device": hardware.device_name(),
-        "gpu": hardware.device().type == "cuda",
-        "embed_s": embed_s,
-        "train_s": {
-            model: tuning_s() if tunes_trunk(model, settings) else _head_s(model, encoder, settings)
-            for model in task.models
-        },
-    }
+
+    def train_s(model: Model) -> float:
+        tuned = model.tunes_trunk(settings.recipe)
+        return tuning_s() if tuned else _head_s(model, encoder, settings)
+
+    return Speeds(
+        device=hardware.device_name(),
+        gpu=hardware.device().type == "cuda",
+        embed_s=embed_s,
+        train_s={name: train_s(model_named(name)) for name in task.models},
+    )
 
 
 def _noise(settings: Settings, frames: int) -> Tensor:
@@ -47,13 +50,13 @@ def _noise(settings: Settings, frames: int) -> Tensor:
 
 def _tuning_s(encoder: Encoder, settings: Settings) -> float:
     frames = settings.frames_per_batch if hardware.device().type == "cuda" else CPU_FRAMES
-    network = Network("resnet50", width=encoder.width, classes=CLASSES, encoder=encoder)
+    network = Network(SINGLE_FRAME, width=encoder.width, classes=CLASSES, encoder=encoder)
     return _step_s(network, settings, _noise(settings, frames)[:, None])
 
 
-def _head_s(model: str, encoder: Encoder, settings: Settings) -> float:
+def _head_s(model: Model, encoder: Encoder, settings: Settings) -> float:
     network = Network(model, width=encoder.width, classes=CLASSES)
-    clip_s = network.head.clip_s or OPERATION_S
+    clip_s = model.clip_s or OPERATION_S
     clips = max(settings.frames_per_batch // clip_s, 1)
     return _step_s(network, settings, torch.randn(clips, clip_s, encoder.width).half())
 

@@ -11,7 +11,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from phasepanel_ml import hardware
 from phasepanel_ml.caches import FeatureFile, FrameFile
-from phasepanel_ml.spec import UNLABELLED
+from phasepanel_spec.tasks import UNLABELLED
 
 # Rows of (index of an example, first second, second after the last).
 Clips = NDArray[np.int32]

@@ -4,9 +4,12 @@ from collections.abc import Callable, Sequence
 
 from phasepanel_ml import hardware
 from phasepanel_ml.caches import FrameFile, write_features
-from phasepanel_ml.events import Report, progress
-from phasepanel_ml.spec import Recording
 from phasepanel_ml.trunks import Embedder, Encoder
+from phasepanel_spec.events import (
+    Progress,
+    Report,
+)
+from phasepanel_spec.tasks import Recording
 
 
 def embed_missing(
@@ -24,7 +27,7 @@ def embed_missing(
 
         def on_progress(fraction: float, done: int = done) -> None:
             message = f"Features of recording {done + 1} of {len(missing)}"
-            report(progress(done + fraction, len(missing), message))
+            report(Progress.of(done + fraction, len(missing), message))
 
         # Another worker may have reached it meanwhile.
         if not recording.features.exists():

@@ -3,14 +3,13 @@
 import hashlib
 import os
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import torch
 
 from phasepanel_ml import hardware
 from phasepanel_ml.caches import FeatureFile, FrameFile
-from phasepanel_ml.events import InputError, Report, progress
+from phasepanel_ml.errors import InputError
 from phasepanel_ml.examples import (
     Example,
     colour_statistics,
@@ -19,17 +18,26 @@ from phasepanel_ml.examples import (
 )
 from phasepanel_ml.features import embed_missing
 from phasepanel_ml.learner import Learner
-from phasepanel_ml.network import Network, tunes_trunk
-from phasepanel_ml.spec import UNLABELLED, Labelled, Train
+from phasepanel_ml.network import Network
 from phasepanel_ml.stored import StoredFold, store_fold, store_probabilities
 from phasepanel_ml.training import fit, kept_epoch
 from phasepanel_ml.trunks import Encoder, load_encoder
+from phasepanel_spec.events import (
+    Epoch,
+    FoldRecord,
+    Precision,
+    Progress,
+    Report,
+)
+from phasepanel_spec.models import model_named
+from phasepanel_spec.tasks import UNLABELLED, Labelled, Train
 
 
-def train_fold(task: Train, report: Report) -> dict[str, Any]:
+def train_fold(task: Train, report: Report) -> FoldRecord:
     """Write weights, record and probabilities, and return the record."""
-    end_to_end = tunes_trunk(task.model, task.settings)
-    if (task.settings.recipe == "paper" and not end_to_end) != (task.base is not None):
+    model, recipe = model_named(task.model), task.settings.recipe
+    end_to_end = model.tunes_trunk(recipe)
+    if (model.base(recipe) is None) != (task.base is None):
         raise ValueError(
             "A base is for whole-operation models of the paper recipe, and they need one"
         )
@@ -68,15 +76,12 @@ def train_fold(task: Train, report: Report) -> dict[str, Any]:
             recording.features.unlink(missing_ok=True)
         embed_missing(task.held_out, lambda: tuned, report)
     for done, recording in enumerate(task.held_out):
-        report(progress(done, len(task.held_out), "Answering for held-out procedures"))
+        report(Progress.of(done, len(task.held_out), "Answering for held-out procedures"))
         features = FeatureFile(recording.features)
         probabilities = network.probabilities(features.read(0, len(features)))
         store_probabilities(recording.probabilities, probabilities)
 
-    record = _record(task, network, training) | {
-        "kept_epoch": kept_epoch(history),
-        "epochs": history,
-    }
+    record = _record(task, network, training, history)
     store_fold(task.folder, network, record)
     for leftover in task.folder.glob(".*"):  # checkpoints, and what a kill left half written
         leftover.unlink(missing_ok=True)
@@ -94,33 +99,34 @@ def _examples(recordings: Sequence[Labelled], *, pictures: bool) -> list[Example
 
 
 def _untrained(task: Train, training: Sequence[Example], encoder: Encoder | None) -> Network:
+    model = model_named(task.model)
     if encoder:
         if task.settings.normalisation == "computed":
             encoder.mean, encoder.std = colour_statistics(training)
-        return Network(task.model, width=encoder.width, classes=len(task.classes), encoder=encoder)
+        return Network(model, width=encoder.width, classes=len(task.classes), encoder=encoder)
     mean, scale = feature_statistics(training)
-    network = Network(task.model, width=len(mean), classes=len(task.classes))
+    network = Network(model, width=len(mean), classes=len(task.classes))
     network.feature_mean.copy_(mean)
     network.feature_scale.copy_(scale)
     return network
 
 
-def _record(task: Train, network: Network, training: Sequence[Example]) -> dict[str, Any]:
+def _record(
+    task: Train, network: Network, training: Sequence[Example], history: list[Epoch]
+) -> FoldRecord:
     cached = {one.source.precision for one in training if isinstance(one.source, FeatureFile)}
-    return {
-        "model": task.model,
-        "settings": task.settings.model_dump(mode="json")
-        | {"batch_frames": task.settings.frames_per_batch},
-        "classes": task.classes,
-        "seed": task.seed,
-        # Relative, so that the media folder can move.
-        "base": os.path.relpath(task.base, task.folder) if task.base else None,
-        "training_seconds": sum(len(one.labelled_seconds) for one in training),
-        "parameters": sum(one.numel() for one in network.parameters()),
-        "device": hardware.device_name(),
-        "precision": {
-            "trunk": ", ".join(sorted(cached)) or hardware.trunk_precision(),
-            "head": "float32",
-        },
-        "versions": hardware.versions(),
-    }
+    trunk_precision = ", ".join(sorted(cached)) or hardware.trunk_precision()
+    return FoldRecord(
+        model=task.model,
+        settings=task.settings.model_copy(update={"batch_frames": task.settings.frames_per_batch}),
+        classes=task.classes,
+        seed=task.seed,
+        base=os.path.relpath(task.base, task.folder) if task.base else None,
+        training_seconds=sum(len(one.labelled_seconds) for one in training),
+        parameters=sum(one.numel() for one in network.parameters()),
+        device=hardware.device_name(),
+        precision=Precision(trunk=trunk_precision, head="float32"),
+        versions=hardware.versions(),
+        kept_epoch=kept_epoch(history),
+        epochs=history,
+    )

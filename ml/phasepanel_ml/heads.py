@@ -1,4 +1,4 @@
-"""The time half of a model: from a trunk's features to logits, never looking ahead."""
+"""The heads, which turn a trunk's features into logits without looking at a later second."""
 
 import torch
 from torch import Tensor, nn
@@ -11,18 +11,13 @@ class Head(nn.Module):
     Every stage is trained, and the last one answers.
     """
 
-    # The length of a training clip. None is a whole operation.
-    clip_s: int | None = None
-
     def every_second(self, features: Tensor) -> Tensor:
-        """One operation's (seconds, features) as (seconds, classes)."""
+        """The logits (seconds, classes) for one operation's (seconds, features)."""
         logits: Tensor = self(features[None])[-1, 0]
         return logits
 
 
 class Linear(Head):
-    clip_s = 1
-
     def __init__(self, width: int, classes: int) -> None:
         super().__init__()
         self.classify = nn.Linear(width, classes)
@@ -33,11 +28,9 @@ class Linear(Head):
 
 
 class Lstm(Head):
-    clip_s: int
-
     def __init__(self, width: int, classes: int, *, buffer_s: int) -> None:
         super().__init__()
-        self.clip_s = buffer_s
+        self.buffer_s = buffer_s
         self.lstm = nn.LSTM(width, 512, batch_first=True)
         self.classify = nn.Linear(512, classes)
 
@@ -55,7 +48,7 @@ class Lstm(Head):
         inputs = functional.linear(features, weight, bias + recurrent_bias)
         hidden = features.new_zeros(len(features), self.lstm.hidden_size)
         cell = torch.zeros_like(hidden)
-        for lag in reversed(range(min(self.clip_s, len(features)))):
+        for lag in reversed(range(min(self.buffer_s, len(features)))):
             # Buffers that end before second `lag` have not begun.
             gates = torch.addmm(inputs[: len(features) - lag], hidden[lag:], recurrent.T)
             write, keep, candidate, show = gates.chunk(4, dim=1)

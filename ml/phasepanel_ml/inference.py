@@ -8,10 +8,15 @@ from torch.nn import functional
 
 from phasepanel_ml import hardware
 from phasepanel_ml.caches import FrameFile, written_aside
-from phasepanel_ml.events import InputError, Report, progress
-from phasepanel_ml.spec import Explain, Predict
+from phasepanel_ml.errors import InputError
 from phasepanel_ml.stored import StoredFold, store_probabilities
 from phasepanel_ml.trunks import Embedder
+from phasepanel_spec.events import (
+    Progress,
+    Report,
+)
+from phasepanel_spec.models import SINGLE_FRAME
+from phasepanel_spec.tasks import Explain, Predict
 
 
 def predict(task: Predict, report: Report) -> list[str]:
@@ -23,7 +28,7 @@ def predict(task: Predict, report: Report) -> list[str]:
     for done, fold in enumerate(folds):
 
         def on_progress(fraction: float, done: int = done) -> None:
-            report(progress(done + fraction, embeddings, "Reading the recording"))
+            report(Progress.of(done + fraction, embeddings, "Reading the recording"))
 
         if done < embeddings:
             features = Embedder(fold.encoder(task.trunk)).recording(frames, on_progress)
@@ -35,13 +40,15 @@ def predict(task: Predict, report: Report) -> list[str]:
 def explain(task: Explain, report: Report) -> dict[int, str]:
     """Draw each second's class activation map on its frame, and return the class it is for."""
     fold = StoredFold.read(task.folder)
-    if fold.model != "resnet50":
-        raise InputError(f"Activation maps are for resnet50 runs, and this one is {fold.model}.")
+    if not fold.model.has_activation_maps:
+        raise InputError(
+            f"Activation maps are for {SINGLE_FRAME.name} runs, and this one is {fold.model.name}."
+        )
     encoder, network = fold.encoder(task.trunk).eval().to(hardware.device()), fold.network()
     frames = FrameFile(task.frames)
     answers = {}
     for done, (second, path) in enumerate(task.pictures.items()):
-        report(progress(done, len(task.pictures), "Drawing activation maps"))
+        report(Progress.of(done, len(task.pictures), "Drawing activation maps"))
         picture = frames.read(second, second + 1)
         with torch.no_grad():
             maps = encoder.trunk.forward_features(encoder.normalised(picture.to(hardware.device())))

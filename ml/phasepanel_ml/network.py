@@ -1,4 +1,4 @@
-"""The table of models, and a trunk joined to a head."""
+"""A trunk joined to a head."""
 
 import torch
 from torch import Tensor, nn
@@ -6,22 +6,21 @@ from torch import Tensor, nn
 from phasepanel_ml import hardware
 from phasepanel_ml.heads import Head, Linear, Lstm, Tecno
 from phasepanel_ml.longcontext import LongContext
-from phasepanel_ml.spec import Settings
 from phasepanel_ml.trunks import Encoder
-
-WHOLE_OPERATION = {"tecno": Tecno, "longcontext": LongContext}
-
-
-def make_head(model: str, *, width: int, classes: int) -> Head:
-    if model in WHOLE_OPERATION:
-        return WHOLE_OPERATION[model](width, classes)
-    if model == "resnet50":
-        return Linear(width, classes)
-    return Lstm(width, classes, buffer_s=int(model.removeprefix("lstm")))
+from phasepanel_spec.models import Family, Model
 
 
-def tunes_trunk(model: str, settings: Settings) -> bool:
-    return settings.recipe == "paper" and model not in WHOLE_OPERATION
+def make_head(model: Model, *, width: int, classes: int) -> Head:
+    match model.family:
+        case Family.LINEAR:
+            return Linear(width, classes)
+        case Family.LSTM:
+            assert model.sees_s
+            return Lstm(width, classes, buffer_s=model.sees_s)
+        case Family.TECNO:
+            return Tecno(width, classes)
+        case Family.LONGCONTEXT:
+            return LongContext(width, classes)
 
 
 class Network(nn.Module):
@@ -31,9 +30,10 @@ class Network(nn.Module):
     feature_scale: Tensor
 
     def __init__(
-        self, model: str, *, width: int, classes: int, encoder: Encoder | None = None
+        self, model: Model, *, width: int, classes: int, encoder: Encoder | None = None
     ) -> None:
         super().__init__()
+        self.model = model
         self.classes = classes
         self.encoder = encoder
         self.head = make_head(model, width=width, classes=classes)
@@ -43,7 +43,7 @@ class Network(nn.Module):
 
     def train(self, mode: bool = True) -> "Network":
         super().train(mode)
-        if self.encoder and self.head.clip_s != 1:
+        if self.encoder and self.model.clip_s != 1:
             # Batch statistics would show a clip's later frames to its earlier ones.
             for module in self.encoder.modules():
                 if isinstance(module, nn.modules.batchnorm._BatchNorm):
@@ -61,6 +61,6 @@ class Network(nn.Module):
 
     @torch.no_grad()
     def probabilities(self, features: Tensor) -> Tensor:
-        """One operation's (seconds, features) as (seconds, classes)."""
+        """The probabilities (seconds, classes) for one operation's (seconds, features)."""
         self.eval()
         return self.head.every_second(self.standardised(features)).softmax(dim=1).cpu()

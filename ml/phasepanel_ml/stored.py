@@ -3,28 +3,32 @@
 import json
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from safetensors.torch import load_file, save
 from torch import Tensor
 
 from phasepanel_ml.caches import written_aside
-from phasepanel_ml.events import InputError
-from phasepanel_ml.network import Network, tunes_trunk
-from phasepanel_ml.spec import Settings, Trunk
+from phasepanel_ml.errors import InputError
+from phasepanel_ml.network import Network
 from phasepanel_ml.trunks import Encoder, load_encoder
+from phasepanel_spec.events import (
+    FoldRecord,
+)
+from phasepanel_spec.models import Model, model_named
+from phasepanel_spec.tasks import Trunk
 
 WEIGHTS = "weights.safetensors"
 RECORD = "record.json"
 
 
-def store_fold(folder: Path, network: Network, record: dict[str, Any]) -> None:
+def store_fold(folder: Path, network: Network, record: FoldRecord) -> None:
     tensors = {name: one.cpu().contiguous() for name, one in network.state_dict().items()}
     with written_aside(folder / WEIGHTS) as file:
         file.write(save(tensors))
     with written_aside(folder / RECORD) as file:
-        file.write(json.dumps(record, indent=2).encode())
+        plain = record.model_dump(mode="json") | {"epochs": [one.stored() for one in record.epochs]}
+        file.write(json.dumps(plain, indent=2).encode())
 
 
 def store_probabilities(path: Path, probabilities: Tensor) -> None:
@@ -35,7 +39,7 @@ def store_probabilities(path: Path, probabilities: Tensor) -> None:
 @dataclass(frozen=True)
 class StoredFold:
     folder: Path
-    model: str
+    model: Model
     classes: list[str]
     # The fold that holds the fine-tuned trunk, or None if the trunk is as it was published.
     trunk_folder: Path | None
@@ -44,11 +48,10 @@ class StoredFold:
     def read(cls, folder: Path) -> "StoredFold":
         if not (folder / RECORD).exists():
             raise InputError(f"There is no trained model in {folder}. Train the run again.")
-        record = json.loads((folder / RECORD).read_bytes())
-        settings = Settings.model_validate(record["settings"])
-        base = folder / record["base"] if record["base"] else None
-        trunk_folder = folder if tunes_trunk(record["model"], settings) else base
-        return cls(folder, record["model"], record["classes"], trunk_folder)
+        record = FoldRecord.model_validate_json((folder / RECORD).read_bytes())
+        model, base = model_named(record.model), folder / record.base if record.base else None
+        trunk_folder = folder if model.tunes_trunk(record.settings.recipe) else base
+        return cls(folder, model, record.classes, trunk_folder)
 
     def encoder(self, trunk: Trunk) -> Encoder:
         encoder = load_encoder(trunk, pretrained=self.trunk_folder is None)

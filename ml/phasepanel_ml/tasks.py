@@ -1,20 +1,19 @@
 """Carrying out each kind of task that the backend sends."""
 
-from typing import Any
-
 import torch
 
 from phasepanel_ml import hardware
+from phasepanel_ml.errors import InputError
 from phasepanel_ml.estimate import seconds_per_frame
-from phasepanel_ml.events import InputError, Report
 from phasepanel_ml.features import embed_missing
 from phasepanel_ml.folds import train_fold
 from phasepanel_ml.inference import explain, predict
-from phasepanel_ml.spec import Embed, Estimate, Explain, Predict, Task, Train
 from phasepanel_ml.trunks import load_encoder
+from phasepanel_spec.events import Embedded, Explained, Predicted, Report, Result
+from phasepanel_spec.tasks import Embed, Estimate, Explain, Predict, Task, Train
 
 
-def perform(task: Task, report: Report) -> dict[str, Any]:
+def perform(task: Task, report: Report) -> Result:
     hardware.configure()
     try:
         return _result(task, report)
@@ -25,15 +24,15 @@ def perform(task: Task, report: Report) -> dict[str, Any]:
         ) from error
 
 
-def _result(task: Task, report: Report) -> dict[str, Any]:
+def _result(task: Task, report: Report) -> Result:
     match task:
         case Embed(recordings=recordings, trunk=trunk):
-            return {"embedded": embed_missing(recordings, lambda: load_encoder(trunk), report)}
+            return Embedded(embedded=embed_missing(recordings, lambda: load_encoder(trunk), report))
         case Train():
             return train_fold(task, report)
         case Predict():
-            return {"classes": predict(task, report)}
+            return Predicted(classes=predict(task, report))
         case Explain():
-            return {"answers": explain(task, report)}
+            return Explained(answers=explain(task, report))
         case Estimate():
             return seconds_per_frame(task)

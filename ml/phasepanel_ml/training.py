@@ -12,16 +12,21 @@ import numpy as np
 import torch
 
 from phasepanel_ml.caches import FrameFile, prefetched, written_aside
-from phasepanel_ml.events import InputError, Report, progress
+from phasepanel_ml.errors import InputError
 from phasepanel_ml.examples import Example, epoch_batches, load_batch
 from phasepanel_ml.learner import Learner
 from phasepanel_ml.network import Network
 from phasepanel_ml.trunks import Embedder
+from phasepanel_spec.events import (
+    Epoch,
+    EpochEnded,
+    Progress,
+    Report,
+    Resumed,
+)
 
 # Epochs shorter than this share a checkpoint, which would otherwise cost more than they do.
 CHECKPOINT_INTERVAL_S = 5.0
-
-Epoch = dict[str, Any]
 
 
 def fit(
@@ -46,30 +51,30 @@ def fit(
         for name, part in parts.items():
             if saved[name]:  # a scaler has no state if the last worker did not use float16
                 part.load_state_dict(saved[name])
-        history, best = saved["history"], saved["best"]
-        report({"event": "resumed", "epochs": history})
+        history, best = [Epoch(**one) for one in saved["history"]], saved["best"]
+        report(Resumed(epochs=history))
 
     saved_at = -math.inf
     for number in range(len(history) + 1, learner.settings.epochs + 1):
-        epoch = {"epoch": number, "loss": _epoch(learner, training, seed, number, report)}
-        history.append(epoch)
-        if validation:
-            epoch["validation_accuracy"] = _accuracy(learner.network, validation)
-            if kept_epoch(history) == number:
-                best = copy.deepcopy(learner.network.state_dict())
+        loss = _epoch(learner, training, seed, number, report)
+        accuracy = _accuracy(learner.network, validation) if validation else None
+        history.append(Epoch(epoch=number, loss=loss, validation_accuracy=accuracy))
+        if validation and kept_epoch(history) == number:
+            best = copy.deepcopy(learner.network.state_dict())
         if time.monotonic() - saved_at >= CHECKPOINT_INTERVAL_S:
             states = {name: part.state_dict() for name, part in parts.items()}
+            states |= {"history": [one.stored() for one in history], "best": best}
             with written_aside(checkpoint) as file:
-                torch.save({**states, "history": history, "best": best}, file)
+                torch.save(states, file)
             saved_at = time.monotonic()
-        report({"event": "epoch", **epoch})
+        report(EpochEnded(epoch=history[-1]))
     if best:
         learner.network.load_state_dict(best)
     return history
 
 
 def kept_epoch(history: Sequence[Epoch]) -> int:
-    return int(max(reversed(history), key=lambda one: one.get("validation_accuracy", 0))["epoch"])
+    return max(reversed(history), key=lambda one: one.validation_accuracy or 0).epoch
 
 
 def _epoch(
@@ -81,7 +86,7 @@ def _epoch(
     network, settings = learner.network.train(), learner.settings
     batches = epoch_batches(
         [one.labels for one in training],
-        clip_s=network.head.clip_s,
+        clip_s=network.model.clip_s,
         batch_frames=settings.frames_per_batch,
         random=random,
     )
@@ -89,7 +94,7 @@ def _epoch(
     total = torch.tensor(0.0)
     for index, batch in enumerate((prefetched if network.encoder else map)(load, batches)):
         done = number - 1 + index / len(batches)
-        report(progress(done, settings.epochs, f"Epoch {number} of {settings.epochs}"))
+        report(Progress.of(done, settings.epochs, f"Epoch {number} of {settings.epochs}"))
         total = total + learner.step(*batch, fraction_done=done / settings.epochs)
     if not total.isfinite():
         raise InputError(f"Training diverged in epoch {number}. Lower the learning rates.")

@@ -9,9 +9,9 @@ from torch import Tensor, nn
 
 from phasepanel_ml import hardware
 from phasepanel_ml.caches import FrameFile, prefetched
-from phasepanel_ml.events import InputError
+from phasepanel_ml.errors import InputError
 from phasepanel_ml.fusion import fuse_convolutions
-from phasepanel_ml.spec import Trunk
+from phasepanel_spec.tasks import Trunk
 
 
 class Encoder(nn.Module):

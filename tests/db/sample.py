@@ -11,7 +11,7 @@ from phasepanel.db.base import utcnow
 from phasepanel.db.tables import all_tables
 from phasepanel.exports.service import TABLES, export
 from phasepanel.items.models import Item, Stimulus
-from phasepanel.jobs.models import Queue
+from phasepanel.items.service import PrepareJob
 from phasepanel.jobs.service import enqueue
 from phasepanel.runs.models import Prediction, Run
 from phasepanel.studies.service import get_study, lock_study
@@ -46,9 +46,9 @@ def fill(store, *, procedures=4, readers=2):
             Prediction(run_id=run.id, item_id=item.id, answer=item.phase, probability=1 / 3)
             for item in session.scalars(select(Item))
         )
-        job = {"study_id": study.id, "kind": "prepare", "title": "Synthetic", "queue": Queue.MEDIA}
-        first = enqueue(session, **job, payload={"procedure_id": 0})
-        enqueue(session, **job, payload={"procedure_id": -1}, needs=[first])
+        job = {"study_id": study.id, "title": "Synthetic"}
+        first = enqueue(session, PrepareJob(procedure_id=0, key=""), **job)
+        enqueue(session, PrepareJob(procedure_id=-1, key=""), **job, needs=[first])
         for kind in TokenKind:
             tokens.issue(session, researcher=installation_owner(session), kind=kind)
         audit.record(session, actor="Synthetic", action="Filled", study_id=study.id)

@@ -7,6 +7,7 @@ from phasepanel.db.base import utcnow
 from phasepanel.jobs import service
 from phasepanel.jobs.attempts import MOST_SILENCES, SILENT_AFTER, SupersededError, claim, sweep
 from phasepanel.jobs.models import Job, Queue
+from phasepanel.jobs.payloads import Payload
 from tests.support.studies import add_study
 
 
@@ -15,16 +16,9 @@ def add(each_store):
     study = add_study(each_store)
 
     def add(name, *needs, queue=Queue.MEDIA):
+        payload = type("Named", (Payload,), {"kind": name, "queue": queue})()
         with each_store.write() as session:
-            return service.enqueue(
-                session,
-                study_id=study.id,
-                kind=name,
-                title=name,
-                queue=queue,
-                payload={},
-                needs=needs,
-            )
+            return service.enqueue(session, payload, study_id=study.id, title=name, needs=needs)
 
     return add
 

@@ -4,9 +4,10 @@ from sqlalchemy import update
 
 from phasepanel.db.base import utcnow
 from phasepanel.db.schema import open_store
+from phasepanel.items.service import PrepareJob
 from phasepanel.jobs.attempts import sweep
 from phasepanel.jobs.broker import RESEND_AFTER
-from phasepanel.jobs.models import Job, Queue
+from phasepanel.jobs.models import Job
 from phasepanel.jobs.service import enqueue
 from phasepanel.settings import Settings
 from tests.support.studies import add_study
@@ -18,7 +19,7 @@ def store(tmp_path, redis):
 
 
 def add_job(session, study):
-    enqueue(session, study_id=study.id, kind="cut", title="Cut", queue=Queue.MEDIA, payload={})
+    enqueue(session, PrepareJob(procedure_id=1, key=""), study_id=study.id, title="Cut")
 
 
 def test_a_task_is_sent_only_after_the_commit(store, redis):

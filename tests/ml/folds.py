@@ -11,9 +11,9 @@ import numpy as np
 import torch
 from PIL import Image
 
-from phasepanel_ml import spec
-from phasepanel_ml.network import WHOLE_OPERATION
 from phasepanel_ml.tasks import perform
+from phasepanel_spec import tasks as spec
+from phasepanel_spec.models import model_named
 from tests.ml.trunks import TINY_TRUNK
 
 # Only a CPU repeats itself bit for bit. Set the variable to 0 to try the other tests on a GPU.
@@ -54,12 +54,15 @@ class Bench:
     def perform(self, task):
         return perform(task, self.events.append)
 
+    def epochs(self):
+        return [event.epoch for event in self.events if event.event == "epoch"]
+
     def task(self, model, recipe, *, held_out=None, training=None, validation=(), **settings):
         """`training` and `validation` hold (pictures, labels). A base fold is trained at once."""
         training = training or [(pictures_of(LABELS, seed=seed), LABELS) for seed in (1, 2)]
         held_out = pictures_of(LABELS, seed=3) if held_out is None else held_out
         base = None
-        if recipe == "paper" and model in WHOLE_OPERATION:
+        if model_named(model).base(recipe):
             first = self.task("resnet50", recipe, held_out=held_out, training=training, **settings)
             self.perform(first)
             base = first.folder

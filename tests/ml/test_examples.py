@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from phasepanel_ml.caches import FeatureFile, FrameFile, write_features
 from phasepanel_ml.examples import Example, epoch_batches, load_batch, median_frequency_weights
-from phasepanel_ml.spec import UNLABELLED
+from phasepanel_spec.tasks import UNLABELLED
 
 operations = st.lists(st.integers(UNLABELLED, 2), min_size=1, max_size=80).filter(
     lambda labels: max(labels) > UNLABELLED

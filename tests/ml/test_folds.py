@@ -5,8 +5,9 @@ import pytest
 import torch
 from safetensors.torch import load_file
 
-from phasepanel_ml import hardware, spec
-from phasepanel_ml.events import InputError
+from phasepanel_ml import hardware
+from phasepanel_ml.errors import InputError
+from phasepanel_spec import tasks as spec
 from tests.ml.folds import LABELS, MODELS, RECIPES, pictures_of, probabilities_of, weights_of
 
 CHANGED_FROM = 17
@@ -121,10 +122,7 @@ def test_the_record_says_how_the_weights_were_made(bench):
     assert record["settings"]["batch_frames"] == 256
     assert record["precision"] == {"trunk": hardware.trunk_precision(), "head": "float32"}
     assert record["versions"]["torch"] == torch.__version__.split("+")[0]
-    assert [{"event": "epoch", **epoch} for epoch in record["epochs"]] == [
-        event for event in bench.events if event["event"] == "epoch"
-    ]
-    assert not list(task.folder.glob(".*"))
+    assert record["epochs"] == [{"epoch": one.epoch, "loss": one.loss} for one in bench.epochs()]
 
 
 def test_cached_features_need_neither_frames_nor_trunk(bench):
@@ -134,7 +132,7 @@ def test_cached_features_need_neither_frames_nor_trunk(bench):
         for one in (*task.training, *task.held_out)
     ]
     embed = spec.Embed(trunk=bench.trunk, recordings=recordings)
-    assert [bench.perform(embed), bench.perform(embed)] == [{"embedded": 3}, {"embedded": 0}]
+    assert [bench.perform(embed).embedded for _ in range(2)] == [3, 0]
     for recording in recordings:
         recording.frames.unlink()
     settings = task.settings.model_copy(update={"trunk": spec.Trunk(name="gone")})

@@ -5,6 +5,7 @@ from phasepanel_ml.heads import Lstm
 from phasepanel_ml.longcontext import at_another_pace
 from phasepanel_ml.network import Network, make_head
 from phasepanel_ml.trunks import load_encoder
+from phasepanel_spec.models import model_named
 from tests.ml.folds import MODELS
 
 
@@ -14,7 +15,7 @@ def _seeded():
 
 
 def test_tecno_has_the_published_number_of_parameters():
-    network = Network("tecno", width=2048, classes=7)
+    network = Network(model_named("tecno"), width=2048, classes=7)
 
     assert sum(one.numel() for one in network.parameters()) == 429_774
 
@@ -22,7 +23,7 @@ def test_tecno_has_the_published_number_of_parameters():
 @pytest.mark.parametrize("second", [1, 7, 8, 9, 299])
 @pytest.mark.parametrize("model", MODELS)
 def test_answers_so_far_are_the_same_if_the_recording_ends_there(model, second):
-    network, features = Network(model, width=12, classes=4), torch.randn(300, 12)
+    network, features = Network(model_named(model), width=12, classes=4), torch.randn(300, 12)
 
     torch.testing.assert_close(
         network.probabilities(features[:second]), network.probabilities(features)[:second]
@@ -34,7 +35,9 @@ def test_answers_so_far_are_the_same_if_the_recording_ends_there(model, second):
     [("resnet50", 1), ("lstm5", 5), ("lstm10", 10), ("lstm60", 60), ("tecno", 2045)],
 )
 def test_how_far_back_a_model_sees(model, reach_s):
-    head, features = make_head(model, width=4, classes=3).eval(), torch.randn(reach_s + 5, 4)
+    assert model_named(model).sees_s == reach_s
+    head = make_head(model_named(model), width=4, classes=3).eval()
+    features = torch.randn(reach_s + 5, 4)
     # NaN reaches every answer that reads its second, however faintly.
     features[2] = torch.nan
 
@@ -48,7 +51,10 @@ def test_how_far_back_a_model_sees(model, reach_s):
 
 
 def test_longcontext_remembers_the_start_of_a_four_hour_operation():
-    network, features = Network("longcontext", width=4, classes=3), torch.randn(4 * 3600, 4)
+    network, features = (
+        Network(model_named("longcontext"), width=4, classes=3),
+        torch.randn(4 * 3600, 4),
+    )
     changed = features.clone()
     changed[:30] += 5
 
@@ -67,7 +73,9 @@ def test_each_lstm_answer_is_that_of_a_fresh_buffer_ending_on_its_second():
 
 def test_an_lstm_is_causal_in_training_too(bench):
     encoder = load_encoder(bench.trunk)
-    network = Network("lstm10", width=encoder.width, classes=3, encoder=encoder).train()
+    network = Network(
+        model_named("lstm10"), width=encoder.width, classes=3, encoder=encoder
+    ).train()
     clip = torch.rand(1, 10, 32, 32, 3) * 255
     changed = clip.clone()
     changed[:, 5:] = 0

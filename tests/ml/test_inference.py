@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from phasepanel_ml import spec
-from phasepanel_ml.events import InputError
+from phasepanel_ml.errors import InputError
+from phasepanel_spec import tasks as spec
 from tests.ml.folds import CLASSES, LABELS, pictures_of, probabilities_of
 
 
@@ -28,7 +28,7 @@ def test_a_new_recording_gets_the_mean_of_what_the_folds_said_when_it_was_held_o
         )
     )
 
-    assert result == {"classes": CLASSES}
+    assert result.classes == CLASSES
     assert np.load(out) == pytest.approx(np.mean([probabilities_of(f) for f in folds], axis=0))
 
 
@@ -45,7 +45,7 @@ def test_the_activation_map_lights_the_side_that_holds_the_evidence(bench):
         )
     )
 
-    assert result == {"answers": {0: "red", 1: "red"}}
+    assert result.answers == {0: "red", 1: "red"}
     light = [np.asarray(Image.open(maps[t]))[..., 2] - 0.6 * pictures[t, ..., 2] for t in (0, 1)]
     assert light[0][:, 32:96].mean() > light[0][:, 96:].mean() + 10
     assert light[1][:, 32:96].mean() > light[1][:, :32].mean() + 10
@@ -67,6 +67,6 @@ def test_the_estimate_has_a_rate_for_each_model(bench):
 
     rates = bench.perform(spec.Estimate(models=["resnet50", "longcontext"], settings=settings))
 
-    assert rates["embed_s"] > 0
-    assert set(rates["train_s"]) == {"resnet50", "longcontext"}
-    assert min(rates["train_s"].values()) > 0
+    assert rates.embed_s > 0
+    assert set(rates.train_s) == {"resnet50", "longcontext"}
+    assert min(rates.train_s.values()) > 0

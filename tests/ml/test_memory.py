@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 import torch
 
-from phasepanel_ml import spec
 from phasepanel_ml.caches import write_features
+from phasepanel_spec import tasks as spec
 from tests.ml.folds import CLASSES, started
 
 

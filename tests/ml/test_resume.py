@@ -23,7 +23,11 @@ class StoppedError(Exception):
 
 def stop_within_epoch_3(task):
     def report(event):
-        if event.get("message", "").startswith("Epoch 3") and event["fraction"] > 2 / 4:
+        if (
+            event.event == "progress"
+            and event.message.startswith("Epoch 3")
+            and event.fraction > 2 / 4
+        ):
             raise StoppedError
 
     with pytest.raises(StoppedError):
@@ -43,7 +47,7 @@ def test_a_broken_run_ends_with_the_weights_of_an_unbroken_one(bench, monkeypatc
 
     bench.perform(broken)
 
-    assert [event["epoch"] for event in bench.events if event["event"] == "epoch"] == [3, 4]
+    assert [one.epoch for one in bench.epochs()] == [3, 4]
     assert weights_of(broken) == weights_of(unbroken)
 
 
@@ -59,7 +63,7 @@ def test_a_worker_of_another_precision_resumes(bench, monkeypatch, dtypes):
 
     bench.perform(task)
 
-    assert [event["epoch"] for event in bench.events if event["event"] == "epoch"] == [3, 4]
+    assert [one.epoch for one in bench.epochs()] == [3, 4]
 
 
 def test_other_labels_do_not_resume_from_the_checkpoint(bench):
@@ -69,7 +73,7 @@ def test_other_labels_do_not_resume_from_the_checkpoint(bench):
 
     bench.perform(task.model_copy(update={"training": relabelled}))
 
-    assert [event["epoch"] for event in bench.events if event["event"] == "epoch"] == [1, 2, 3, 4]
+    assert [one.epoch for one in bench.epochs()] == [1, 2, 3, 4]
 
 
 def read_until_first_epoch(child):

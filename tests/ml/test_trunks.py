@@ -5,9 +5,9 @@ from safetensors.torch import load_file, save_file
 
 from phasepanel_ml import hardware
 from phasepanel_ml.caches import FrameFile
-from phasepanel_ml.events import InputError
-from phasepanel_ml.spec import Trunk
+from phasepanel_ml.errors import InputError
 from phasepanel_ml.trunks import Embedder, load_encoder
+from phasepanel_spec.tasks import Trunk
 from tests.ml.folds import LABELS, pictures_of
 from tests.ml.trunks import TINY_TRUNK
 

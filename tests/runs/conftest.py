@@ -17,24 +17,23 @@ def videos(tmp_path_factory):
 @pytest.fixture
 def in_process(monkeypatch):
     """The same training code on the same JSON, without seconds of start-up for each job."""
-    import json
-
     from pydantic import TypeAdapter
 
     from phasepanel.errors import UserError
     from phasepanel.runs import activation, estimates, folds, jobs, recognition
-    from phasepanel_ml import spec, tasks
-    from phasepanel_ml.events import InputError
+    from phasepanel_ml import tasks
+    from phasepanel_ml.errors import InputError
+    from phasepanel_spec.tasks import Task
 
     def perform(task, progress, on_event=lambda _: None):
         def report(event):
-            if event["event"] == "progress":
-                progress(event["fraction"], event["message"])
+            if event.event == "progress":
+                progress(event.fraction, event.message)
             else:
-                on_event(dict(event))
+                on_event(event)
 
         try:
-            parsed = TypeAdapter(spec.Task).validate_json(json.dumps(task, default=str))
+            parsed = TypeAdapter(Task).validate_json(task.model_dump_json())
             return tasks.perform(parsed, report)
         except InputError as error:
             raise UserError(str(error)) from error

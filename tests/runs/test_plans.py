@@ -8,7 +8,7 @@ from phasepanel.runs.estimates import duration_text, request_estimate
 from phasepanel.runs.plans import PAPER_FRACTIONS, plan_training
 from phasepanel.runs.replication import plan_replication
 from phasepanel.runs.service import request_training
-from phasepanel.studies.definition.training import PAPER_MODELS
+from phasepanel_spec.models import PAPER_MODELS
 from tests.runs.studies import request
 from tests.support.studies import add_study, definition
 
@@ -55,7 +55,7 @@ def test_tecno_brings_its_resnet50_only_where_that_tunes_the_trunk(store):
     study = add_study(store, procedures=5)
 
     def models(recipe):
-        return [plan.model for plan in plans_of(store, study, models=["TeCNO"], recipe=recipe)]
+        return [plan.model.name for plan in plans_of(store, study, models=["TeCNO"], recipe=recipe)]
 
     assert (models("paper"), models("frozen")) == (["resnet50", "tecno"], ["tecno"])
 
@@ -138,7 +138,7 @@ def test_the_replication_has_the_published_splits(store):
     with store.read() as session:
         plans = plan_replication(session, study=study, media_dir=store.media_dir, recipe=None)
 
-    assert [(one.model, one.seed, len(one.splits[0].held_out)) for one in plans] == [
+    assert [(one.model.name, one.seed, len(one.splits[0].held_out)) for one in plans] == [
         ("lstm10", 1, 40),
         *((model, seed, 32) for seed in (1, 2, 3) for model in ("resnet50", "tecno")),
     ]

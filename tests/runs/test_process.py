@@ -5,11 +5,12 @@ import pytest
 from phasepanel.errors import UserError
 from phasepanel.jobs.attempts import SupersededError
 from phasepanel.runs.process import perform
+from phasepanel_spec.tasks import Embed, Recording, Trunk
 
 
-def embedding(tmp_path, trunk):
-    recording = {"frames": tmp_path / "frames.zip", "features": tmp_path / "features"}
-    return {"task": "embed", "trunk": {"name": trunk}, "recordings": [recording]}
+def embedding(tmp_path, name, file=None):
+    recording = Recording(frames=tmp_path / "frames.zip", features=tmp_path / "features")
+    return Embed(trunk=Trunk(name=name, file=file), recordings=[recording])
 
 
 def test_a_users_mistake_comes_back_as_its_message(tmp_path):
@@ -17,17 +18,17 @@ def test_a_users_mistake_comes_back_as_its_message(tmp_path):
         perform(embedding(tmp_path, "resnet5O"), lambda *_: None)
 
 
-def test_a_crash_comes_back_with_the_processes_last_words():
+def test_a_crash_comes_back_with_the_processes_error_output(tmp_path):
+    task = embedding(tmp_path, "any").model_copy(update={"task": "no such task"})
     with pytest.raises(RuntimeError, match="status 1") as raised:
-        perform({"task": "no such task"}, lambda *_: None)
+        perform(task, lambda *_: None)
 
     assert "no such task" in raised.value.__notes__[0]
 
 
 def test_a_cancel_is_noticed_while_the_process_is_silent(tmp_path, trunk_file):
-    task = embedding(tmp_path, "test_resnet")
-    task["trunk"]["file"] = trunk_file
-    os.mkfifo(task["recordings"][0]["frames"])  # opening it waits for ever
+    task = embedding(tmp_path, "test_resnet", trunk_file)
+    os.mkfifo(task.recordings[0].frames)  # opening it waits for ever
 
     def cancelled(*_):
         raise SupersededError

@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 from zipfile import ZipFile
 
 import pytest
+from phasepanel.worker.keeper import keeping
 from sqlalchemy import event, select
 
 from phasepanel.accounts import tokens
@@ -23,7 +24,6 @@ from phasepanel.studies.models import Study, StudyStatus
 from phasepanel.survey.models import Participant
 from phasepanel.survey.service import withdraw
 from phasepanel.video.recording import Rect
-from phasepanel.worker.keeper import keeping
 from phasepanel.workflows.amending import add_masks, withdraw_procedure
 from phasepanel.workflows.backup import store_in, write_backup
 from phasepanel.workflows.backup_access import note_changes

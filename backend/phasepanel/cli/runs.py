@@ -70,7 +70,7 @@ def train(
     Run it again to resume: nothing that is finished is repeated.
     """
     from phasepanel.runs.plans import PAPER_FRACTIONS, plan_training
-    from phasepanel.studies.definition.training import PAPER_MODELS
+    from phasepanel_spec.models import PAPER_MODELS
 
     plan = partial(
         plan_training,

@@ -70,8 +70,8 @@ def run_rows(scope: Scope) -> Iterator[RunRow]:
             fraction=run.fraction,
             fixed_split=run.fixed_split,
             seed=run.seed,
-            trunk=run.settings.get("trunk", {}).get("name"),
-            epochs=run.settings.get("epochs"),
+            trunk=None if run.is_imported else run.training.trunk.name,
+            epochs=None if run.is_imported else run.training.epochs,
             compared=int(compared[run.model] == run.public_id or run.public_id in stand_ins),
             outdated=int(run.id in outdated),
         )

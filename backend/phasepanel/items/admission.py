@@ -10,6 +10,7 @@ from phasepanel.items.sampling import Sample, sample
 from phasepanel.studies.definition.document import Definition
 from phasepanel.studies.definition.sampling import Condition
 from phasepanel.timeline import Timeline
+from phasepanel_spec.models import lstm
 
 MOST_LEFT_OUT = 0.1
 # Spacing and shortest snippet, mildest first. Snippets never overlap.
@@ -111,8 +112,8 @@ def _looser(definition: Definition) -> Iterator[Definition]:
 
 def _shortened(condition: Condition, length_s: int) -> Condition:
     """An LSTM that saw as many seconds as readers is shortened with their snippet."""
-    is_matched = condition.model == f"lstm{condition.length_s}"
-    model = f"lstm{length_s}" if is_matched else condition.model
+    is_matched = condition.model == lstm(condition.length_s).name
+    model = lstm(length_s).name if is_matched else condition.model
     return condition.model_copy(update={"length_s": length_s, "model": model})
 
 

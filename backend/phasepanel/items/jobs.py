@@ -10,7 +10,7 @@ from phasepanel.items.cutting import Cut, Order, Outcome, carry_out
 from phasepanel.items.folders import cutting_folder, stimuli_folder, sweep
 from phasepanel.items.models import Draw, Item, ItemStatus, Stimulus
 from phasepanel.items.sampling import Pick, Sample
-from phasepanel.items.service import cut_key, discard_files, draw_key, items_of, retire
+from phasepanel.items.service import PrepareJob, cut_key, discard_files, draw_key, items_of, retire
 from phasepanel.jobs.attempts import Attempt
 from phasepanel.procedures.models import Procedure
 from phasepanel.procedures.service import recording_of, timeline_of
@@ -19,8 +19,8 @@ from phasepanel.studies.models import Study
 from phasepanel.studies.service import lock_study
 
 
-def prepare(attempt: Attempt) -> None:
-    store, procedure_id = attempt.store, attempt.payload["procedure_id"]
+def prepare(attempt: Attempt, job: PrepareJob) -> None:
+    store, procedure_id = attempt.store, job.procedure_id
     folder = store.media_dir / cutting_folder(attempt.study_id, attempt.job_id, attempt.number)
     try:
         with store.read() as session:

@@ -11,6 +11,7 @@ from phasepanel.hashing import digest
 from phasepanel.items.folders import sweep
 from phasepanel.items.models import Draw, Item, ItemStatus, Stimulus
 from phasepanel.jobs.models import Job, Queue
+from phasepanel.jobs.payloads import Payload
 from phasepanel.jobs.service import enqueue
 from phasepanel.procedures.models import Procedure
 from phasepanel.procedures.service import list_procedures, recording_of, timeline_of
@@ -59,20 +60,25 @@ def cut_key(procedure: Procedure, definition: Definition, draw_key: str) -> str:
     return digest(procedure.id, draw_key, recording_of(procedure, definition).key, conditions)
 
 
+class PrepareJob(Payload):
+    """Sample one procedure's items and cut their stimuli."""
+
+    kind = "prepare"
+    queue = Queue.MEDIA
+
+    procedure_id: int
+    # A digest of the inputs, so that a request after a change never reuses an earlier job.
+    key: str
+
+
 def enqueue_preparation(
     session: Session, *, study: Study, procedure: Procedure, because: object = None
 ) -> Job:
     """`because` tells this request from an earlier one whose job may be all but finished."""
     definition = study.definition
     inputs = cut_key(procedure, definition, draw_key(procedure, definition, is_short=True))
-    return enqueue(
-        session,
-        study_id=study.id,
-        kind="prepare",
-        title=f"Prepare {procedure.name}",
-        queue=Queue.MEDIA,
-        payload={"procedure_id": procedure.id, "key": digest(inputs, because)},
-    )
+    job = PrepareJob(procedure_id=procedure.id, key=digest(inputs, because))
+    return enqueue(session, job, study_id=study.id, title=f"Prepare {procedure.name}")
 
 
 def retire(session: Session, *, item: Item, status: ItemStatus) -> None:

@@ -1,1 +1,1 @@
-"""The job table: the source of truth for both runners."""
+"""The job table: what is to be done, whether Celery or the embedded runner does it."""

@@ -28,19 +28,20 @@ class SupersededError(Exception):
 
 @dataclass
 class Attempt:
-    """What a handler is given: its job, and the only way to store a result."""
+    """One try at a job. Its handler reports progress and stores results only through this."""
 
     store: Store
     job_id: int
     number: int
     study_id: int
     kind: str
-    payload: dict[str, Any]
+    # As stored. The worker checks it, and gives the handler a `Payload`.
+    stored_payload: dict[str, Any]
     stopped: threading.Event = field(default_factory=threading.Event)
     _progress: tuple[float, str] = (0.0, "")
 
     def progress(self, fraction: float, message: str = "") -> None:
-        """Cheap enough to call per frame: the next heartbeat stores it."""
+        """Note how far the job is. The next heartbeat stores it, so calls are cheap."""
         if self.stopped.is_set():
             raise SupersededError
         self._progress = (fraction, message)

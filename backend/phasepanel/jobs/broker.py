@@ -23,7 +23,7 @@ logger = logging.getLogger(__name__)
 
 
 def is_ready() -> ColumnElement[bool]:
-    """The job is queued, and all that it needs is done."""
+    """The condition that a job is queued and every job that it waits for is done."""
     needed = aliased(Job)
     waiting = exists().where(
         Dependency.job_id == Job.id,

@@ -1,3 +1,5 @@
+"""The tables of jobs, of what each waits for, and of the workers that are alive."""
+
 from datetime import datetime
 from enum import StrEnum, auto
 from typing import Any
@@ -30,13 +32,16 @@ class Job(Base):
     id: Mapped[Id]
     public_id: Mapped[PublicId]
     study_id: Mapped[int] = mapped_column(ForeignKey("studies.id", ondelete="CASCADE"), index=True)
+    # Names the `Payload` class that reads `payload`.
     kind: Mapped[str]
     title: Mapped[str]
     queue: Mapped[Queue]
     payload: Mapped[dict[str, Any]]
+    # A digest of study, kind and payload, by which a repeated request finds this job.
     key: Mapped[str] = mapped_column(index=True)
     status: Mapped[JobStatus] = mapped_column(default=JobStatus.QUEUED, index=True)
     attempt: Mapped[int] = mapped_column(default=0)
+    # How often its worker stopped sending heartbeats.
     silences: Mapped[int] = mapped_column(default=0)
     progress: Mapped[float] = mapped_column(default=0.0)
     message: Mapped[str] = mapped_column(default="")
@@ -51,7 +56,7 @@ class Job(Base):
 
     @property
     def left_s(self) -> float | None:
-        """Going by its pace so far, once it has one."""
+        """The seconds that a running job still needs at its pace so far. None at first."""
         if self.status != JobStatus.RUNNING or not (self.started_at and self.heartbeat_at):
             return None
         spent_s = (self.heartbeat_at - self.started_at).total_seconds()
@@ -59,6 +64,8 @@ class Job(Base):
 
 
 class Dependency(Base):
+    """The job `job_id` cannot start until the job `needs_id` is done."""
+
     __tablename__ = "job_dependencies"
 
     job_id: Mapped[int] = mapped_column(ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True)

@@ -20,6 +20,7 @@ GONE_AFTER = timedelta(seconds=60)
 
 @contextmanager
 def showing_presence(store: Store, *, queues: Collection[Queue]) -> Iterator[None]:
+    """While the block lasts, keep noting in the database that these queues have a worker."""
     name, host, stop = random_id(), socket.gethostname(), threading.Event()
 
     def show(served: Collection[Queue]) -> None:

@@ -1,33 +1,34 @@
-"""Asking for work, and changing one's mind."""
+"""Adding, finding, cancelling and retrying jobs."""
 
-from collections.abc import Collection, Iterable
-from typing import Any
+from collections.abc import Callable, Collection, Iterable
 
-from sqlalchemy import Select, select, update
+from sqlalchemy import ColumnElement, Select, select, update
 from sqlalchemy.orm import Session
 
 from phasepanel.db.store import after_commit, database_now
 from phasepanel.errors import NotFoundError
 from phasepanel.hashing import digest
 from phasepanel.jobs.broker import send_ready
-from phasepanel.jobs.models import UNFINISHED, Dependency, Job, JobStatus, Queue
+from phasepanel.jobs.models import UNFINISHED, Dependency, Job, JobStatus
+from phasepanel.jobs.payloads import Payload, PayloadT
 
 
 def enqueue(
-    session: Session,
-    *,
-    study_id: int,
-    kind: str,
-    title: str,
-    queue: Queue,
-    payload: dict[str, Any],
-    needs: Iterable[Job] = (),
+    session: Session, payload: Payload, *, study_id: int, title: str, needs: Iterable[Job] = ()
 ) -> Job:
-    """Add a job that waits for `needs`. An unfinished job of this kind and payload is reused."""
-    key = digest(study_id, kind, payload)
+    """Add a job that waits for `needs`. An unfinished job with the same payload is reused."""
+    fields = payload.model_dump(mode="json")
+    key = digest(study_id, payload.kind, fields)
     job = session.scalar(select(Job).where(Job.key == key, Job.status.in_(UNFINISHED)))
     if job is None:
-        job = Job(study_id=study_id, kind=kind, title=title, queue=queue, payload=payload, key=key)
+        job = Job(
+            study_id=study_id,
+            kind=payload.kind,
+            title=title,
+            queue=payload.queue,
+            payload=fields,
+            key=key,
+        )
         session.add(job)
         session.flush()
         session.add_all(Dependency(job_id=job.id, needs_id=id_) for id_ in {j.id for j in needs})
@@ -43,9 +44,31 @@ def get_job(session: Session, *, public_id: str, study_id: int | None = None) ->
 
 
 def jobs_of(*, study_id: int, status: JobStatus | None = None) -> Select[Job]:
-    """Newest first."""
+    """The query for a study's jobs, newest first."""
     jobs = select(Job).where(Job.study_id == study_id).order_by(Job.id.desc())
     return jobs.where(Job.status == status) if status else jobs
+
+
+def is_kind(kind: type[Payload]) -> ColumnElement[bool]:
+    """The condition that a job's payload is of this class."""
+    return Job.kind == kind.kind
+
+
+def latest_job(
+    session: Session,
+    kind: type[PayloadT],
+    *,
+    study_id: int,
+    where: Callable[[PayloadT], bool] | None = None,
+) -> Job | None:
+    """The study's newest job of this kind, or the newest whose payload satisfies `where`."""
+    jobs = jobs_of(study_id=study_id).where(is_kind(kind))
+    if where is None:
+        return session.scalar(jobs.limit(1))
+    for job_id, fields in session.execute(jobs.with_only_columns(Job.id, Job.payload)).all():
+        if where(kind.model_validate(fields)):
+            return session.get(Job, job_id)
+    return None
 
 
 def cancel(session: Session, *, job_ids: Collection[int]) -> None:

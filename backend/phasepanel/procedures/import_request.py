@@ -9,6 +9,8 @@ from pydantic import Field, StringConstraints, create_model
 
 from phasepanel.annotations.declared import Option
 from phasepanel.annotations.options import READ_OPTIONS, ReadOptions, read_options_from
+from phasepanel.jobs.models import Queue
+from phasepanel.jobs.payloads import Payload
 from phasepanel.procedures.import_options import IMPORT_OPTIONS
 from phasepanel.studies.definition.base import Name, Section
 
@@ -51,8 +53,11 @@ else:
     )
 
 
-class ImportRequest(_DeclaredOptions):
+class ImportRequest(_DeclaredOptions, Payload):
     """Uploads are taken unless a folder is named. The rest are the options of `import`."""
+
+    kind = "import"
+    queue = Queue.MEDIA
 
     videos_folder: Folder | None = Field(None, description=_FOLDER.format("recordings"))
     annotations_folder: Folder | None = Field(None, description=_FOLDER.format("annotations"))

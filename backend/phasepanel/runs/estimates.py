@@ -3,19 +3,22 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
 
 from sqlalchemy.orm import Session
 
 from phasepanel.jobs.attempts import Attempt
-from phasepanel.jobs.models import Job, Queue
+from phasepanel.jobs.models import Job
 from phasepanel.jobs.service import enqueue
 from phasepanel.runs.inputs import Files
+from phasepanel.runs.payloads import (
+    EstimateJob,
+)
 from phasepanel.runs.plans import Plan
 from phasepanel.runs.process import perform
 from phasepanel.runs.service import reusable_runs
-from phasepanel.runs.trunks import trunk_task
 from phasepanel.studies.models import Study
+from phasepanel_spec import tasks
+from phasepanel_spec.events import Speeds
 
 # Below both, a frozen run takes a few minutes at most, and measuring would only add to that.
 _FEW_EMBEDDED = 5000
@@ -27,7 +30,7 @@ def request_estimate(
     session: Session, *, study: Study, media_dir: Path, plans: Sequence[Plan]
 ) -> Job | None:
     """A job whose log says how long the plans will take. None if there is little to do."""
-    files, trunk = Files(media_dir, study.id), plans[0].settings["trunk"]
+    files, settings = Files(media_dir, study.id), plans[0].settings
     runs = reusable_runs(session, study=study)
     seconds = {name: source.recording.seconds for name, source in plans[0].sources.items()}
 
@@ -39,60 +42,48 @@ def request_estimate(
     embedded: dict[tuple[str, int], int] = {}
     folds = 0
     for plan in plans:
-        run, owner, epochs = runs.get(plan.key), (plan.base or plan).key, plan.settings["epochs"]
+        run, owner, epochs = runs.get(plan.key), (plan.base or plan).key, plan.settings.epochs
         for index, split in enumerate(plan.splits):
             if run is None or run.folds[index].record is None:
                 folds += 1
-                trained[plan.model] += epochs * frames(split.training)
+                trained[plan.model.name] += epochs * frames(split.training)
                 others = frames(split.validation) * (1 if plan.base else epochs)
                 others += frames(split.training) if plan.base else 0
                 embedded[owner, index] = frames(split.held_out) + others
     to_embed = sum(embedded.values())
-    if plans[0].recipe == "frozen":
+    if settings.recipe == "frozen":
         to_embed = frames(
             name
             for name, source in plans[0].sources.items()
-            if not files.frozen_features(source.recording.key, trunk).exists()
+            if not files.frozen_features(source.recording.key, settings.trunk).exists()
         )
-    small = plans[0].recipe == "frozen" and to_embed < _FEW_EMBEDDED
+    small = settings.recipe == "frozen" and to_embed < _FEW_EMBEDDED
     if not folds or (small and trained.total() < _FEW_TRAINED):
         return None
-    return enqueue(
-        session,
-        study_id=study.id,
-        kind="estimate",
-        title="Measuring how long training will take",
-        queue=Queue.ML,
-        payload={
-            "settings": plans[0].settings | {"recipe": plans[0].recipe},
-            "trained": trained,
-            "embedded": to_embed,
-            "frames": frames(seconds),
-            "folds": folds,
-        },
+    job = EstimateJob(
+        settings=settings, trained=trained, embedded=to_embed, frames=frames(seconds), folds=folds
     )
+    return enqueue(session, job, study_id=study.id, title="Measuring how long training will take")
 
 
-def estimate(attempt: Attempt) -> None:
-    work = attempt.payload
-    trunk = trunk_task(work["settings"]["trunk"], attempt.store.media_dir)
-    settings = work["settings"] | {"trunk": trunk}
-    task = {"task": "estimate", "models": list(work["trained"]), "settings": settings}
-    attempt.log(_sentences(work, perform(task, attempt.progress)))
+def estimate(attempt: Attempt, job: EstimateJob) -> None:
+    settings = job.settings.for_task(attempt.store.media_dir)
+    speeds = perform(tasks.Estimate(models=list(job.trained), settings=settings), attempt.progress)
+    attempt.log(_sentences(job, speeds))
 
 
-def _sentences(work: dict[str, Any], rates: dict[str, Any]) -> str:
-    total_s = work["folds"] * _PROCESS_START_S + work["embedded"] * rates["embed_s"]
-    total_s += sum(frames * rates["train_s"][model] for model, frames in work["trained"].items())
+def _sentences(work: EstimateJob, speeds: Speeds) -> str:
+    total_s = work.folds * _PROCESS_START_S + work.embedded * speeds.embed_s
+    total_s += sum(frames * speeds.train_s[model] for model, frames in work.trained.items())
     text = (
         f"Training will take about {duration_text(total_s)} with one worker on "
-        f"{rates['device']}, once the video is decoded."
+        f"{speeds.device}, once the video is decoded."
     )
-    if work["settings"]["recipe"] == "paper" and not rates["gpu"]:
+    if work.settings.recipe == "paper" and not speeds.gpu:
         text += (
             " The paper recipe is meant for a GPU, and none was found. The frozen recipe "
             "(--recipe frozen) suits a CPU: it is weaker, but its trunk reads the frames only "
-            f"once, in about {duration_text(work['frames'] * rates['embed_s'])}."
+            f"once, in about {duration_text(work.frames * speeds.embed_s)}."
         )
     return text
 

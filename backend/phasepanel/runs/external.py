@@ -26,15 +26,16 @@ from phasepanel.hashing import digest
 from phasepanel.items.models import Item, ItemStatus
 from phasepanel.procedures.models import Procedure
 from phasepanel.procedures.plan import vocabulary_of
-from phasepanel.runs.inputs import UNLABELLED, Files, Source, sources_of
+from phasepanel.runs.inputs import Files, Source, sources_of
 from phasepanel.runs.item_table import item_table, read_item_answers
 from phasepanel.runs.models import EXTERNAL, HeldOut, Prediction, Run
 from phasepanel.runs.predictions import Answers, add_predictions, count_answers
 from phasepanel.runs.service import reusable_runs
-from phasepanel.studies.definition.training import is_model
 from phasepanel.studies.models import Study
 from phasepanel.studies.service import lock_study
 from phasepanel.video.probe import probe
+from phasepanel_spec.models import MODELS
+from phasepanel_spec.tasks import UNLABELLED
 
 _LONGEST_NAME = 100
 
@@ -47,7 +48,7 @@ def import_predictions(
     A table with an `item_id` column is per item. Anything else is read as annotations are.
     """
     name = name.strip()
-    if not (0 < len(name) <= _LONGEST_NAME and name.isprintable()) or is_model(name.lower()):
+    if not (0 < len(name) <= _LONGEST_NAME and name.isprintable()) or name.lower() in MODELS:
         raise UserError(
             f"Give the model a name of its own, of 1 to {_LONGEST_NAME} characters, so that "
             "results never take it for a built-in one: for example my-resnet50."

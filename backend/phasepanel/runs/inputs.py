@@ -14,16 +14,18 @@ from phasepanel.items.withdrawn import withdrawn_procedures
 from phasepanel.procedures.models import Procedure, Segment
 from phasepanel.procedures.service import recording_of
 from phasepanel.runs.models import Run
+from phasepanel.runs.settings import RunTrunk
 from phasepanel.studies.folders import study_folder
 from phasepanel.studies.models import Study
 from phasepanel.timeline import Span, Timeline
 from phasepanel.video.recording import Recording
-
-UNLABELLED = -1
+from phasepanel_spec.tasks import UNLABELLED
 
 
 @dataclass(frozen=True, slots=True)
 class Source:
+    """A procedure as a model meets it: its pictures, its labels and its attributes."""
+
     procedure_id: int
     name: str
     attributes: dict[str, Any]
@@ -32,7 +34,7 @@ class Source:
 
     @property
     def digests(self) -> list[str]:
-        """Of its pictures and of its labels."""
+        """A digest of its pictures and one of its labels, by which a run notices a change."""
         spans = [
             sorted((span.start_s, span.end_s, span.label) for span in layer)
             for layer in (self.timeline.segments, self.timeline.excluded)
@@ -40,18 +42,19 @@ class Source:
         return [self.recording.key, digest(spans)]
 
     def labels(self, phases: Sequence[str]) -> list[int]:
+        """For each second, the index of its phase in `phases`, or UNLABELLED."""
         index: dict[str | None, int] = {phase: number for number, phase in enumerate(phases)}
         by_second = self.timeline.phases_by_second(self.recording.seconds)
         return [index.get(phase, UNLABELLED) for phase in by_second]
 
 
 def _is_usable(study: Study) -> ColumnElement[bool]:
-    """Procedures outside the pool train models too; withdrawn ones do not."""
+    """The condition that a procedure may train models. Being outside the pool is no bar."""
     return (Procedure.study_id == study.id) & Procedure.id.not_in(withdrawn_procedures())
 
 
 def usable_procedures(session: Session, *, study: Study) -> Sequence[Procedure]:
-    """With their parts."""
+    """The study's procedures that are not withdrawn, by name, with their parts loaded."""
     return session.scalars(
         select(Procedure)
         .where(_is_usable(study))
@@ -94,7 +97,11 @@ def sources_of(session: Session, *, study: Study) -> dict[str, Source]:
 
 @dataclass(frozen=True, slots=True)
 class Files:
-    """All that shows or describes a recording's pictures is in folders named by its key."""
+    """Where a study's caches, weights and answers are kept.
+
+    Whatever is made from a recording's pictures is in a folder named by their key, so that it can
+    be found and deleted when they change.
+    """
 
     media_dir: Path
     study_id: int
@@ -103,16 +110,16 @@ class Files:
     def root(self) -> Path:
         return study_folder(self.media_dir, self.study_id)
 
-    def frames(self, recording_key: str, trunk: dict[str, Any]) -> Path:
-        return self.root / "frames" / recording_key / f"{trunk['image_size']}.zip"
+    def frames(self, recording_key: str, image_size: int) -> Path:
+        return self.root / "frames" / recording_key / f"{image_size}.zip"
 
-    def frozen_features(self, recording_key: str, trunk: dict[str, Any]) -> Path:
-        name = digest(trunk["name"], trunk["file_hash"], trunk["image_size"])
+    def frozen_features(self, recording_key: str, trunk: RunTrunk) -> Path:
+        name = digest(trunk.name, trunk.file_hash, trunk.image_size)
         return self.root / "features" / recording_key / f"{name}.safetensors"
 
     def features(self, recording_key: str, run: Run, fold: int) -> Path:
         if run.recipe == "frozen":
-            return self.frozen_features(recording_key, run.settings["trunk"])
+            return self.frozen_features(recording_key, run.training.trunk)
         name = f"{(run.base or run).public_id}-fold{fold}.safetensors"
         return self.root / "features" / recording_key / name
 

@@ -1,3 +1,5 @@
+"""The tables of runs, their folds and their answers."""
+
 from datetime import datetime
 from typing import Any
 
@@ -5,11 +7,15 @@ from sqlalchemy import ForeignKey
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from phasepanel.db.base import Base, Created, Id, PublicId
+from phasepanel.runs.settings import RunSettings
 
+# The recipe of a run whose predictions were imported.
 EXTERNAL = "external"
 
 
 class Fold(Base):
+    """One network of a run: trained on some procedures, it answers for those held out."""
+
     __tablename__ = "folds"
 
     run_id: Mapped[int] = mapped_column(ForeignKey("runs.id", ondelete="CASCADE"), primary_key=True)
@@ -25,11 +31,14 @@ class Fold(Base):
 
 
 class Run(Base):
+    """One model's answers on a study's procedures, trained here or imported."""
+
     __tablename__ = "runs"
 
     id: Mapped[Id]
     public_id: Mapped[PublicId]
     study_id: Mapped[int] = mapped_column(ForeignKey("studies.id", ondelete="CASCADE"), index=True)
+    # A built-in model's name, or the name that an imported run was given.
     model: Mapped[str]
     # `paper`, `frozen` or `external`.
     recipe: Mapped[str]
@@ -37,6 +46,7 @@ class Run(Base):
     # Such as `40/8/32`. None for cross-validation, which alone answers on every procedure.
     fixed_split: Mapped[str | None]
     seed: Mapped[int | None]
+    # Read it through `training`. An imported run has only `per`, which is `item` or `second`.
     settings: Mapped[dict[str, Any]]
     # The phases, in the order of the stored probabilities.
     phases: Mapped[list[Any]] = mapped_column(default=list)
@@ -48,7 +58,7 @@ class Run(Base):
     key: Mapped[str | None]
     # How many `HeldOut` rows it should have by now. Removing a procedure takes one away for good.
     answered: Mapped[int] = mapped_column(default=0)
-    # The `resnet50` run whose fine-tuned trunks this one reads.
+    # The run whose fine-tuned trunks this one reads.
     base_id: Mapped[int | None] = mapped_column(ForeignKey("runs.id", ondelete="CASCADE"))
     created_at: Mapped[Created]
     # Set when every fold has its predictions. Only such runs are compared with people.
@@ -59,9 +69,18 @@ class Run(Base):
         order_by=Fold.number, cascade="all, delete-orphan", passive_deletes=True
     )
 
+    @property
+    def is_imported(self) -> bool:
+        return self.recipe == EXTERNAL
+
+    @property
+    def training(self) -> RunSettings:
+        """The settings that it was trained with. An imported run has none: ask that first."""
+        return RunSettings.model_validate(self.settings | {"recipe": self.recipe})
+
 
 class HeldOut(Base):
-    """A run has answered for the seconds of this procedure, in a file."""
+    """Says that a run has answered for every second of a procedure. The answers are in a file."""
 
     __tablename__ = "held_out"
 

@@ -1,10 +1,10 @@
-"""From what a researcher asks for to the runs that it means."""
+"""Turning a request to train into plans: one for each run, with its folds and settings."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import cast, get_args
 
 from sqlalchemy.orm import Session
 
@@ -12,28 +12,24 @@ from phasepanel.annotations.naming import Names, name_key
 from phasepanel.errors import UserError
 from phasepanel.hashing import digest
 from phasepanel.runs.inputs import Source, sources_of
+from phasepanel.runs.settings import RunSettings
 from phasepanel.runs.splits import Split, cross_validation, fixed_split, with_fraction
-from phasepanel.runs.trunks import describe_trunk
-from phasepanel.studies.definition.training import WHOLE_OPERATION_MODELS, Training, check_models
+from phasepanel.studies.definition.training import Training, check_models
 from phasepanel.studies.models import Study
+from phasepanel_spec.models import Model, Recipe, model_named
 
 PAPER_FRACTIONS = (0.25, 0.5, 0.75, 1.0)
-
-# A run's settings leave out what does not apply, so that changing it trains nothing again.
-_ANY_RECIPE = {"epochs", "batch_frames", "head_learning_rate", "tecno_learning_rate"}
-_PAPER_ONLY = {"normalisation", "augment_probability", "rotation_degrees", "trunk_learning_rate"}
 
 
 @dataclass(frozen=True)
 class Plan:
     """One run, before it is stored."""
 
-    model: str
-    recipe: str
+    model: Model
     fraction: float
     fixed_split: str | None
     seed: int
-    settings: dict[str, Any]
+    settings: RunSettings
     phases: tuple[str, ...]
     splits: tuple[Split, ...]
     sources: dict[str, Source]
@@ -41,18 +37,20 @@ class Plan:
 
     @cached_property
     def key(self) -> str:
-        trunk = self.settings["trunk"] | {"file": None}  # its hash counts, and not its place
-        settings = self.settings | {"trunk": trunk}
-        if self.model != "tecno":  # or trying another rate would fine-tune its trunks again
+        """A digest of all that decides the result. A stored run with this key is used again."""
+        settings = self.settings.model_dump(mode="json", exclude={"recipe"})
+        settings["trunk"]["file"] = None  # its hash counts, and not its place
+        # Otherwise trying another rate for TeCNO would fine-tune the trunks that it reads again.
+        if self.model.optimisation.learning_rate != "tecno_learning_rate":
             del settings["tecno_learning_rate"]
-        recipe = (self.model, self.recipe, self.fraction, settings)
+        recipe = (self.model.name, self.settings.recipe, self.fraction, settings)
         return digest(*recipe, self.seed, self.phases, [*map(vars, self.splits)], self.inputs)
 
     @cached_property
     def base(self) -> "Plan | None":
         """The run whose fine-tuned trunks this one reads."""
-        needed = self.recipe == "paper" and self.model in WHOLE_OPERATION_MODELS
-        return replace(self, model="resnet50") if needed else None
+        base = self.model.base(self.settings.recipe)
+        return replace(self, model=base) if base else None
 
 
 def plan_training(
@@ -73,8 +71,9 @@ def plan_training(
     definition, training = study.definition, study.definition.training
     models = [model.strip().lower() for model in models or ()]
     models = models or [condition.model for condition in definition.conditions if condition.model]
-    recipe, fractions = recipe or training.recipe, fractions or [1.0]
-    _check(models, recipe, fractions, seeds or ())
+    fractions = fractions or [1.0]
+    _check(models, fractions, seeds or ())
+    recipe = _recipe_named(recipe or training.recipe)
     sources = sources_of(session, study=study)
     splits = (
         [fixed_split(list(sources), split)]
@@ -85,15 +84,11 @@ def plan_training(
     )
     if split is not None and training.group_folds_by:
         _check_groups_stay_whole(splits[0], sources, training.group_folds_by)
-    settings = training.model_dump(
-        include=_ANY_RECIPE | (_PAPER_ONLY if recipe == "paper" else set())
-    )
-    settings["trunk"] = describe_trunk(training, media_dir)
+    settings = RunSettings.of(training, recipe=recipe, media_dir=media_dir)
     inputs = {name: source.digests for name, source in sources.items()}
     plans = (
         Plan(
-            model=model,
-            recipe=recipe,
+            model=model_named(model),
             fraction=float(fraction),
             fixed_split=split,
             seed=seed,
@@ -110,17 +105,19 @@ def plan_training(
     return list({one.key: one for plan in plans for one in (plan.base, plan) if one}.values())
 
 
-def _check(
-    models: Sequence[str], recipe: str, fractions: Sequence[float], seeds: Sequence[int]
-) -> None:
+def _recipe_named(name: str) -> Recipe:
+    if name not in get_args(Recipe):
+        raise UserError(f"There is no recipe {name!r}. Choose {' or '.join(get_args(Recipe))}.")
+    return cast(Recipe, name)
+
+
+def _check(models: Sequence[str], fractions: Sequence[float], seeds: Sequence[int]) -> None:
     if not models or "" in models:
         raise UserError("No model is named. Choose one, such as resnet50.")
     try:
         check_models(models)
     except ValueError as error:
         raise UserError(f"Cannot train: {error}.") from error
-    if recipe not in ("paper", "frozen"):
-        raise UserError(f"There is no recipe {recipe!r}. Choose paper or frozen.")
     for fraction in fractions:
         if not 0 < fraction <= 1:
             raise UserError(

@@ -12,10 +12,11 @@ from sqlalchemy.orm import Session
 from phasepanel.items.models import Item, ItemStatus
 from phasepanel.items.withdrawn import is_withdrawn
 from phasepanel.procedures.models import Procedure
-from phasepanel.runs.inputs import UNLABELLED, Files, Source
+from phasepanel.runs.inputs import Files, Source
 from phasepanel.runs.models import HeldOut, Prediction, Run
 from phasepanel.studies.models import Study
 from phasepanel.studies.service import lock_study
+from phasepanel_spec.tasks import UNLABELLED
 
 # A file of answers holds probabilities (seconds x phases), or for an external run the index of
 # each second's answer, with UNLABELLED where it gave none.

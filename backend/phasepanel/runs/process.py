@@ -1,6 +1,5 @@
 """Starting `phasepanel_ml`, the only process that imports torch."""
 
-import json
 import queue
 import signal
 import subprocess
@@ -9,22 +8,43 @@ import tempfile
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from typing import IO, Any
+from typing import IO, overload
+
+from pydantic import TypeAdapter
 
 from phasepanel.errors import UserError
+from phasepanel_spec.events import (
+    EpochEnded,
+    Event,
+    Failed,
+    Finished,
+    FoldRecord,
+    Progress,
+    Result,
+    Resumed,
+    Speeds,
+)
+from phasepanel_spec.tasks import Estimate, Task, Train
 
-Event = dict[str, Any]
+OnProgress = Callable[[float, str], None]
+OnEpochs = Callable[[Resumed | EpochEnded], None]
 
+_EVENT: TypeAdapter[Event] = TypeAdapter(Event)
 _TICK_S = 0.5
-_LAST_WORDS = 4000
+_ERROR_CHARACTERS = 4000
 
 
-def perform(
-    task: dict[str, Any],
-    progress: Callable[[float, str], None],
-    on_event: Callable[[Event], None] = lambda _: None,
-) -> dict[str, Any]:
-    """The task's result. `progress` is called even while nothing happens, and may raise to stop."""
+@overload
+def perform(task: Train, progress: OnProgress, on_epochs: OnEpochs = ...) -> FoldRecord: ...
+@overload
+def perform(task: Estimate, progress: OnProgress) -> Speeds: ...
+@overload
+def perform(task: Task, progress: OnProgress) -> Result: ...
+def perform(task: Task, progress: OnProgress, on_epochs: OnEpochs = lambda _: None) -> Result:
+    """Have a new training process carry out the task, and return its result.
+
+    `progress` is called even while the process is silent, and may raise to stop it.
+    """
     with (
         tempfile.TemporaryFile() as errors,
         subprocess.Popen(
@@ -40,20 +60,20 @@ def perform(
         assert child.stdin
         assert child.stdout
         try:
-            with suppress(BrokenPipeError):  # it died at once, and its last words say why
-                child.stdin.write(json.dumps(task, default=str).encode() + b"\n")
+            with suppress(BrokenPipeError):  # it died at once, and its error output says why
+                child.stdin.write(task.model_dump_json().encode() + b"\n")
                 child.stdin.flush()
             latest = (0.0, "Starting")
             for event in _events(child.stdout):
                 match event:
-                    case {"event": "result", "result": dict(result)}:
+                    case Finished(result=result):
                         return result
-                    case {"event": "error", "message": message}:
+                    case Failed(message=message):
                         raise UserError(message)
-                    case {"event": "progress", "fraction": fraction, "message": message}:
+                    case Progress(fraction=fraction, message=message):
                         latest = (fraction, message)
-                    case dict():
-                        on_event(event)
+                    case Resumed() | EpochEnded():
+                        on_epochs(event)
                 progress(*latest)
             raise _failure(child.wait(), errors)
         finally:
@@ -79,7 +99,7 @@ def _events(lines: IO[bytes]) -> Iterator[Event | None]:
             continue
         if not line.endswith(b"\n"):
             return
-        yield json.loads(line)
+        yield _EVENT.validate_json(line)
 
 
 def _failure(status: int, errors: IO[bytes]) -> Exception:
@@ -89,7 +109,7 @@ def _failure(status: int, errors: IO[bytes]) -> Exception:
             "from the last epoch, or lower training.batch_frames in the study file."
         )
     errors.seek(0)
-    last_words = errors.read().decode(errors="replace").strip()[-_LAST_WORDS:]
+    error_output = errors.read().decode(errors="replace").strip()[-_ERROR_CHARACTERS:]
     error = RuntimeError(f"The training process ended with status {status}. See the job's log.")
-    error.add_note(last_words)
+    error.add_note(error_output)
     return error

@@ -1,4 +1,4 @@
-"""A run's phases for a recording that is in no study."""
+"""Using a trained run to recognise the phases of a recording that is in no study."""
 
 import tempfile
 from collections.abc import Callable, Sequence
@@ -12,17 +12,16 @@ from phasepanel.db.store import Store
 from phasepanel.errors import UserError
 from phasepanel.procedures.service import study_masks
 from phasepanel.runs.inputs import Files
-from phasepanel.runs.models import EXTERNAL
 from phasepanel.runs.predictions import Answers
 from phasepanel.runs.process import perform
 from phasepanel.runs.service import get_run, outdated_run_ids
-from phasepanel.runs.trunks import trunk_task
 from phasepanel.studies.models import Study
 from phasepanel.timeline import Span, Timeline
 from phasepanel.video.crop import detect_crop
 from phasepanel.video.frames import write_frames
 from phasepanel.video.probe import probe
 from phasepanel.video.recording import Part, Recording
+from phasepanel_spec import tasks
 
 _DECODING_SHARE = 0.3
 
@@ -47,11 +46,11 @@ def recognise(
         files = Files(store.media_dir, study.id)
         folders = [files.fold(run, fold.number) for fold in run.folds]
         outdated = run.id in outdated_run_ids(session, study=study)
-    if run.recipe == EXTERNAL:
+    if run.is_imported:
         raise UserError(f"The run {run_id} was imported, so it has no weights. Choose another.")
     if run.completed_at is None:
         raise UserError(f"The run {run_id} is not finished. Train again to finish it.")
-    trunk = trunk_task(run.settings["trunk"], store.media_dir)
+    trunk = run.training.trunk.for_task(store.media_dir)
     recording = Recording(
         masks=study_masks(study.definition),
         eye=study.definition.picture.eye,
@@ -64,12 +63,11 @@ def recognise(
         write_frames(
             replace(recording, crop=detect_crop(recording)),
             frames,
-            size=trunk["image_size"],
+            size=trunk.image_size,
             progress=lambda done: progress(_DECODING_SHARE * done, "Decoding"),
         )
-        task = {"task": "predict", "folders": folders, "trunk": trunk, "frames": frames}
         perform(
-            task | {"probabilities": out},
+            tasks.Predict(folders=folders, trunk=trunk, frames=frames, probabilities=out),
             lambda done, text: progress(_DECODING_SHARE + (1 - _DECODING_SHARE) * done, text),
         )
         probabilities = np.load(out)

@@ -11,6 +11,7 @@ from phasepanel.runs.plans import Plan, plan_training
 from phasepanel.runs.scores import scores_by_run, summary_of
 from phasepanel.stats.summary import Summary, summarise
 from phasepanel.studies.models import Study
+from phasepanel_spec.models import TECNO, lstm
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,8 +25,8 @@ class Benchmark:
 
 
 BENCHMARKS = (
-    Benchmark("lstm10", "40/40", (1,), accuracy=(82.4, 8.1), f1=(80.2, 7.6)),
-    Benchmark("tecno", "40/8/32", (1, 2, 3), accuracy=(84.9, 0.4), f1=(81.0, 0.7)),
+    Benchmark(lstm(10).name, "40/40", (1,), accuracy=(82.4, 8.1), f1=(80.2, 7.6)),
+    Benchmark(TECNO.name, "40/8/32", (1, 2, 3), accuracy=(84.9, 0.4), f1=(81.0, 0.7)),
 )
 
 

@@ -9,11 +9,14 @@ from sqlalchemy.orm import Session, selectinload
 
 from phasepanel.db.store import Store, after_commit
 from phasepanel.errors import NotFoundError, UserError
-from phasepanel.jobs.models import Job, Queue
+from phasepanel.jobs.models import Job
 from phasepanel.jobs.service import cancel, enqueue
 from phasepanel.runs import caches
 from phasepanel.runs.inputs import Files, source_names, sources_of
 from phasepanel.runs.models import EXTERNAL, Fold, HeldOut, Prediction, Run
+from phasepanel.runs.payloads import (
+    FoldJob,
+)
 from phasepanel.runs.plans import Plan, plan_training
 from phasepanel.studies.models import Study
 
@@ -47,10 +50,10 @@ def request_runs(
 
     @cache
     def cache_jobs() -> list[Job]:
-        plan = plans[0]
-        request = caches.request_features if plan.recipe == "frozen" else caches.request_all_frames
-        trunk = plan.settings["trunk"]
-        return request(session, files=files, sources=plan.sources.values(), trunk=trunk)
+        settings, sources = plans[0].settings, plans[0].sources.values()
+        frozen = settings.recipe == "frozen"
+        request = caches.request_features if frozen else caches.request_all_frames
+        return request(session, files=files, sources=sources, trunk=settings.trunk)
 
     asked = []
     for plan in plans:
@@ -58,7 +61,7 @@ def request_runs(
         if key not in runs:
             runs[key] = _add_run(session, study, plan, runs[plan.base.key] if plan.base else None)
         run = runs[key]
-        run.settings = plan.settings  # the same, but the trunk's file may have moved
+        run.settings = plan.settings.stored()  # the same, but the trunk's file may have moved
         run.inputs_changed = False  # they are part of its key
         asked.append(run)
         for fold in run.folds:
@@ -66,11 +69,9 @@ def request_runs(
                 base = jobs.get((run.base_id, fold.number))
                 job = jobs[run.id, fold.number] = enqueue(
                     session,
+                    FoldJob(run=run.public_id, fold=fold.number),
                     study_id=study.id,
-                    kind="fold",
                     title=f"{run_title(run)}, fold {fold.number} of {len(run.folds)}",
-                    queue=Queue.ML,
-                    payload={"run": run.public_id, "fold": fold.number},
                     needs=[base] if base else cache_jobs(),
                 )
                 fold.job_id = job.id
@@ -80,12 +81,12 @@ def request_runs(
 def _add_run(session: Session, study: Study, plan: Plan, base: Run | None) -> Run:
     run = Run(
         study_id=study.id,
-        model=plan.model,
-        recipe=plan.recipe,
+        model=plan.model.name,
+        recipe=plan.settings.recipe,
         fraction=plan.fraction,
         fixed_split=plan.fixed_split,
         seed=plan.seed,
-        settings=plan.settings,
+        settings=plan.settings.stored(),
         phases=list(plan.phases),
         inputs=plan.inputs,
         key=plan.key,

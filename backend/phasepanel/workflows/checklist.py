@@ -6,7 +6,9 @@ from sqlalchemy import ColumnElement, exists, func, select
 from sqlalchemy.orm import Session
 
 from phasepanel.items.models import Draw, Item, ItemStatus
+from phasepanel.items.service import PrepareJob
 from phasepanel.jobs.models import UNFINISHED, Job, Queue
+from phasepanel.jobs.service import is_kind
 from phasepanel.procedures.models import Procedure
 from phasepanel.runs.models import Run
 from phasepanel.studies.models import Study, StudyStatus
@@ -32,7 +34,7 @@ def next_step(session: Session, *, study: Study) -> Step:
     if not any_(Procedure.study_id == study.id):
         return Step(0, "import", "Add the recordings and their phase annotations.")
     if study.status != StudyStatus.CLOSED:
-        if any_(*at_work, Job.kind == "prepare"):
+        if any_(*at_work, is_kind(PrepareJob)):
             return Step(1, "wait", "Stills and snippets are being cut.")
         if count := unprepared(session, study=study):
             text = f"Prepare the items: {count} of the procedures lack their stills and snippets."

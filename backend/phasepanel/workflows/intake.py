@@ -12,8 +12,8 @@ from phasepanel.annotations.option_names import options_named_by
 from phasepanel.db.store import Store
 from phasepanel.errors import NotFoundError, UserError
 from phasepanel.jobs.attempts import Attempt
-from phasepanel.jobs.models import Job, Queue
-from phasepanel.jobs.service import enqueue
+from phasepanel.jobs.models import Job
+from phasepanel.jobs.service import enqueue, latest_job
 from phasepanel.procedures.import_options import FORM_LABELS
 from phasepanel.procedures.import_request import ImportRequest
 from phasepanel.procedures.models import RecordingPart
@@ -28,25 +28,18 @@ from phasepanel.workflows.studies import update_study
 @options_named_by(FORM_LABELS)
 def request_import(session: Session, *, store: Store, study: Study, intake: ImportRequest) -> Job:
     _arguments(store, study.id, intake)  # A mistake is told at once, not when the job runs.
-    return enqueue(
-        session,
-        study_id=study.id,
-        kind="import",
-        title="Check the import" if intake.dry_run else "Import",
-        queue=Queue.MEDIA,
-        payload=intake.model_dump(mode="json"),
-    )
+    title = "Check the import" if intake.dry_run else "Import"
+    return enqueue(session, intake, study_id=study.id, title=title)
 
 
 def last_import(session: Session, *, study: Study) -> Job | None:
-    imports = select(Job).where(Job.study_id == study.id, Job.kind == "import")
-    return session.scalar(imports.order_by(Job.id.desc()).limit(1))
+    return latest_job(session, ImportRequest, study_id=study.id)
 
 
 @options_named_by(FORM_LABELS)
-def run_import(attempt: Attempt) -> None:
+def run_import(attempt: Attempt, intake: ImportRequest) -> None:
     """What was found becomes the job's result, whether or not anything could be imported."""
-    store, study_id, intake = attempt.store, attempt.study_id, ImportRequest(**attempt.payload)
+    store, study_id = attempt.store, attempt.study_id
     arguments = _arguments(store, study_id, intake)
     plan = importing.plan_import(store, study_id=study_id, progress=attempt.progress, **arguments)
     result = _findings(plan, Uploads(store.media_dir, study_id))

@@ -12,6 +12,7 @@ from phasepanel.db.store import Store, after_commit
 from phasepanel.files import written_aside
 from phasepanel.jobs.attempts import Attempt
 from phasepanel.jobs.models import Job, Queue
+from phasepanel.jobs.payloads import Payload
 from phasepanel.jobs.service import enqueue
 from phasepanel.studies.folders import study_folder
 from phasepanel.studies.models import Study
@@ -24,20 +25,23 @@ PAGE = "report.html"
 _drawing = threading.Lock()
 
 
+class ReportJob(Payload):
+    """Make the report on one cohort, and keep it for the dashboard."""
+
+    kind = "report"
+    queue = Queue.MEDIA
+
+    cohort: Cohort
+
+
 def report_file(media_dir: Path, *, study_id: int, cohort: Cohort) -> Path:
     """A ZIP of the page, figures and tables. It exists from its job's end until it is stale."""
     return study_folder(media_dir, study_id) / "reports" / f"{cohort}.zip"
 
 
 def request_report(session: Session, *, study: Study, cohort: Cohort) -> Job:
-    return enqueue(
-        session,
-        study_id=study.id,
-        kind="report",
-        title=f"Report on the {cohort} cohort",
-        queue=Queue.MEDIA,
-        payload={"cohort": cohort},
-    )
+    title = f"Report on the {cohort} cohort"
+    return enqueue(session, ReportJob(cohort=cohort), study_id=study.id, title=title)
 
 
 def discard_reports(session: Session, *, study_id: int) -> None:
@@ -50,15 +54,15 @@ def discard_reports(session: Session, *, study_id: int) -> None:
     after_commit(session, discard)
 
 
-def make_report(attempt: Attempt) -> None:
-    while not _made_from_current_data(attempt):
+def make_report(attempt: Attempt, job: ReportJob) -> None:
+    while not _made_from_current_data(attempt, job.cohort):
         attempt.log("The study changed meanwhile, so the report is made again.")
 
 
-def _made_from_current_data(attempt: Attempt) -> bool:
+def _made_from_current_data(attempt: Attempt, cohort: Cohort) -> bool:
     from phasepanel.reports.service import write_report
 
-    store, cohort = attempt.store, Cohort(attempt.payload["cohort"])
+    store = attempt.store
     with TemporaryDirectory() as scratch:
         with _drawing, store.read() as session:
             study = session.get_one(Study, attempt.study_id)

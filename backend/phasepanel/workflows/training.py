@@ -9,7 +9,9 @@ from sqlalchemy.orm import Session
 from phasepanel.db.paging import Page, Window, page_of
 from phasepanel.errors import NotFoundError
 from phasepanel.jobs.models import UNFINISHED, Job, JobStatus
+from phasepanel.jobs.service import is_kind
 from phasepanel.runs.models import Run
+from phasepanel.runs.payloads import FoldJob
 from phasepanel.runs.scores import item_scores
 from phasepanel.runs.service import get_run, list_runs, outdated_run_ids, run_job_ids, run_title
 from phasepanel.studies.models import Study
@@ -34,7 +36,7 @@ class RunRow:
 
 def run_rows(session: Session, *, study: Study, window: Window) -> Page[RunRow]:
     """Newest first."""
-    folds = select(Job).where(Job.study_id == study.id, Job.kind == "fold")
+    folds = select(Job).where(Job.study_id == study.id, is_kind(FoldJob))
     jobs = {job.id: job for job in session.scalars(folds)}
     scores = item_scores(session, study_id=study.id)
     outdated = outdated_run_ids(session, study=study)

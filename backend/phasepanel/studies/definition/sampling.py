@@ -3,6 +3,7 @@
 from pydantic import Field
 
 from phasepanel.studies.definition.base import Key, Name, Section
+from phasepanel_spec.models import SINGLE_FRAME, lstm
 
 
 class Sampling(Section):
@@ -59,6 +60,6 @@ class Condition(Section):
 
 
 PAPER_CONDITIONS = (
-    Condition(name="frame", length_s=0, model="resnet50"),
-    Condition(name="snippet", length_s=10, model="lstm10"),
+    Condition(name="frame", length_s=0, model=SINGLE_FRAME.name),
+    Condition(name="snippet", length_s=10, model=lstm(10).name),
 )

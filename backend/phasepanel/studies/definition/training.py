@@ -1,18 +1,12 @@
 """How the models are trained."""
 
-import re
 from collections.abc import Iterable
 from typing import Annotated, Literal
 
 from pydantic import Field, StringConstraints
 
 from phasepanel.studies.definition.base import Name, Section
-
-Recipe = Literal["paper", "frozen"]
-
-PAPER_MODELS = ("resnet50", "lstm10", "lstm60", "tecno")
-WHOLE_OPERATION_MODELS = ("tecno", "longcontext")
-LONGEST_BUFFER_S = 300
+from phasepanel_spec.models import Recipe, model_named
 
 FilePath = Annotated[str, StringConstraints(max_length=4000, pattern=r"^[^\x00]*$")]
 
@@ -96,16 +90,7 @@ class Training(Section):
     )
 
 
-def is_model(name: str) -> bool:
-    if buffer := re.fullmatch(r"lstm([1-9][0-9]{0,2})", name):
-        return int(buffer[1]) <= LONGEST_BUFFER_S
-    return name in ("resnet50", *WHOLE_OPERATION_MODELS)
-
-
 def check_models(names: Iterable[str | None]) -> None:
+    """Raises ValueError for the first name that is not a built-in model's."""
     for name in filter(None, names):
-        if not is_model(name):
-            raise ValueError(
-                f"there is no model {name!r}; choose from {', '.join(PAPER_MODELS)}, longcontext, "
-                f"or lstmN for an LSTM over N seconds, up to {LONGEST_BUFFER_S}"
-            )
+        model_named(name)

@@ -11,8 +11,11 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from phasepanel.accounts.models import Researcher, StudyRole
+from phasepanel.items.service import PrepareJob
 from phasepanel.jobs.models import Job, JobStatus
-from phasepanel.jobs.service import jobs_of
+from phasepanel.jobs.payloads import Payload
+from phasepanel.jobs.service import is_kind, jobs_of
+from phasepanel.runs.payloads import FoldJob
 from phasepanel.studies.models import Study
 from phasepanel.web.access import Access
 from phasepanel.web.api.wording import without_commands
@@ -55,10 +58,11 @@ def study_page(
 
 def _failure_behind(session: Session, study: Study, step: Step) -> Job | None:
     """A step that comes round again because its job failed must say why."""
-    kind = {"prepare": "prepare", "train": "fold"}.get(step.key)
+    kinds: dict[str, type[Payload]] = {"prepare": PrepareJob, "train": FoldJob}
+    kind = kinds.get(step.key)
     if kind is None:
         return None
-    latest = select(func.max(Job.id)).where(Job.study_id == study.id, Job.kind == kind)
+    latest = select(func.max(Job.id)).where(Job.study_id == study.id, is_kind(kind))
     failed = jobs_of(study_id=study.id, status=JobStatus.FAILED)
     return session.scalar(failed.where(Job.id.in_(latest.group_by(Job.title))).limit(1))
 

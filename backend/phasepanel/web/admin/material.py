@@ -7,12 +7,11 @@ from phasepanel.db.paging import Window
 from phasepanel.items import review
 from phasepanel.items.models import Draw
 from phasepanel.items.withdrawn import is_withdrawn
-from phasepanel.jobs.models import Job
-from phasepanel.jobs.service import jobs_of
 from phasepanel.procedures.import_options import IMPORT_OPTIONS
 from phasepanel.procedures.models import Procedure
 from phasepanel.procedures.service import get_procedure, recording_of
 from phasepanel.procedures.uploads import Uploads
+from phasepanel.runs.activation import latest_map_job
 from phasepanel.survey.models import Cohort
 from phasepanel.web.access import Editor, Paged, Viewer
 from phasepanel.web.admin.frame import study_page
@@ -82,7 +81,6 @@ def worst_stills(request: Request, access: Viewer, window: Paged) -> Response:
 @router.get("/items/{item_id}")
 def item(item_id: str, request: Request, access: Viewer, cohort: Cohort = Cohort.LIVE) -> Response:
     study, media_dir = access.study, access.store.media_dir
-    maps = jobs_of(study_id=study.id).where(Job.kind == "activation")
     with access.store.read() as session:
         found = review.get_item(session, study=study, public_id=item_id)
         return study_page(
@@ -95,7 +93,5 @@ def item(item_id: str, request: Request, access: Viewer, cohort: Cohort = Cohort
                 session, study=study, item=found, cohort=cohort, media_dir=media_dir
             ),
             shown=session.get_one(Procedure, found.procedure_id).shown,
-            job=session.scalar(
-                maps.where(Job.payload["second"].as_integer() == found.second).limit(1)
-            ),
+            job=latest_map_job(session, study=study, item=found),
         )

@@ -7,8 +7,7 @@ from fastapi.responses import HTMLResponse
 
 from phasepanel.accounts.models import StudyRole
 from phasepanel.exports.service import FORMATS, TABLES
-from phasepanel.jobs.models import Job
-from phasepanel.jobs.service import jobs_of
+from phasepanel.jobs.service import latest_job
 from phasepanel.reports.overview import overview
 from phasepanel.studies.service import NEXT_STATUSES
 from phasepanel.survey.models import Cohort
@@ -21,7 +20,7 @@ from phasepanel.web.api import studies, team
 from phasepanel.web.context import stored_file
 from phasepanel.workflows import monitoring
 from phasepanel.workflows.checklist import expected_precision
-from phasepanel.workflows.reporting import PAGE, report_file
+from phasepanel.workflows.reporting import PAGE, ReportJob, report_file
 
 router = APIRouter(prefix="/admin/studies/{slug}")
 
@@ -90,9 +89,6 @@ def participants(
 @router.get("/results")
 def results_page(request: Request, access: Viewer, cohort: Cohort = Cohort.LIVE) -> Response:
     study = access.study
-    reports = jobs_of(study_id=study.id).where(
-        Job.kind == "report", Job.payload["cohort"].as_string() == cohort
-    )
     with access.store.read() as session:
         return study_page(
             request,
@@ -100,7 +96,9 @@ def results_page(request: Request, access: Viewer, cohort: Cohort = Cohort.LIVE)
             access,
             "results",
             cohort=cohort,
-            job=session.scalar(reports.limit(1)),
+            job=latest_job(
+                session, ReportJob, study_id=study.id, where=lambda job: job.cohort == cohort
+            ),
             has_report=report_file(
                 access.store.media_dir, study_id=study.id, cohort=cohort
             ).exists(),

@@ -4,13 +4,14 @@ from fastapi import APIRouter, Request, Response
 
 from phasepanel.db.paging import paginate
 from phasepanel.jobs.models import Job, JobStatus
-from phasepanel.jobs.service import get_job, jobs_of
+from phasepanel.jobs.service import get_job, jobs_of, latest_job
+from phasepanel.runs.payloads import EstimateJob
 from phasepanel.runs.scores import run_scores, summary_of
 from phasepanel.runs.service import outdated_run_ids, run_job_ids, run_title
-from phasepanel.studies.definition.training import PAPER_MODELS
 from phasepanel.web.access import Paged, Viewer
 from phasepanel.web.admin.frame import study_page
 from phasepanel.workflows.training import run_of, run_rows
+from phasepanel_spec.models import OFFERED_MODELS
 
 router = APIRouter(prefix="/admin/studies/{slug}")
 
@@ -19,7 +20,6 @@ router = APIRouter(prefix="/admin/studies/{slug}")
 def runs(request: Request, access: Viewer, window: Paged) -> Response:
     study = access.study
     matched = [condition.model for condition in study.definition.conditions if condition.model]
-    estimates = jobs_of(study_id=study.id).where(Job.kind == "estimate")
     with access.store.read() as session:
         return study_page(
             request,
@@ -28,8 +28,8 @@ def runs(request: Request, access: Viewer, window: Paged) -> Response:
             "runs",
             runs=run_rows(session, study=study, window=window),
             matched=matched,
-            models=list(dict.fromkeys([*matched, *PAPER_MODELS, "longcontext"])),
-            estimate=session.scalar(estimates.limit(1)),
+            models=list(dict.fromkeys([*matched, *OFFERED_MODELS])),
+            estimate=latest_job(session, EstimateJob, study_id=study.id),
         )
 
 

@@ -8,11 +8,11 @@ from phasepanel.jobs import service as jobs
 from phasepanel.runs import service
 from phasepanel.runs.estimates import request_estimate
 from phasepanel.runs.plans import plan_training
-from phasepanel.studies.definition.training import Recipe
 from phasepanel.web.access import Editor, Paged, Viewer
 from phasepanel.web.api.shapes import JobRow, Label
 from phasepanel.workflows.reporting import discard_reports
 from phasepanel.workflows.training import RunRow, run_of, run_rows
+from phasepanel_spec.models import Recipe
 
 router = APIRouter(prefix="/studies/{slug}/runs", tags=["Runs"])
 

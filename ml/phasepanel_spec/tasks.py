@@ -1,27 +1,34 @@
-"""What the backend may ask of this process. docs/models.md describes the exchange."""
+"""What the server may ask of the training process. docs/models.md describes the exchange."""
 
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+
+from phasepanel_spec.models import Model, Recipe, model_named
 
 UNLABELLED = -1
 
-ModelName = Annotated[str, Field(pattern=r"^(resnet50|lstm[1-9][0-9]*|tecno|longcontext)$")]
+ModelName = Annotated[str, AfterValidator(lambda name: model_named(name).name)]
 
 
-class Spec(BaseModel):
+class Message(BaseModel):
+    """Anything that passes between the two processes as JSON."""
+
     model_config = ConfigDict(extra="forbid", frozen=True)
 
 
-class Trunk(Spec):
+class Trunk(Message):
+    """The pretrained network that turns a picture into features, by its name in timm."""
+
     name: str = "resnet50.tv_in1k"
+    # Its weights. Without a file, timm downloads the published ones.
     file: Path | None = None
     image_size: int = 224
 
 
-class Settings(Spec):
-    recipe: Literal["paper", "frozen"]
+class Settings(Message):
+    recipe: Recipe
     trunk: Trunk = Trunk()
     epochs: int = Field(default=30, ge=1)
     batch_frames: int | None = Field(default=None, ge=1)
@@ -36,8 +43,13 @@ class Settings(Spec):
     def frames_per_batch(self) -> int:
         return self.batch_frames or (64 if self.recipe == "paper" else 256)
 
+    def learning_rate_of(self, model: Model) -> float:
+        """The rate at which this model's head learns."""
+        rate = model.optimisation.learning_rate
+        return getattr(self, rate) if isinstance(rate, str) else rate
 
-class Recording(Spec):
+
+class Recording(Message):
     frames: Path
     # Where the trunk's output for these frames is kept. Whoever needs it first writes it.
     features: Path
@@ -49,32 +61,38 @@ class Labelled(Recording):
 
 
 class HeldOut(Recording):
-    """Carries no labels, so none can leak."""
+    """A recording to answer for. It carries no labels, so none can leak."""
 
     probabilities: Path
 
 
-class Embed(Spec):
+class Embed(Message):
+    """Write the features of the recordings that have none yet."""
+
     task: Literal["embed"] = "embed"
     trunk: Trunk
     recordings: list[Recording]
 
 
-class Train(Spec):
+class Train(Message):
+    """Train one fold into `folder`, and answer for its held-out recordings."""
+
     task: Literal["train"] = "train"
     model: ModelName
     settings: Settings
     classes: list[str]
     seed: int = Field(ge=0, lt=2**63)
     folder: Path
-    # The folder of the `resnet50` fold whose fine-tuned trunk a whole-operation model reads.
+    # The folder of the fold whose fine-tuned trunk a whole-operation model reads.
     base: Path | None = None
     training: list[Labelled]
     validation: list[Labelled] = []
     held_out: list[HeldOut] = []
 
 
-class Predict(Spec):
+class Predict(Message):
+    """Write the mean probabilities that the folds of one run give to a recording."""
+
     task: Literal["predict"] = "predict"
     folders: list[Path] = Field(min_length=1)
     # As in the folds' records, but with its file where that is now.
@@ -83,7 +101,9 @@ class Predict(Spec):
     probabilities: Path
 
 
-class Explain(Spec):
+class Explain(Message):
+    """Draw the activation maps of one fold on some frames."""
+
     task: Literal["explain"] = "explain"
     folder: Path
     trunk: Trunk
@@ -92,7 +112,9 @@ class Explain(Spec):
     pictures: dict[int, Path]
 
 
-class Estimate(Spec):
+class Estimate(Message):
+    """Measure how fast this machine embeds frames and trains these models."""
+
     task: Literal["estimate"] = "estimate"
     models: list[ModelName]
     settings: Settings
