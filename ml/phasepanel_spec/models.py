@@ -7,6 +7,7 @@ from typing import Literal
 Recipe = Literal["paper", "frozen"]
 
 LONGEST_BUFFER_S = 300
+PAPER_TRUNK = "resnet50.tv_in1k"
 
 
 class Family(StrEnum):

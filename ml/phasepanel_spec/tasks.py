@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
-from phasepanel_spec.models import Model, Recipe, model_named
+from phasepanel_spec.models import PAPER_TRUNK, Model, Recipe, model_named
 
 UNLABELLED = -1
 
@@ -21,7 +21,7 @@ class Message(BaseModel):
 class Trunk(Message):
     """The pretrained network that turns a picture into features, by its name in timm."""
 
-    name: str = "resnet50.tv_in1k"
+    name: str = PAPER_TRUNK
     # Its weights. Without a file, timm downloads the published ones.
     file: Path | None = None
     image_size: int = 224

@@ -21,6 +21,11 @@ RELEASED = sorted(path.name.partition("-")[0] for path in FORMATS.glob("*-study.
 # Where results.json may differ from the release's because a fault was mended. Each entry is the
 # path of a value, or of everything under it, such as "live/comparison/rows/0", with the reason.
 MENDED_RESULTS = {}
+# The release labelled a run without naming its trunk.
+MENDED_LABEL = (
+    "resnet50 (frozen)",
+    "linear head on test_resnet from tiny-trunk.safetensors (frozen)",
+)
 
 
 def copy_to_postgresql(source, url, revision):
@@ -61,7 +66,7 @@ def unpacked(revision, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def then(unpacked):
-    return json.loads((unpacked / "outputs.json").read_text())
+    return json.loads((unpacked / "outputs.json").read_text().replace(*MENDED_LABEL))
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])

@@ -11,7 +11,9 @@ from phasepanel.items.models import Draw, Item
 from phasepanel.procedures.models import Segment
 from phasepanel.reports.overview import overview
 from phasepanel.runs.models import Prediction
-from phasepanel.runs.service import discard_stale
+from phasepanel.runs.outdated import (
+    mark_outdated_and_drop_stale,
+)
 from phasepanel.studies.models import Study
 from phasepanel.survey.models import Cohort, Feedback, Question, Response
 from phasepanel.workflows.simulating import simulate
@@ -246,7 +248,7 @@ def test_rule_10_results_say_when_a_run_is_outdated(store):
     assert results(store, study)["notices"] == []
     change(store, update(Segment).where(Segment.id == 1).values(end_s=90))
     with store.write() as session:
-        discard_stale(session, study=study)
+        mark_outdated_and_drop_stale(session, study=study)
     assert "have changed since these runs: resnet50" in results(store, study)["notices"][0]
 
 

@@ -7,6 +7,9 @@ from phasepanel.jobs.models import JobStatus
 from phasepanel.procedures.models import Procedure, RecordingPart, Segment
 from phasepanel.runs import service
 from phasepanel.runs.models import Prediction
+from phasepanel.runs.outdated import (
+    outdated_runs,
+)
 from phasepanel.runs.plans import plan_training
 from phasepanel.studies.models import Study
 from phasepanel.studies.service import create_study
@@ -108,4 +111,4 @@ def predictions_of(store, run):
 
 def outdated(store, study):
     with store.read() as session:
-        return service.outdated_run_ids(session, study=session.get_one(Study, study.id))
+        return set(outdated_runs(session, study=session.get_one(Study, study.id)))

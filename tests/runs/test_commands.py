@@ -63,5 +63,5 @@ def test_the_papers_models_train_on_real_recordings(store, real_data, trunk_file
     grid = ["--grid", "--fraction", 1, "--split", "3/1/1", "--recipe", recipe]
     lines = run(store, "train", "cholec80", *grid).stdout.splitlines()[1:]
 
-    assert [line.split()[1] for line in lines] == ["resnet50", "lstm10", "lstm60", "tecno"]
+    assert [line.split()[1] for line in lines] == ["linear", "lstm10", "lstm60", "tecno"]
     assert all("complete" in line for line in lines)

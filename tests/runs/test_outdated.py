@@ -5,6 +5,7 @@ from sqlalchemy import update
 
 from phasepanel.items.models import Item, ItemStatus
 from phasepanel.procedures.models import Procedure, Segment
+from phasepanel.runs.outdated import Outdated, outdated_runs
 from phasepanel.studies.models import Study
 from phasepanel.video.recording import Rect
 from phasepanel.workflows.procedures import remove_procedure, set_masks
@@ -76,3 +77,19 @@ def test_a_run_that_is_asked_for_again_is_current(each_store, study, videos):
     (again,), _ = request(each_store, study, models=["resnet50"])
 
     assert (again.id, outdated(each_store, study)) == (run.id, set())
+
+
+def test_an_outdated_run_gives_its_reason(each_store, study, run):
+    def reason():
+        with each_store.read() as session:
+            return outdated_runs(session, study=session.get_one(Study, study.id))[run.id]
+
+    change(each_store, study, set_masks, name="case001", masks=[Rect(0, 0, 0.5, 0.5)])
+    assert reason() == Outdated.PICTURES_OR_LABELS_CHANGED
+
+    phases = [*(phase.model_dump() for phase in study.definition.phases), {"name": "Closing"}]
+    change(each_store, study, update_study, definition=definition(phases=phases))
+    assert reason() == Outdated.PHASES_CHANGED
+
+    change(each_store, study, remove_procedure, name="case002")
+    assert reason() == Outdated.PROCEDURES_CHANGED

@@ -28,7 +28,7 @@ def test_by_default_the_conditions_models_are_trained_once(store):
 
     assert [job.title for job in first] == [
         f"{model} (paper), fold {fold} of 5"
-        for model in ("resnet50", "lstm10")
+        for model in ("resnet50", "lstm10 on resnet50")
         for fold in range(1, 6)
     ]
     assert first == second
@@ -46,7 +46,7 @@ def test_in_the_papers_grid_each_tecno_fold_waits_for_its_own_resnet50_fold(each
     for job in jobs:
         needs = sorted(titles[needed] for waiting, needed in links if waiting == job.id)
         if job.title.startswith("tecno"):
-            assert needs == [job.title.replace("tecno", "resnet50")]
+            assert needs == [job.title.replace("tecno on ", "")]
         else:
             assert needs == ["Frames of all procedures"]
 
@@ -161,3 +161,14 @@ def test_durations_are_said_in_one_rough_unit():
     assert [duration_text(s) for s in (45, 600, 9000, 1e8)] == [
         *("45 seconds", "10 minutes", "2 hours", "1,157 days")
     ]
+
+
+def test_keys_are_those_of_release_0_1_so_that_its_runs_are_not_trained_again(store):
+    study = add_study(store, procedures=5, training={"trunk_file": "t.pth"})
+    (store.media_dir / "t.pth").write_bytes(b"weights")
+
+    def keys(recipe):
+        return [one.key for one in plans_of(store, study, models=["tecno"], recipe=recipe)]
+
+    assert keys("paper") == ["ed259dd57f3eb0ce5b4b87e04516593f", "61c0be37394fef212fe41c0adc5a9864"]
+    assert keys("frozen") == ["b2c3cf229c11c9915aa3b76e0584a9db"]

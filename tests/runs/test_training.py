@@ -10,6 +10,9 @@ from phasepanel.runs import activation, service
 from phasepanel.runs.estimates import request_estimate
 from phasepanel.runs.inputs import Files
 from phasepanel.runs.models import Run
+from phasepanel.runs.outdated import (
+    mark_outdated_and_drop_stale,
+)
 from phasepanel.runs.plans import plan_training
 from phasepanel.runs.predictions import item_probabilities, refresh_predictions
 from phasepanel.runs.record import run_record
@@ -45,7 +48,7 @@ def change(store, study, name, action):
     with store.write() as session:
         action(procedure_named(session, name))
         session.flush()
-        service.discard_stale(session, study=study)
+        mark_outdated_and_drop_stale(session, study=study)
 
 
 def test_a_run_answers_every_item_and_scores_every_second(each_store, videos, trunk_file):
@@ -145,7 +148,7 @@ def test_a_procedure_that_is_removed_and_imported_again_is_answered_by_a_new_run
     with store.write() as session:
         session.delete(procedure_named(session, "op4"))
         session.flush()
-        service.discard_stale(session, study=study)
+        mark_outdated_and_drop_stale(session, study=study)
     assert not Files(store.media_dir, study.id).answers(run, "op4").exists()
     with store.write() as session:
         add_procedure(session, study, videos[3])
@@ -162,7 +165,7 @@ def test_a_withdrawn_procedure_leaves_training_scores_and_disk(store, study):
             select(Item).filter_by(procedure_id=procedure_named(session, "op1").id)
         ):
             item.status = ItemStatus.WITHDRAWN
-        service.discard_stale(session, study=study)
+        mark_outdated_and_drop_stale(session, study=study)
 
     root = Files(store.media_dir, study.id).root
     assert [

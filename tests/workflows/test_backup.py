@@ -5,7 +5,6 @@ from datetime import UTC, datetime, timedelta
 from zipfile import ZipFile
 
 import pytest
-from phasepanel.worker.keeper import keeping
 from sqlalchemy import event, select
 
 from phasepanel.accounts import tokens
@@ -24,6 +23,7 @@ from phasepanel.studies.models import Study, StudyStatus
 from phasepanel.survey.models import Participant
 from phasepanel.survey.service import withdraw
 from phasepanel.video.recording import Rect
+from phasepanel.worker.background import background_tasks
 from phasepanel.workflows.amending import add_masks, withdraw_procedure
 from phasepanel.workflows.backup import store_in, write_backup
 from phasepanel.workflows.backup_access import note_changes
@@ -209,8 +209,8 @@ def test_a_mask_that_was_taken_off_before_the_backup_stays_off(store):
 
 
 def test_a_running_server_notes_a_revoked_token_once(store, new_store, monkeypatch):
-    monkeypatch.setattr("phasepanel.worker.keeper.SWEEP_EVERY_S", 0.05)
-    monkeypatch.setattr("phasepanel.worker.keeper.sweep", lambda store: None)
+    monkeypatch.setattr("phasepanel.worker.background.SWEEP_EVERY_S", 0.05)
+    monkeypatch.setattr("phasepanel.worker.background.sweep", lambda store: None)
     with store.write() as session:
         owner = installation_owner(session)
         secrets = [tokens.issue(session, researcher=owner, kind=TokenKind.API) for _ in range(2)]
@@ -219,7 +219,7 @@ def test_a_running_server_notes_a_revoked_token_once(store, new_store, monkeypat
         revoked, kept = tokens.api_tokens(session, researcher=owner)
         tokens.revoke(session, researcher=owner, public_id=revoked.public_id)
     # With a broker named, no process is started for jobs. Nothing is sent to it.
-    with keeping(Store(store.settings.model_copy(update={"broker_url": "unused"}))):
+    with background_tasks(Store(store.settings.model_copy(update={"broker_url": "unused"}))):
         wait_until(lambda: record.exists() and kept.public_id in record.read_text(), what="a note")
     note_changes(store)
     assert len(record.read_text().split()) == 1

@@ -128,14 +128,13 @@ def predict(
 ) -> None:
     """Write a run's timeline for a new recording, with its picture and its probabilities."""
     from phasepanel.exports.recognition import write_recognition
-    from phasepanel.runs.overview import OUTDATED
     from phasepanel.runs.recognition import recognise
 
     out.mkdir(parents=True, exist_ok=True)
     with progress_bar("Predicting:") as progress:
         found = recognise(store(), run_id=run, parts=video, progress=progress)
     if found.outdated:
-        say(OUTDATED)
+        say(f"The run is outdated. {found.outdated.sentence}")
     for path in write_recognition(found, name=video[0].stem, folder=out):
         typer.echo(path)
 
@@ -147,8 +146,7 @@ def list_(slug: Slug) -> None:
 
 
 def _print_runs(slug: str, *, only: Collection[int] | None = None) -> None:
-    from phasepanel.runs.overview import LEGEND, OUTDATED, run_lines
-    from phasepanel.runs.service import run_title
+    from phasepanel.runs.overview import LEGEND, run_lines
 
     with reading(slug) as (session, study):
         lines = [one for one in run_lines(session, study=study) if not only or one.run.id in only]
@@ -160,7 +158,7 @@ def _print_runs(slug: str, *, only: Collection[int] | None = None) -> None:
         [
             [
                 one.run.public_id,
-                run_title(one.run),
+                one.label,
                 one.status + (", outdated" if one.outdated else ""),
                 *(one.per_fold, one.per_video, one.items),
             ]
@@ -168,8 +166,11 @@ def _print_runs(slug: str, *, only: Collection[int] | None = None) -> None:
         ],
     )
     say(LEGEND)
+    for one in lines:
+        if one.outdated:
+            say(f"{one.run.public_id} is outdated. {one.outdated.sentence}")
     if any(one.outdated for one in lines):
-        say(OUTDATED)
+        say("Train or import again for a current run.")
 
 
 @runs.command()
@@ -216,19 +217,21 @@ def delete(
     run: RunId, yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False
 ) -> None:
     """Delete a run with its weights and predictions."""
-    from phasepanel.runs.service import delete_run, get_run, run_title
+    from phasepanel.runs.labels import run_label
+    from phasepanel.runs.service import delete_run, get_run
     from phasepanel.studies.models import Study
     from phasepanel.workflows.reporting import discard_reports
 
     with store().read() as session:
         found = get_run(session, public_id=run)
         slug = session.get_one(Study, found.study_id).slug
+        label = run_label(session, run=found)
     if not yes:
-        typer.confirm(f"Delete {run_title(found)} of {slug} for good?", abort=True, err=True)
+        typer.confirm(f"Delete {label} of {slug} for good?", abort=True, err=True)
     with changing(slug) as (session, study):
         delete_run(session, study=study, run=get_run(session, public_id=run))
         discard_reports(session, study_id=study.id)
-    say(f"Deleted {run_title(found)}.")
+    say(f"Deleted {label}.")
 
 
 @runs.command()

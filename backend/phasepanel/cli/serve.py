@@ -53,10 +53,10 @@ def serving(host: str, port: int) -> Iterator[Callable[[], None]]:
     """Take the port and look after jobs. Yields the function that serves until interrupted."""
     from phasepanel.db.address import remember_address
     from phasepanel.web.server import listen, run_server
-    from phasepanel.worker.keeper import keeping
+    from phasepanel.worker.background import background_tasks
 
     with listen(host=host, port=port) as listener:
         with store().write() as session:
             remember_address(session, store().settings, host=host, port=listener.getsockname()[1])
-        with keeping(store()):
+        with background_tasks(store()):
             yield lambda: run_server(store(), listener)

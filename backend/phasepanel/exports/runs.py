@@ -8,9 +8,13 @@ from sqlalchemy import select
 from phasepanel.exports.scope import Scope
 from phasepanel.exports.table import Table, table_of
 from phasepanel.procedures.models import Procedure
+from phasepanel.runs.labels import run_labels
 from phasepanel.runs.models import EXTERNAL, HeldOut, Run
+from phasepanel.runs.outdated import (
+    outdated_runs,
+)
 from phasepanel.runs.scores import run_scores
-from phasepanel.runs.service import complete_runs, outdated_run_ids, run_title
+from phasepanel.runs.service import complete_runs
 from phasepanel.studies.definition.analysis import Analysis
 
 
@@ -49,7 +53,8 @@ def run_rows(scope: Scope) -> Iterator[RunRow]:
     runs = complete_runs(scope.session, study=scope.study)
     if not runs:
         return
-    outdated = outdated_run_ids(scope.session, study=scope.study)
+    outdated = outdated_runs(scope.session, study=scope.study)
+    labels = run_labels(scope.session, study_id=scope.study.id)
 
     def fitness(run: Run) -> tuple[object, ...]:
         """Never by accuracy: picking the best of several runs would flatter the model."""
@@ -64,7 +69,7 @@ def run_rows(scope: Scope) -> Iterator[RunRow]:
     for run in runs:
         yield RunRow(
             run_id=run.public_id,
-            title=run_title(run),
+            title=labels[run.id],
             model=run.model,
             recipe=run.recipe,
             fraction=run.fraction,

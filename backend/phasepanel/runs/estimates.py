@@ -29,7 +29,7 @@ _PROCESS_START_S = 4
 def request_estimate(
     session: Session, *, study: Study, media_dir: Path, plans: Sequence[Plan]
 ) -> Job | None:
-    """A job whose log says how long the plans will take. None if there is little to do."""
+    """Queue a job whose log says how long the plans will take, unless there is little to do."""
     files, settings = Files(media_dir, study.id), plans[0].settings
     runs = reusable_runs(session, study=study)
     seconds = {name: source.recording.seconds for name, source in plans[0].sources.items()}

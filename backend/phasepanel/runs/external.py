@@ -43,8 +43,9 @@ _LONGEST_NAME = 100
 def import_predictions(
     store: Store, *, study_id: int, name: str, path: Path, options: ReadOptions, findings: Findings
 ) -> Run | None:
-    """None where `findings` has problems. Importing the same predictions again changes nothing.
+    """Store a file's predictions as a run. Return None if `findings` then has problems.
 
+    Importing the same predictions again changes nothing.
     A table with an `item_id` column is per item. Anything else is read as annotations are.
     """
     name = name.strip()
@@ -71,7 +72,7 @@ def import_predictions(
     content = {one: digest(seconds.tolist()) for one, seconds in answers.items()}
     with store.write() as session:
         covered = [sources[one] for one in answers]
-        run, is_new = _run_of(session, study, name, "second", covered, content)
+        run, is_new = _find_or_add_run(session, study, name, "second", covered, content)
         if is_new:
             for source in covered:
                 with written_aside(
@@ -160,7 +161,7 @@ def _import_items(
     covered = [sources[one] for one in {items[public_id].name for public_id in answers}]
     content = {public_id: astuple(one) for public_id, one in answers.items()}
     with store.write() as session:
-        run, is_new = _run_of(session, study, name, "item", covered, content)
+        run, is_new = _find_or_add_run(session, study, name, "item", covered, content)
         if is_new:
             session.add_all(
                 Prediction(
@@ -174,10 +175,10 @@ def _import_items(
     return run
 
 
-def _run_of(
+def _find_or_add_run(
     session: Session, study: Study, name: str, per: str, covered: list[Source], content: object
 ) -> tuple[Run, bool]:
-    """The run, and whether it is new."""
+    """Find the run with these very predictions, or add it. The flag says whether it is new."""
     now = sources_of(session, study=lock_study(session, study_id=study.id))
     if any(now.get(source.name) != source for source in covered):
         raise UserError("The study's procedures changed during the import. Import again.")

@@ -23,7 +23,7 @@ class ItemAnswer:
 
 
 def item_table(path: Path) -> Table | None:
-    """None unless the file is a table with an `item_id` column."""
+    """The file as a table, if it is one with an `item_id` column. Otherwise None."""
     if not path.is_file() or path.suffix.lower() not in (
         ".csv",
         ".tsv",

@@ -52,7 +52,7 @@ class Run(Base):
     phases: Mapped[list[Any]] = mapped_column(default=list)
     # For each procedure's name, digests of its pictures and of its labels.
     inputs: Mapped[dict[str, Any]] = mapped_column(default=dict, deferred=True)
-    # Some of those digests no longer hold. Kept up by `service.discard_stale`.
+    # Some of those digests no longer hold. Set by `outdated.mark_outdated_and_drop_stale`.
     inputs_changed: Mapped[bool] = mapped_column(default=False)
     # A digest of all that decides the result, so that nothing is trained twice.
     key: Mapped[str | None]

@@ -7,9 +7,14 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from phasepanel.jobs.models import UNFINISHED, Job
+from phasepanel.runs.labels import run_labels
 from phasepanel.runs.models import Fold, Run
+from phasepanel.runs.outdated import (
+    Outdated,
+    outdated_runs,
+)
 from phasepanel.runs.scores import item_scores, scores_by_run, summary_of
-from phasepanel.runs.service import list_runs, outdated_run_ids
+from phasepanel.runs.service import list_runs
 from phasepanel.stats.summary import Summary
 from phasepanel.studies.models import Study
 
@@ -17,14 +22,14 @@ LEGEND = (
     "Per fold: accuracy on all labelled held-out seconds, pooled within each fold; mean ± standard "
     "error. Per video: the same for each procedure; mean ± SD. Items: on the sampled items."
 )
-OUTDATED = "Outdated: procedures, pictures, labels or phases have changed since. Train again."
 
 
 @dataclass(frozen=True, slots=True)
 class RunLine:
     run: Run
+    label: str
     status: str
-    outdated: bool
+    outdated: Outdated | None
     per_fold: str
     per_video: str
     items: str
@@ -33,7 +38,7 @@ class RunLine:
 def run_lines(session: Session, *, study: Study) -> list[RunLine]:
     runs = list_runs(session, study=study)
     scored, on_items = scores_by_run(session, runs=runs), item_scores(session, study_id=study.id)
-    outdated = outdated_run_ids(session, study=study)
+    labels, outdated = run_labels(session, study_id=study.id), outdated_runs(session, study=study)
     working = set(
         session.scalars(
             select(Fold.run_id)
@@ -47,8 +52,9 @@ def run_lines(session: Session, *, study: Study) -> list[RunLine]:
         lines.append(
             RunLine(
                 run=run,
+                label=labels[run.id],
                 status="complete" if run.completed_at else _status(run.folds, run.id in working),
-                outdated=run.id in outdated,
+                outdated=outdated.get(run.id),
                 per_fold=percent(summary_of(scored[run.id].by_fold.values()), spread="se"),
                 per_video=percent(summary_of(scored[run.id].by_procedure.values())),
                 items=f"{right / answered:.1%} of {answered}" if answered else "",

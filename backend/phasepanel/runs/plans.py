@@ -8,9 +8,9 @@ from typing import cast, get_args
 
 from sqlalchemy.orm import Session
 
-from phasepanel.annotations.naming import Names, name_key
 from phasepanel.errors import UserError
 from phasepanel.hashing import digest
+from phasepanel.runs.groups import group_of, parted_pair
 from phasepanel.runs.inputs import Source, sources_of
 from phasepanel.runs.settings import RunSettings
 from phasepanel.runs.splits import Split, cross_validation, fixed_split, with_fraction
@@ -48,7 +48,7 @@ class Plan:
 
     @cached_property
     def base(self) -> "Plan | None":
-        """The run whose fine-tuned trunks this one reads."""
+        """The plan of the run whose fine-tuned trunks this one reads, if it needs one."""
         base = self.model.base(self.settings.recipe)
         return replace(self, model=base) if base else None
 
@@ -129,13 +129,17 @@ def _check(models: Sequence[str], fractions: Sequence[float], seeds: Sequence[in
 
 
 def _groups(sources: dict[str, Source], training: Training) -> dict[str, str]:
+    """Each procedure's group, once it is certain that there are enough groups for the folds."""
     if len(sources) < 2:
         raise UserError(
             "A model is tested on procedures that it was not trained on, so it takes at least two "
             f"annotated ones, and the study has {len(sources)}. Import some first."
         )
     attribute = training.group_folds_by
-    groups = {name: _group(one, attribute) if attribute else name for name, one in sources.items()}
+    groups = {
+        name: group_of(one.attributes, attribute) if attribute else name
+        for name, one in sources.items()
+    }
     if lacking := [name for name, group in groups.items() if not group]:
         raise UserError(
             f"Folds are grouped by {attribute!r}, which {len(lacking)} procedures lack "
@@ -153,17 +157,10 @@ def _groups(sources: dict[str, Source], training: Training) -> dict[str, str]:
 
 
 def _check_groups_stay_whole(split: Split, sources: dict[str, Source], attribute: str) -> None:
-    seen = {_group(sources[name], attribute): name for name in split.training + split.validation}
-    for name in split.held_out:
-        if (group := _group(sources[name], attribute)) and group in seen:
-            raise UserError(
-                f"This split learns from {seen[group]} and tests on {name}, which have the same "
-                f"{attribute!r}. Change the split, or remove training.group_folds_by from the "
-                "study file."
-            )
-
-
-def _group(source: Source, attribute: str) -> str:
-    """`Patient 7` and `patient 07` are one group: parting them would leak."""
-    value = source.attributes.get(Names(source.attributes).find(attribute) or attribute)
-    return "" if value is None else " ".join(name_key(str(value).strip()))
+    groups = {name: group_of(source.attributes, attribute) for name, source in sources.items()}
+    if parted := parted_pair(groups, [split.held_out]):
+        raise UserError(
+            f"This split learns from {parted[0]} and tests on {parted[1]}, which have the same "
+            f"{attribute!r}. Change the split, or remove training.group_folds_by from the "
+            "study file."
+        )

@@ -1,4 +1,4 @@
-"""From a run's answers for every second to its predictions on items."""
+"""Deriving a run's predictions on items from its answers for every second."""
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -24,11 +24,12 @@ Answers = NDArray[Any]
 
 
 def chosen(answers: Answers) -> Answers:
+    """For each second, the index of the phase that was answered, or UNLABELLED."""
     return answers if answers.ndim == 1 else answers.argmax(axis=1)
 
 
 def count_answers(source: Source, answers: Answers, phases: Sequence[str]) -> list[list[int]]:
-    """As `HeldOut.counts`."""
+    """The labelled seconds, counted by true phase and answer. The last column is "no answer"."""
     labels = np.array(source.labels(phases))
     counts = np.zeros((len(phases), len(phases) + 1), int)
     scored = labels != UNLABELLED
@@ -88,7 +89,7 @@ def _answer(run: Run, answers: Answers, second: int) -> tuple[str | None, float 
 def item_probabilities(
     session: Session, *, run: Run, item: Item, media_dir: Path
 ) -> dict[str, float] | None:
-    """By phase. None where the run has not answered, or is external."""
+    """The run's probability for each phase. None if it has not answered, or was imported."""
     answered = session.get(HeldOut, (run.id, item.procedure_id))
     if not answered or is_withdrawn(session, procedure_id=item.procedure_id):
         return None

@@ -12,9 +12,13 @@ from phasepanel.db.store import Store
 from phasepanel.errors import UserError
 from phasepanel.procedures.service import study_masks
 from phasepanel.runs.inputs import Files
+from phasepanel.runs.outdated import (
+    Outdated,
+    outdated_runs,
+)
 from phasepanel.runs.predictions import Answers
 from phasepanel.runs.process import perform
-from phasepanel.runs.service import get_run, outdated_run_ids
+from phasepanel.runs.service import get_run
 from phasepanel.studies.models import Study
 from phasepanel.timeline import Span, Timeline
 from phasepanel.video.crop import detect_crop
@@ -33,19 +37,19 @@ class Recognition:
     probabilities: Answers
     timeline: Timeline
     duration_s: float
-    outdated: bool
+    outdated: Outdated | None
 
 
 def recognise(
     store: Store, *, run_id: str, parts: Sequence[Path], progress: Callable[[float, str], None]
 ) -> Recognition:
-    """The recording is cropped, and given the study's masks, as the training procedures were."""
+    """Answer for each second of a recording, cropped and masked as the study's own were."""
     with store.read() as session:
         run = get_run(session, public_id=run_id)
         study = session.get_one(Study, run.study_id)
         files = Files(store.media_dir, study.id)
         folders = [files.fold(run, fold.number) for fold in run.folds]
-        outdated = run.id in outdated_run_ids(session, study=study)
+        outdated = outdated_runs(session, study=study).get(run.id)
     if run.is_imported:
         raise UserError(f"The run {run_id} was imported, so it has no weights. Choose another.")
     if run.completed_at is None:

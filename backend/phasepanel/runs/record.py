@@ -8,10 +8,10 @@ from typing import Any
 from sqlalchemy import select
 from sqlalchemy.orm import Session, undefer
 
+from phasepanel.runs.description import describe_runs
 from phasepanel.runs.inputs import Files
 from phasepanel.runs.models import Fold, Run
 from phasepanel.runs.scores import run_scores
-from phasepanel.runs.service import outdated_run_ids
 from phasepanel.stats.metrics import Confusion, scores
 from phasepanel.studies.models import Study
 
@@ -21,12 +21,16 @@ def run_record(session: Session, *, run: Run, media_dir: Path) -> dict[str, Any]
     files, by_fold = Files(media_dir, study.id), _plain(scored.by_fold)
     folds = select(Fold).where(Fold.run_id == run.id).order_by(Fold.number)
     columns = ("model", "recipe", "fraction", "fixed_split", "seed", "settings", "phases")
+    described = describe_runs(session, study=study)[run.id]
     return {
         "run_id": run.public_id,
         "study": study.slug,
         **{name: getattr(run, name) for name in (*columns, "created_at", "completed_at")},
         "base_run_id": run.base and run.base.public_id,
-        "outdated": run.id in outdated_run_ids(session, study=study),
+        "label": described.label,
+        "outdated": described.outdated is not None,
+        "outdated_reason": described.outdated,
+        "grouped_by": described.grouped_by,
         "folds": [
             {
                 "fold": fold.number,

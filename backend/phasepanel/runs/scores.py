@@ -17,7 +17,10 @@ from phasepanel.stats.summary import Summary, summarise
 
 @dataclass(frozen=True, slots=True)
 class RunScores:
-    """Labelled seconds, pooled. An external run's one fold is None; per item, it has none."""
+    """A run's confusion matrices over labelled seconds, for each procedure and each fold.
+
+    A run imported per second has one fold, None. One imported per item has no matrices.
+    """
 
     by_procedure: dict[str, Confusion] = field(default_factory=dict)
     by_fold: dict[int | None, Confusion] = field(default_factory=dict)

@@ -55,6 +55,11 @@ class RunSettings(Settings):
         ignored = _FINE_TUNING if self.recipe == "frozen" else ()
         return {name: value for name, value in dump(self).items() if name not in ignored}
 
+    @property
+    def records_grouping(self) -> bool:
+        """False for a run from a release that did not store `group_folds_by`."""
+        return "group_folds_by" in self.model_fields_set
+
     def stored(self) -> dict[str, Any]:
         """The value for `Run.settings`. The recipe has a column of its own."""
         fields = self.model_dump(mode="json", exclude={"recipe"})

@@ -50,7 +50,10 @@ def fixed_split(names: Sequence[str], sizes: str) -> Split:
 
 
 def with_fraction(split: Split, fraction: float, *, seed: int) -> Split:
-    """Train on that share, rounded up. A smaller share is always a subset of a larger one."""
+    """The split with only this share of its training procedures, rounded up.
+
+    A smaller share is always a subset of a larger one.
+    """
     shuffled = sorted(split.training, key=lambda name: digest(seed, "fraction", name))
     count = max(math.ceil(round(fraction * len(shuffled), 6)), 1)
     return replace(split, training=tuple(sorted(shuffled[:count])))

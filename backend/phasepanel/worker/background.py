@@ -1,4 +1,4 @@
-"""What goes on beside a running server: the sweeper, backups, and the embedded runner's process."""
+"""A running server's background tasks: the job sweeper, backups and the embedded runner."""
 
 import logging
 import multiprocessing
@@ -26,20 +26,21 @@ logger = logging.getLogger(__name__)
 
 
 @contextmanager
-def keeping(store: Store) -> Iterator[None]:
+def background_tasks(store: Store) -> Iterator[None]:
+    """While the block lasts, repeat each task in a thread of its own."""
     stop = threading.Event()
     spawn = multiprocessing.get_context("spawn")
     # The runner waits for this pipe to close, which happens however this process ends.
-    lifeline, held_end = spawn.Pipe(duplex=False)
+    runners_end, servers_end = spawn.Pipe(duplex=False)
     runner: BaseProcess | None = None
 
-    def keep_runner() -> None:
+    def start_runner_if_dead() -> None:
         nonlocal runner
         if store.settings.broker_url is None and not (runner and runner.is_alive()):
-            runner = spawn.Process(target=_run_jobs, args=[store.settings, lifeline])
+            runner = spawn.Process(target=_run_jobs, args=[store.settings, runners_end])
             runner.start()
 
-    def show_life() -> None:
+    def note_server_alive() -> None:
         with store.write() as session:
             note_serving(session)
 
@@ -47,28 +48,28 @@ def keeping(store: Store) -> Iterator[None]:
         if path := back_up_if_due(store):
             logger.info("A backup was taken.", extra={"file": path.name})
 
-    show_life()
-    keep_runner()
-    for chore in (
-        ("Starting the job runner", SWEEP_EVERY_S, keep_runner),
-        ("Noting that the server runs", SWEEP_EVERY_S, show_life),
+    note_server_alive()
+    start_runner_if_dead()
+    for task in (
+        ("Starting the job runner", SWEEP_EVERY_S, start_runner_if_dead),
+        ("Noting that the server runs", SWEEP_EVERY_S, note_server_alive),
         ("Sweeping jobs", SWEEP_EVERY_S, lambda: sweep(store)),
         ("Noting masks and tokens", SWEEP_EVERY_S, lambda: note_changes(store)),
         ("The backup", _BACKUP_CHECK_S, back_up),
     ):
-        threading.Thread(target=_repeat, args=[*chore, stop], daemon=True).start()
+        threading.Thread(target=_repeat, args=[*task, stop], daemon=True).start()
     try:
         yield
     finally:
         stop.set()
-        held_end.close()
+        servers_end.close()
 
 
-def _repeat(what: str, every_s: float, chore: Callable[[], None], stop: threading.Event) -> None:
-    """Nobody watches a server for months, so no failure may end a chore for good."""
+def _repeat(what: str, every_s: float, task: Callable[[], None], stop: threading.Event) -> None:
+    """Nobody watches a server for months, so no failure may end a task for good."""
     while not stop.wait(every_s):
         try:
-            chore()
+            task()
         except OperationalError:
             logger.warning("%s failed: the database cannot be reached.", what)
         except (UserError, OSError) as error:
@@ -77,10 +78,10 @@ def _repeat(what: str, every_s: float, chore: Callable[[], None], stop: threadin
             logger.exception("%s failed.", what)
 
 
-def _run_jobs(settings: Settings, lifeline: Connection) -> None:
+def _run_jobs(settings: Settings, pipe: Connection) -> None:
     from phasepanel.worker.embedded import running_jobs
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     log_as_json()
     with running_jobs(Store(settings)), suppress(EOFError):
-        lifeline.recv()
+        pipe.recv()

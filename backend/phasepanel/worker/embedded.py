@@ -12,6 +12,7 @@ from phasepanel.jobs.attempts import Attempt, SupersededError, claim
 from phasepanel.jobs.models import Queue
 from phasepanel.worker.execute import execute
 
+# How many jobs of each queue run at once.
 # Media jobs spend their time in ffmpeg. One model job uses the GPU, or every core, by itself.
 LANES = {Queue.MEDIA: min(os.cpu_count() or 1, 4), Queue.ML: 1}
 _POLL_S = 0.2
@@ -20,7 +21,7 @@ _GRACE_S = 5
 
 @contextmanager
 def running_jobs(store: Store, *, among: Collection[int] | None = None) -> Iterator[None]:
-    """Work on jobs, or just on those given, while the block lasts. Then give back the rest."""
+    """Work on all jobs, or on those given, while the block lasts. Unfinished ones are requeued."""
     stop = threading.Event()
     held: dict[int, Attempt] = {}
 

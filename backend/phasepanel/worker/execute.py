@@ -16,11 +16,11 @@ logger = logging.getLogger(__name__)
 
 def execute(attempt: Attempt) -> None:
     """Run a claimed job to its end. If the database is lost meanwhile, the sweeper takes over."""
-    threading.Thread(target=_beat, args=[attempt], daemon=True).start()
+    threading.Thread(target=_send_heartbeats, args=[attempt], daemon=True).start()
     about = {"job": attempt.job_id, "kind": attempt.kind, "attempt": attempt.number}
     logger.info("A job began.", extra=about)
     try:
-        failure = _failure_of(attempt)
+        failure = _call_handler(attempt)
         attempt.finish(failure=failure)
         logger.info("A job is done." if failure is None else "A job failed.", extra=about)
     except SupersededError:
@@ -31,7 +31,8 @@ def execute(attempt: Attempt) -> None:
         attempt.stopped.set()
 
 
-def _failure_of(attempt: Attempt) -> str | None:
+def _call_handler(attempt: Attempt) -> str | None:
+    """Call the job's handler. Return why it failed, or None if it succeeded."""
     try:
         HANDLERS[attempt.kind](attempt)
     except (SupersededError, OperationalError):
@@ -44,7 +45,7 @@ def _failure_of(attempt: Attempt) -> str | None:
     return None
 
 
-def _beat(attempt: Attempt) -> None:
+def _send_heartbeats(attempt: Attempt) -> None:
     while not attempt.stopped.wait(HEARTBEAT_S):
         with suppress(SupersededError, SQLAlchemyError), attempt.write():
             pass

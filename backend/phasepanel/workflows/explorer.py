@@ -13,9 +13,9 @@ from phasepanel.errors import NotFoundError
 from phasepanel.items.models import Item, ItemStatus, Stimulus
 from phasepanel.procedures.models import Procedure
 from phasepanel.runs.activation import has_maps, map_path
+from phasepanel.runs.labels import run_labels
 from phasepanel.runs.models import Prediction, Run
 from phasepanel.runs.predictions import item_probabilities
-from phasepanel.runs.service import run_title
 from phasepanel.studies.models import Study
 from phasepanel.survey.models import Cohort, Outcome, Participant, Question, Response, Role
 
@@ -115,10 +115,11 @@ def item_detail(
         )
     ]
     predictions = select(Run, Prediction.answer).join(Prediction).filter_by(item_id=item.id)
+    labels = run_labels(session, study_id=study.id)
     models = [
         ModelAnswer(
             run_id=run.public_id,
-            title=run_title(run),
+            title=labels[run.id],
             answer=answer,
             probabilities=item_probabilities(session, run=run, item=item, media_dir=media_dir),
             can_have_map=has_maps(run) and item.status == ItemStatus.ACTIVE,

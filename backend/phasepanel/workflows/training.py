@@ -10,10 +10,15 @@ from phasepanel.db.paging import Page, Window, page_of
 from phasepanel.errors import NotFoundError
 from phasepanel.jobs.models import UNFINISHED, Job, JobStatus
 from phasepanel.jobs.service import is_kind
+from phasepanel.runs.labels import run_labels
 from phasepanel.runs.models import Run
+from phasepanel.runs.outdated import (
+    Outdated,
+    outdated_runs,
+)
 from phasepanel.runs.payloads import FoldJob
 from phasepanel.runs.scores import item_scores
-from phasepanel.runs.service import get_run, list_runs, outdated_run_ids, run_job_ids, run_title
+from phasepanel.runs.service import get_run, list_runs, run_job_ids
 from phasepanel.studies.models import Study
 
 
@@ -30,6 +35,7 @@ class RunRow:
     # Pooled over the items in use.
     item_accuracy: float | None
     outdated: bool
+    outdated_reason: Outdated | None
     created_at: datetime
     left_s: float | None
 
@@ -39,7 +45,7 @@ def run_rows(session: Session, *, study: Study, window: Window) -> Page[RunRow]:
     folds = select(Job).where(Job.study_id == study.id, is_kind(FoldJob))
     jobs = {job.id: job for job in session.scalars(folds)}
     scores = item_scores(session, study_id=study.id)
-    outdated = outdated_run_ids(session, study=study)
+    labels, outdated = run_labels(session, study_id=study.id), outdated_runs(session, study=study)
 
     def row(run: Run) -> RunRow:
         own = [jobs[id_] for id_ in run_job_ids(run)]
@@ -47,7 +53,7 @@ def run_rows(session: Session, *, study: Study, window: Window) -> Page[RunRow]:
         right, answered = scores.get(run.id, (0, 0))
         return RunRow(
             id=run.public_id,
-            title=run_title(run),
+            title=labels[run.id],
             model=run.model,
             recipe=run.recipe,
             fraction=run.fraction,
@@ -56,6 +62,7 @@ def run_rows(session: Session, *, study: Study, window: Window) -> Page[RunRow]:
             message=telling.message if telling and not run.completed_at else "",
             item_accuracy=right / answered if answered and run.completed_at else None,
             outdated=run.id in outdated,
+            outdated_reason=outdated.get(run.id),
             created_at=run.created_at,
             left_s=_left_s(telling, own) if telling and telling.left_s else None,
         )

@@ -5,9 +5,10 @@ from fastapi import APIRouter, Request, Response
 from phasepanel.db.paging import paginate
 from phasepanel.jobs.models import Job, JobStatus
 from phasepanel.jobs.service import get_job, jobs_of, latest_job
+from phasepanel.runs.description import describe_runs
 from phasepanel.runs.payloads import EstimateJob
 from phasepanel.runs.scores import run_scores, summary_of
-from phasepanel.runs.service import outdated_run_ids, run_job_ids, run_title
+from phasepanel.runs.service import run_job_ids
 from phasepanel.web.access import Paged, Viewer
 from phasepanel.web.admin.frame import study_page
 from phasepanel.workflows.training import run_of, run_rows
@@ -46,10 +47,9 @@ def run(run_id: str, request: Request, access: Viewer) -> Response:
             access,
             "run",
             run=found,
-            run_title=run_title(found),
+            described=describe_runs(session, study=study)[found.id],
             jobs={job.id: job for job in session.scalars(folds)},
             accuracy={fold: summary_of([matrix]) for fold, matrix in by_fold.items()},
-            outdated=found.id in outdated_run_ids(session, study=study),
         )
 
 

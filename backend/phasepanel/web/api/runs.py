@@ -7,6 +7,10 @@ from phasepanel.db.paging import Page
 from phasepanel.jobs import service as jobs
 from phasepanel.runs import service
 from phasepanel.runs.estimates import request_estimate
+from phasepanel.runs.labels import run_label
+from phasepanel.runs.outdated import (
+    outdated_runs,
+)
 from phasepanel.runs.plans import plan_training
 from phasepanel.web.access import Editor, Paged, Viewer
 from phasepanel.web.api.shapes import JobRow, Label
@@ -55,7 +59,7 @@ def get_run(run_id: str, access: Viewer) -> dict[str, Any]:
             {"number": f.number, "procedures": f.procedures, "epochs": f.epochs, "record": f.record}
             for f in run.folds
         ]
-        outdated = run.id in service.outdated_run_ids(session, study=access.study)
+        outdated = run.id in outdated_runs(session, study=access.study)
     names = ("model", "recipe", "fraction", "seed", "settings", "completed_at")
     return {name: getattr(run, name) for name in names} | {"outdated": outdated, "folds": folds}
 
@@ -65,7 +69,7 @@ def cancel_run(run_id: str, access: Editor) -> None:
     with access.store.write() as session:
         run = run_of(session, study=access.study, public_id=run_id)
         jobs.cancel(session, job_ids=service.run_job_ids(run))
-        access.record(session, f"Cancelled the run {service.run_title(run)}")
+        access.record(session, f"Cancelled the run {run_label(session, run=run)}")
 
 
 @router.post("/{run_id}/retry", status_code=204)
@@ -74,7 +78,7 @@ def retry_run(run_id: str, access: Editor) -> None:
     with access.store.write() as session:
         run = run_of(session, study=access.study, public_id=run_id)
         jobs.retry(session, job_ids=service.run_job_ids(run))
-        access.record(session, f"Retried the run {service.run_title(run)}")
+        access.record(session, f"Retried the run {run_label(session, run=run)}")
 
 
 @router.delete("/{run_id}", status_code=204)

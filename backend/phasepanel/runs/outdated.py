@@ -1,0 +1,90 @@
+"""The one definition of an outdated run: one that no longer fits the study as it is now."""
+
+from enum import StrEnum, auto
+from functools import partial
+
+from sqlalchemy import ColumnElement, delete, func, select, update
+from sqlalchemy.orm import Session
+
+from phasepanel.db.store import after_commit
+from phasepanel.runs.caches import discard_stale_files
+from phasepanel.runs.groups import groupings
+from phasepanel.runs.inputs import source_names, sources_of
+from phasepanel.runs.models import EXTERNAL, HeldOut, Prediction, Run
+from phasepanel.studies.models import Study
+
+
+class Outdated(StrEnum):
+    """Why a run is outdated. Where several reasons hold, the first of these is given."""
+
+    GROUPS_PARTED = auto()
+    PROCEDURES_CHANGED = auto()
+    PHASES_CHANGED = auto()
+    PICTURES_OR_LABELS_CHANGED = auto()
+
+    @property
+    def sentence(self) -> str:
+        return _SENTENCES[self]
+
+
+_SENTENCES = {
+    Outdated.GROUPS_PARTED: "Its folds part procedures that the study now keeps in one fold.",
+    Outdated.PROCEDURES_CHANGED: "Procedures have been added, removed or withdrawn since this run.",
+    Outdated.PHASES_CHANGED: "The phases have changed since this run.",
+    Outdated.PICTURES_OR_LABELS_CHANGED: "Pictures or labels have changed since this run.",
+}
+
+
+def outdated_runs(session: Session, *, study: Study) -> dict[int, Outdated]:
+    """The reason for each outdated run of the study, keyed by the run's id.
+
+    Comparing pictures and labels means reading every timeline, which is too slow for a page. So
+    `mark_outdated_and_drop_stale` does that after each change. The rest is compared here.
+    """
+    names, phases = source_names(session, study=study), set(study.definition.phase_names)
+    attribute = study.definition.training.group_folds_by
+    grouped = groupings(session, study_id=study.id, attribute=attribute) if attribute else {}
+    columns = (Run.id, Run.recipe, Run.phases, Run.inputs, Run.inputs_changed)
+    whole = has_all_its_answers().label("is_whole")
+    # Row by row: all runs' inputs at once are enough objects to set off a full garbage collection.
+    runs = session.connection().execute(select(*columns, whole).where(Run.study_id == study.id))
+    outdated = {}
+    for run in runs:
+        # An imported run never claimed to cover every procedure.
+        own = run.inputs.keys()
+        covers = own <= names if run.recipe == EXTERNAL else own == names
+        if run.id in grouped and grouped[run.id].parts_a_group:
+            outdated[run.id] = Outdated.GROUPS_PARTED
+        elif not (covers and run.is_whole):
+            outdated[run.id] = Outdated.PROCEDURES_CHANGED
+        elif set(run.phases) != phases:
+            outdated[run.id] = Outdated.PHASES_CHANGED
+        elif run.inputs_changed:
+            outdated[run.id] = Outdated.PICTURES_OR_LABELS_CHANGED
+    return outdated
+
+
+def has_all_its_answers() -> ColumnElement[bool]:
+    """The condition that no procedure which a run has answered for was removed afterwards."""
+    return Run.answered == select(func.count()).where(HeldOut.run_id == Run.id).scalar_subquery()
+
+
+def mark_outdated_and_drop_stale(session: Session, *, study: Study) -> None:
+    """Call this under the study's lock after every change to the study.
+
+    It marks the runs whose pictures or labels differ from the study's, and unmarks the others. It
+    drops predictions of phases that are gone and, after the commit, files of pictures that are.
+    """
+    ours = Run.study_id == study.id
+    runs = session.execute(select(Run.id, Run.inputs).where(ours)).all()
+    sources = sources_of(session, study=study) if runs else {}
+    now = {name: source.digests for name, source in sources.items()}
+    changed = [run_id for run_id, inputs in runs if not inputs.items() <= now.items()]
+    session.execute(update(Run).where(ours).values(inputs_changed=Run.id.in_(changed)))
+    session.execute(
+        delete(Prediction).where(
+            Prediction.run_id.in_(select(Run.id).where(ours)),
+            Prediction.answer.not_in(study.definition.phase_names),
+        )
+    )
+    after_commit(session, partial(discard_stale_files, study_id=study.id))
