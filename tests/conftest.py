@@ -9,7 +9,7 @@ from phasepanel.db.schema import open_store
 from phasepanel.settings import Settings
 from tests.support import services
 
-pytest_plugins = ["tests.support.filmed"]
+pytest_plugins = ["tests.support.cards", "tests.support.filmed"]
 
 settings.register_profile(
     "seeded",
