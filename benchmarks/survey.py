@@ -18,7 +18,7 @@ from benchmarks.footage import write_stimuli
 from benchmarks.measuring import Row, parser_for, run
 from phasepanel.db.schema import open_store
 from phasepanel.settings import Settings
-from phasepanel.studies.service import survey_path
+from phasepanel.studies.links import survey_path
 from phasepanel.survey.models import Question, Response
 from tests.support.commands import Server
 from tests.support.participants import BrowserParticipant

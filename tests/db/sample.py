@@ -5,8 +5,10 @@ from random import Random
 from sqlalchemy import select
 
 from phasepanel.accounts import audit, tokens
+from phasepanel.accounts.events import StudyCreated
 from phasepanel.accounts.models import TokenKind
 from phasepanel.accounts.service import installation_owner
+from phasepanel.actions.simulating import simulate
 from phasepanel.db.base import utcnow
 from phasepanel.db.tables import all_tables
 from phasepanel.exports.service import TABLES, export
@@ -14,14 +16,13 @@ from phasepanel.items.models import Item, Stimulus
 from phasepanel.items.service import PrepareJob
 from phasepanel.jobs.service import enqueue
 from phasepanel.runs.models import Prediction, Run
+from phasepanel.studies.models import Cohort
 from phasepanel.studies.service import get_study, lock_study
 from phasepanel.survey.codes import code_from, new_ticket
-from phasepanel.survey.models import Cohort
 from phasepanel.survey.responses import store_answers, store_feedback
 from phasepanel.survey.service import start
 from phasepanel.survey.simulated import new_reader
 from phasepanel.survey.steps import visit
-from phasepanel.workflows.simulating import simulate
 from tests.support.studies import add_study
 
 SLUG = "cholec80"
@@ -51,7 +52,7 @@ def fill(store, *, procedures=4, readers=2):
         enqueue(session, PrepareJob(procedure_id=-1, key=""), **job, needs=[first])
         for kind in TokenKind:
             tokens.issue(session, researcher=installation_owner(session), kind=kind)
-        audit.record(session, actor="Synthetic", action="Filled", study_id=study.id)
+        audit.record(session, StudyCreated(), actor="Synthetic", study_id=study.id)
     put(store, f"{folder}/runs/1/probabilities.npy")
     simulate(store, study_id=study.id, participants=1)
     return study, [take_part(store, study) for _ in range(readers)]

@@ -9,7 +9,7 @@ from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from phasepanel.workflows.backup import store_in
+from phasepanel.backup.writing import store_in
 from tests.db.sample import exports, fill
 
 FORMATS = Path(__file__).with_name("formats")

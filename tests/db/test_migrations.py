@@ -12,14 +12,14 @@ from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 
 import phasepanel_migrations
+from phasepanel.backup.format import DATABASE, MANIFEST, Manifest, new_zip
+from phasepanel.backup.restore import restore
+from phasepanel.backup.writing import store_in, write_backup
 from phasepanel.db import schema
 from phasepanel.db.base import utcnow
 from phasepanel.db.tables import all_tables
 from phasepanel.errors import UserError
 from phasepanel.settings import Settings
-from phasepanel.workflows.backup import store_in, write_backup
-from phasepanel.workflows.backup_file import DATABASE, MANIFEST, Manifest, new_zip
-from phasepanel.workflows.restore import restore
 from tests.db.sample import exports, fill, rows
 from tests.db.store_format import FORMATS
 

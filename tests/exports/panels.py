@@ -14,15 +14,8 @@ from phasepanel.items.models import Item, Stimulus
 from phasepanel.procedures.models import Procedure
 from phasepanel.runs.inputs import sources_of
 from phasepanel.runs.models import HeldOut, Prediction, Run
-from phasepanel.studies.models import Study
-from phasepanel.survey.models import (
-    Assignment,
-    Cohort,
-    Feedback,
-    Participant,
-    Question,
-    Response,
-)
+from phasepanel.studies.models import Cohort, Study
+from phasepanel.survey.models import Answer, Assignment, Feedback, Participant, Question, Response
 from tests.support.studies import SEGMENT_S
 
 ACCURACY = {"Medical Student": 0.3, "Resident": 0.42, "Fellow": 0.45, "Consultant": 0.55}
@@ -37,9 +30,9 @@ def add_readers(store, study, count, *, cohort="live", accuracy=ACCURACY, seed=0
     snippets = [c.name for c in definition.conditions if c.length_s]
     with store.write() as session:
         stimuli = defaultdict(lambda: defaultdict(list))
-        query = select(Item.procedure_id, Stimulus.condition, Stimulus.id, Item.phase).join(Item)
-        for procedure, condition, *rest in session.execute(_of(study, query)):
-            stimuli[procedure][condition].append(rest)
+        query = select(Item.procedure_id, Stimulus.length_s, Stimulus.id, Item.phase).join(Item)
+        for procedure, length_s, *rest in session.execute(_of(study, query)):
+            stimuli[procedure][length_s].append(rest)
         procedures, professions = sorted(stimuli), list(accuracy)
         for number in range(count):
             turn, profession = divmod(number, len(professions))
@@ -51,9 +44,9 @@ def add_readers(store, study, count, *, cohort="live", accuracy=ACCURACY, seed=0
                 study_id=study.id,
                 cohort=cohort,
                 status="finished",
-                protocol_hash=definition.protocol_hash,
+                protocol_hash=study.protocol_hash,
                 profile=profile | {"profession": professions[profession]},
-                conditions=conditions,
+                arm=conditions,
                 finished_at=utcnow(),
             )
             session.add(person)
@@ -62,9 +55,14 @@ def add_readers(store, study, count, *, cohort="live", accuracy=ACCURACY, seed=0
             session.add(Assignment(participant_id=person.id, procedure_id=procedure))
             base = accuracy[professions[profession]]
             asked = [
-                (stimulus, phase, base + SNIPPET_GAIN * (condition in snippets and 0 < base < 1))
+                (
+                    stimulus,
+                    condition,
+                    phase,
+                    base + SNIPPET_GAIN * (condition in snippets and 0 < base < 1),
+                )
                 for condition in conditions
-                for stimulus, phase in stimuli[procedure][condition]
+                for stimulus, phase in stimuli[procedure][definition.length_of(condition)]
             ]
             _answer(session, person, asked, definition.phase_names, rng)
             session.add_all(_feedback(person, c, c in snippets, rng) for c in conditions)
@@ -72,27 +70,32 @@ def add_readers(store, study, count, *, cohort="live", accuracy=ACCURACY, seed=0
 
 def _answer(session, person, asked, phases, rng):
     questions = [
-        {"participant_id": person.id, "stimulus_id": stimulus, "position": i, "role": "main"}
-        for i, (stimulus, _, _) in enumerate(asked, 1)
+        {
+            "participant_id": person.id,
+            "stimulus_id": stimulus,
+            "position": i,
+            "role": "main",
+            "condition": condition,
+        }
+        for i, (stimulus, condition, _, _) in enumerate(asked, 1)
     ]
     session.execute(insert(Question), questions)
     theirs = select(Question.id).where(Question.participant_id == person.id)
     ids = session.scalars(theirs.order_by(Question.position))
-    responses = []
-    for question, (_, phase, chance) in zip(ids, asked, strict=True):
+    responses, answers = [], []
+    for question, (_, _, phase, chance) in zip(ids, asked, strict=True):
         answer = _guess(phase, phases, chance, rng)
+        confidence = min(5, max(1, round(rng.gauss(1.5 + 2 * chance + (answer == phase)))))
+        response_ms = rng.randint(3000, 20000)
         responses.append(
-            {
-                "question_id": question,
-                "outcome": "answered",
-                "answer": answer,
-                "confidence": min(
-                    5, max(1, round(rng.gauss(1.5 + 2 * chance + (answer == phase))))
-                ),
-                "response_ms": rng.randint(3000, 20000),
-            }
+            {"question_id": question, "outcome": "answered", "response_ms": response_ms}
         )
+        answers += [
+            {"question_id": question, "prompt": prompt, "round": "alone", "value": str(value)}
+            for prompt, value in (("phase", answer), ("confidence", confidence))
+        ]
     session.execute(insert(Response), responses)
+    session.execute(insert(Answer), answers)
 
 
 def _feedback(person, condition, is_snippet, rng):

@@ -8,7 +8,8 @@ from sqlalchemy import update
 from phasepanel.exports.archive import write_archive
 from phasepanel.exports.service import TABLES
 from phasepanel.procedures.models import Procedure
-from phasepanel.survey.models import Cohort, Participant
+from phasepanel.studies.models import Cohort
+from phasepanel.survey.models import Participant
 from tests.exports.panels import add_readers, add_run
 from tests.support.commands import run
 from tests.support.studies import add_study, definition

@@ -12,14 +12,14 @@ import av
 import pytest
 from sqlalchemy import select
 
+from phasepanel.backup.restore import restore
+from phasepanel.items.folders import stimulus_paths
 from phasepanel.items.models import Item, Stimulus
 from phasepanel.jobs.models import UNFINISHED, JobStatus, Queue
 from phasepanel.procedures.models import Procedure, RecordingPart, Segment
-from phasepanel.studies.service import survey_path
+from phasepanel.studies.links import survey_path
 from phasepanel.survey.models import Assignment, Participant, Question, Response
 from phasepanel.worker.embedded import LANES
-from phasepanel.workflows.backup import stimulus_paths
-from phasepanel.workflows.restore import restore
 from tests.db.sample import exports
 from tests.faults.crowd import Crowd
 from tests.faults.installation import Installation, installation

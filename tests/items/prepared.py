@@ -3,6 +3,7 @@
 from sqlalchemy import select
 from sqlalchemy.orm import selectinload
 
+from phasepanel.actions.preparing import request_preparation
 from phasepanel.errors import UserError
 from phasepanel.items.jobs import prepare
 from phasepanel.items.models import Item
@@ -10,7 +11,6 @@ from phasepanel.items.service import discard_stale, pool_ids
 from phasepanel.jobs.attempts import claim
 from phasepanel.procedures.models import Procedure, RecordingPart, Segment
 from phasepanel.studies.service import lock_study
-from phasepanel.workflows.preparing import request_preparation
 from tests.support.studies import add_study
 from tests.video.clips import numbered, recording_of
 
@@ -86,7 +86,10 @@ def items(store, procedure, status="active"):
 
 
 def paths(store, item):
-    return {stimulus.condition: store.media_dir / stimulus.path for stimulus in item.stimuli}
+    return {
+        "snippet" if stimulus.length_s else "frame": store.media_dir / stimulus.path
+        for stimulus in item.stimuli
+    }
 
 
 def files(store):

@@ -7,7 +7,7 @@ from phasepanel.errors import NotFoundError, UserError
 from phasepanel.items.chart import timeline_svg
 from phasepanel.items.review import get_item, redraw, standings, worst_first
 from phasepanel.procedures.models import Procedure
-from phasepanel.workflows.reporting import report_file
+from phasepanel.reports.stored import report_file
 from tests.items.prepared import (
     add_procedure,
     change,

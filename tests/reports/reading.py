@@ -3,8 +3,7 @@ import re
 
 from phasepanel.reports.files import as_json
 from phasepanel.reports.service import build_results, write_report
-from phasepanel.studies.models import Study
-from phasepanel.survey.models import Cohort
+from phasepanel.studies.models import Cohort, Study
 from tests.exports.panels import add_readers, add_run
 from tests.support.studies import add_study
 

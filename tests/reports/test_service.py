@@ -6,17 +6,15 @@ from scipy import stats
 from sklearn.metrics import f1_score
 from sqlalchemy import delete, select, update
 
+from phasepanel.actions.simulating import simulate
 from phasepanel.errors import UserError
 from phasepanel.items.models import Draw, Item
 from phasepanel.procedures.models import Segment
 from phasepanel.reports.overview import overview
 from phasepanel.runs.models import Prediction
-from phasepanel.runs.outdated import (
-    mark_outdated_and_drop_stale,
-)
-from phasepanel.studies.models import Study
-from phasepanel.survey.models import Cohort, Feedback, Question, Response
-from phasepanel.workflows.simulating import simulate
+from phasepanel.runs.outdated import mark_outdated_and_drop_stale
+from phasepanel.studies.models import Cohort, Study
+from phasepanel.survey.models import Feedback, Question, Response
 from tests.exports.panels import add_readers, add_run, change, exported
 from tests.reports.reading import paper_like, results, row
 from tests.support.studies import add_study, definition

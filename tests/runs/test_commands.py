@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from phasepanel.workflows.reporting import report_file
+from phasepanel.reports.stored import report_file
 from tests.runs.studies import PHASES, add_filmed_study
 from tests.support.commands import run
 

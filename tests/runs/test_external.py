@@ -1,13 +1,13 @@
 import pytest
 from sqlalchemy import select
 
+from phasepanel.actions.reconciling import discard_stale
 from phasepanel.annotations.options import ReadOptions
 from phasepanel.annotations.problems import Findings
 from phasepanel.errors import UserError
 from phasepanel.items.models import Item
 from phasepanel.runs.external import import_predictions
 from phasepanel.runs.scores import run_scores
-from phasepanel.workflows.stale import discard_stale
 from tests.runs.studies import PHASES, add_filmed_study, outdated, predictions_of, procedure_named
 
 

@@ -3,13 +3,13 @@
 import pytest
 from sqlalchemy import update
 
+from phasepanel.actions.procedures import remove_procedure, set_masks
+from phasepanel.actions.studies import update_study
 from phasepanel.items.models import Item, ItemStatus
 from phasepanel.procedures.models import Procedure, Segment
 from phasepanel.runs.outdated import Outdated, outdated_runs
 from phasepanel.studies.models import Study
 from phasepanel.video.recording import Rect
-from phasepanel.workflows.procedures import remove_procedure, set_masks
-from phasepanel.workflows.studies import update_study
 from tests.runs.studies import add_procedure, outdated, procedure_named, request
 from tests.support.studies import add_study, definition
 

@@ -3,6 +3,7 @@
 import tomllib
 
 from phasepanel.items.models import Draw, Item, Stimulus
+from phasepanel.items.service import cut_key, draw_key
 from phasepanel.procedures.models import Procedure, RecordingPart, Segment
 from phasepanel.studies.file import preset_text, validate
 from phasepanel.studies.models import StudyStatus
@@ -23,12 +24,14 @@ def add_study(store, *, procedures=0, status="draft", preset="cholec80", **chang
     """A study whose procedures are in the pool. Their stimuli are stimuli/test.jpg and .mp4."""
     with store.write() as session:
         study = create_study(session, definition=definition(preset, **changes))
-        study.status = StudyStatus(status)
+        study.status, study.consent_confirmed = StudyStatus(status), status != "draft"
         rows = [_procedure(study, number) for number in range(procedures)]
         session.add_all(rows)
         session.flush()
         for row in rows:
-            session.add(Draw(procedure_id=row.id, key="test", ready=True))
+            key = draw_key(row, study.definition, is_short=False)
+            keys = {"key": key, "cut_key": cut_key(row, study.definition, key)}
+            session.add(Draw(procedure_id=row.id, ready=True, confirmed=True, **keys))
             session.add_all(_item(study, segment) for segment in row.segments)
     return study
 
@@ -45,12 +48,8 @@ def _procedure(study, number):
 
 def _item(study, segment):
     stimuli = [
-        Stimulus(
-            condition=condition.name,
-            length_s=condition.length_s,
-            path="stimuli/test.mp4" if condition.length_s else "stimuli/test.jpg",
-        )
-        for condition in study.definition.conditions
+        Stimulus(length_s=length_s, path="stimuli/test.mp4" if length_s else "stimuli/test.jpg")
+        for length_s in study.definition.lengths_s
     ]
     second = int(segment.start_s) + SEGMENT_S // 2
     return Item(

@@ -6,10 +6,10 @@ from sqlalchemy import select, update
 
 from phasepanel.db.base import utcnow
 from phasepanel.items.models import Item, Stimulus
-from phasepanel.studies.models import Study
+from phasepanel.studies.models import Cohort, Study
 from phasepanel.survey import responses, service, steps
 from phasepanel.survey.codes import code_from, new_ticket
-from phasepanel.survey.models import Assignment, Cohort, Participant, Question
+from phasepanel.survey.models import Assignment, Participant, Question
 
 SMALL = {"sampling": {"items": 3}}
 SNIPPETS = [
@@ -84,7 +84,7 @@ class Reader:
         question = question or self.sections[0].questions[0]
         given = {"answer": question.phase, "confidence": 3, "response_ms": 900} | changes
         with self.store.write() as session:
-            answer = responses.Answer(question=question.id, **given)
+            answer = responses.GivenResponse(question=question.id, **given)
             return responses.store_answers(session, slug=self.study.slug, answers=[answer])
 
     def feedback(self, section, **changes):

@@ -9,10 +9,10 @@ from sqlalchemy.exc import IntegrityError
 from phasepanel.db.base import utcnow
 from phasepanel.db.models import Installation
 from phasepanel.procedures.models import Procedure
-from phasepanel.studies.models import Study, StudyStatus
+from phasepanel.studies.models import Cohort, Study, StudyStatus
 from phasepanel.survey.access import RefusedError
 from phasepanel.survey.downtime import note_resumed, note_serving
-from phasepanel.survey.models import Assignment, Cohort, Participant, Response
+from phasepanel.survey.models import Assignment, Participant, Response
 from phasepanel.survey.service import free_seats, is_full
 from tests.support.studies import add_study
 from tests.survey.readers import DESIGNS, SMALL, Reader, change, rows

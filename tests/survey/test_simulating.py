@@ -6,11 +6,12 @@ from statistics import mean
 import pytest
 from sqlalchemy import select
 
+from phasepanel.actions.simulating import simulate
 from phasepanel.errors import UserError
 from phasepanel.exports.service import TABLES, export
+from phasepanel.studies.models import Cohort
 from phasepanel.survey.arms import arms_of
-from phasepanel.survey.models import Assignment, Cohort, Participant
-from phasepanel.workflows.simulating import simulate
+from phasepanel.survey.models import Assignment, Participant
 from tests.support.commands import run
 from tests.support.studies import add_study
 from tests.survey.readers import DESIGNS, SMALL, rows

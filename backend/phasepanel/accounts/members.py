@@ -7,7 +7,6 @@ from datetime import timedelta
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
-from phasepanel.accounts import audit
 from phasepanel.accounts.models import Invitation, Membership, Researcher, StudyRole
 from phasepanel.db.base import utcnow
 from phasepanel.errors import NotFoundError
@@ -46,7 +45,7 @@ def get_member(session: Session, *, study_id: int, public_id: str) -> Membership
 
 
 def set_role(session: Session, *, membership: Membership, role: StudyRole | None) -> None:
-    """None removes them."""
+    """Change a member's role. A role of None removes them from the study."""
     if membership.role == StudyRole.OWNER != role:
         # Or a former owner could come back through an invitation of their own.
         session.execute(delete(Invitation).where(Invitation.study_id == membership.study_id))
@@ -95,10 +94,3 @@ def get_invitation(session: Session, *, secret: str, lock: bool = False) -> Invi
     if invitation is None:
         raise NotFoundError("This invitation has been used or has expired. Ask for a new one.")
     return invitation
-
-
-def accept(session: Session, *, invitation: Invitation, researcher: Researcher) -> None:
-    grant(session, researcher=researcher, study_id=invitation.study_id, role=invitation.role)
-    action = f"Joined as {invitation.role}"
-    audit.record(session, actor=researcher.name, action=action, study_id=invitation.study_id)
-    session.delete(invitation)

@@ -1,5 +1,6 @@
 from datetime import datetime
 from enum import StrEnum, auto
+from typing import Any
 
 from sqlalchemy import ForeignKey
 from sqlalchemy.orm import Mapped, mapped_column, relationship
@@ -89,4 +90,7 @@ class AuditEvent(Base):
     study_id: Mapped[int | None] = mapped_column(
         ForeignKey("studies.id", ondelete="CASCADE"), index=True
     )
+    # The event's class in `accounts.events`, its fields, and the sentence that it made of them.
+    kind: Mapped[str]
+    details: Mapped[dict[str, Any]]
     action: Mapped[str]

@@ -11,12 +11,14 @@ from phasepanel.accounts.models import Researcher, Token, TokenKind
 from phasepanel.db.base import utcnow
 from phasepanel.errors import NotFoundError
 from phasepanel.hashing import digest
+from phasepanel.restrictions.kinds import OldToken
+from phasepanel.restrictions.record import NO_STUDY, restrict
 
 LIFETIMES = {TokenKind.LINK: timedelta(days=1), TokenKind.SESSION: timedelta(days=14)}
 
 
 def issue(session: Session, *, researcher: Researcher, kind: TokenKind, name: str = "") -> str:
-    """The secret, which cannot be shown again."""
+    """Make a token and return its secret, which cannot be shown again."""
     session.execute(delete(Token).where(Token.expires_at < utcnow()))
     secret = secrets.token_urlsafe(32)
     expires_at = utcnow() + LIFETIMES[kind] if kind in LIFETIMES else None
@@ -58,6 +60,7 @@ def api_tokens(session: Session, *, researcher: Researcher) -> Sequence[Token]:
 def revoke(session: Session, *, researcher: Researcher, public_id: str) -> Token:
     for token in api_tokens(session, researcher=researcher):
         if token.public_id == public_id:
+            restrict(session, NO_STUDY, token.public_id, OldToken())
             session.delete(token)
             return token
     raise NotFoundError(f"There is no token {public_id}.")

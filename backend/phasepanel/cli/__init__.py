@@ -12,12 +12,14 @@ from phasepanel.cli import (
     jobs,
     operations,
     procedures,
+    restrictions,
     results,
     runs,
     serve,
     study,
     survey,
 )
+from phasepanel.cli.advice import with_advice
 from phasepanel.cli.common import say
 from phasepanel.errors import UserError
 
@@ -31,6 +33,7 @@ app = typer.Typer(
 app.add_typer(study.app, name="study")
 for module in (demo, serve, annotations, procedures, items, runs, survey, results):
     app.add_typer(module.app)
+app.add_typer(restrictions.app, name="restrictions")
 app.add_typer(accounts.app)
 app.add_typer(operations.app)
 app.add_typer(jobs.app, name="jobs")
@@ -40,5 +43,5 @@ def main() -> None:
     try:
         app(prog_name="phasepanel")
     except (UserError, OSError) as error:
-        say(f"Error: {error}")
+        say(f"Error: {with_advice(error) if isinstance(error, UserError) else error}")
         sys.exit(1)

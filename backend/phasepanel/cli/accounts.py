@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from phasepanel.cli.common import record_command, say, store
+from phasepanel.cli.common import say, store
 
 app = typer.Typer()
 
@@ -21,27 +21,20 @@ def sign_in(
     ] = False,
 ) -> None:
     """Print a link that signs in to the dashboard once."""
-    from phasepanel.accounts.service import named_or_owner, sign_in_link, void_password
+    from phasepanel.actions.accounts import make_sign_in_link
 
-    with store().write() as session:
-        researcher = named_or_owner(session, name=name)
-        if reset_password:
-            void_password(session, researcher=researcher)
-        link = sign_in_link(session, researcher=researcher, settings=store().settings)
-        record_command(session)
-    typer.echo(link)
+    typer.echo(make_sign_in_link(store(), name=name, void_password=reset_password))
 
 
 @app.command()
 def token(name: Name = None) -> None:
     """Print a new token for the REST API."""
-    from phasepanel.accounts.models import TokenKind
+    from phasepanel.accounts.audit import COMMAND_LINE
     from phasepanel.accounts.service import named_or_owner
-    from phasepanel.accounts.tokens import issue
+    from phasepanel.actions.accounts import make_token
 
     with store().write() as session:
         researcher = named_or_owner(session, name=name)
-        secret = issue(session, researcher=researcher, kind=TokenKind.API, name="Command line")
-        record_command(session)
+        secret = make_token(session, researcher, name="Command line", actor=COMMAND_LINE)
     say("Send it as `Authorization: Bearer TOKEN`. Revoke it in the dashboard, under Account.")
     typer.echo(secret)

@@ -57,7 +57,7 @@ def score(
     options: ReadOptions,
 ) -> None:
     """Score any predictions against any annotations, second by second."""
-    from phasepanel.workflows.scoring import score_files
+    from phasepanel.operations.scoring import score_files
 
     findings = Findings()
     result = score_files(

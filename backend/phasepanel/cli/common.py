@@ -1,7 +1,5 @@
 """What all commands share."""
 
-import shlex
-import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
@@ -12,6 +10,8 @@ import typer
 if TYPE_CHECKING:
     from sqlalchemy.orm import Session
 
+    from phasepanel.accounts.events import Event
+    from phasepanel.actions.change import Caller
     from phasepanel.db.store import Store
     from phasepanel.studies.models import Study
 
@@ -69,20 +69,17 @@ def reading(slug: str) -> "Iterator[tuple[Session, Study]]":
         yield session, get_study(session, slug=slug)
 
 
-@contextmanager
-def changing(slug: str) -> "Iterator[tuple[Session, Study]]":
-    """One transaction that holds the study's lock."""
-    from phasepanel.studies.service import get_study, lock_study
+def caller(slug: str) -> "Caller":
+    """The command line, as the caller of an action on this study."""
+    from phasepanel.actions.change import Caller
 
-    with store().write() as session:
-        study = lock_study(session, study_id=get_study(session, slug=slug).id)
-        record_command(session, study.id)
-        yield session, study
+    with reading(slug) as (_, study):
+        return Caller(store(), study.id)
 
 
-def record_command(session: "Session", study_id: int | None = None) -> None:
-    """Put this command in the audit log. Do so for every change and every export."""
+def record(event: "Event") -> None:
+    """Put something that concerns the whole installation in the audit log."""
     from phasepanel.accounts import audit
 
-    command = shlex.join(["phasepanel", *sys.argv[1:]]).encode(errors="replace").decode()
-    audit.record(session, actor=audit.COMMAND_LINE, action=f"Ran {command}", study_id=study_id)
+    with store().write() as session:
+        audit.record(session, event, actor=audit.COMMAND_LINE)

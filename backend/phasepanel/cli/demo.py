@@ -32,16 +32,19 @@ def demo(
 def _open() -> "Study":
     from phasepanel.accounts.service import installation_owner, sign_in_link
     from phasepanel.cli.progress import wait
-    from phasepanel.studies.service import survey_link
+    from phasepanel.operations import demo
+    from phasepanel.studies.links import survey_link
+    from phasepanel.studies.service import get_study
     from phasepanel.video.ffmpeg import find_ffmpeg
-    from phasepanel.workflows import demo
 
     find_ffmpeg()
     say("Making synthetic recordings, and cutting their stills and snippets.")
     study, job_ids = demo.set_up(store())
     wait(job_ids)
-    study, settings = demo.open_survey(store(), study_id=study.id), store().settings
+    demo.open_survey(store(), study=study)
+    settings = store().settings
     with store().write() as session:
+        study = get_study(session, slug=study.slug)
         survey = survey_link(session, study=study, settings=settings)
         sign_in = sign_in_link(session, researcher=installation_owner(session), settings=settings)
     typer.echo(f"\nTake the survey: {survey}")
@@ -51,9 +54,9 @@ def _open() -> "Study":
 
 def _compare(study: "Study") -> None:
     from phasepanel.cli.progress import wait
+    from phasepanel.operations.demo import start_comparison
     from phasepanel.reports.overview import overview
-    from phasepanel.survey.models import Cohort
-    from phasepanel.workflows.demo import start_comparison
+    from phasepanel.studies.models import Cohort
 
     say("Simulating participants and training models. The first run downloads ImageNet weights.")
     wait(start_comparison(store(), study_id=study.id))

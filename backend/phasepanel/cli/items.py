@@ -6,7 +6,8 @@ from typing import Annotated
 
 import typer
 
-from phasepanel.cli.common import Slug, changing, print_table, reading, say, store
+from phasepanel.cli.common import Slug, caller, print_table, reading, say, store
+from phasepanel.cli.study import say_what_waits
 
 app = typer.Typer()
 group = typer.Typer(help="Review the sampled items.", no_args_is_help=True)
@@ -26,20 +27,18 @@ def prepare(
     ] = False,
 ) -> None:
     """Sample items and cut their stills and snippets. What is up to date is left alone."""
+    from phasepanel.actions import preparing
     from phasepanel.cli.progress import wait
     from phasepanel.video.ffmpeg import find_ffmpeg
-    from phasepanel.workflows.preparing import request_preparation
 
     if store().settings.broker_url is None:
         find_ffmpeg()  # Said once, and not once for each procedure.
-    with changing(slug) as (session, study):
-        jobs = request_preparation(
-            session, study=study, allow_exclusions=allow_exclusions, media_dir=store().media_dir
-        )
+    jobs = preparing.prepare(caller(slug), allow_exclusions=allow_exclusions)
     try:
         wait([job.id for job in jobs])
     finally:
         _summarise(slug)
+        say_what_waits(slug)
 
 
 def _summarise(slug: str) -> None:
@@ -126,22 +125,14 @@ def redraw(
     items: Annotated[list[str], typer.Argument(help="Item ids, from `items review`.")],
 ) -> None:
     """Replace items by other seconds of their phases. The report counts every redraw."""
+    from phasepanel.actions.items import redraw_items
     from phasepanel.cli.progress import wait
-    from phasepanel.items import review
-    from phasepanel.workflows.reporting import discard_reports
 
-    lines, job_ids = [], []
-    with changing(slug) as (session, study):
-        discard_reports(session, study_id=study.id)
-        for public_id in dict.fromkeys(items):
-            item = review.get_item(session, study=study, public_id=public_id)
-            new, job = review.redraw(session, study=study, item=item)
-            job_ids.append(job.id)
-            lines.append(
-                f"{public_id} at {item.second} s is now {new.public_id} at {new.second} s."
-            )
-    wait(job_ids)
-    typer.echo("\n".join(lines))
+    redrawn = redraw_items(caller(slug), items)
+    wait([job.id for *_, job in redrawn])
+    for old, new, _ in redrawn:
+        typer.echo(f"{old.public_id} at {old.second} s is now {new.public_id} at {new.second} s.")
+    say_what_waits(slug)
 
 
 @group.command()

@@ -1,8 +1,13 @@
-from typing import Annotated
+"""The `jobs` group."""
+
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from phasepanel.cli.common import Slug, print_table, reading, record_command, say, store
+from phasepanel.cli.common import Slug, print_table, reading, say, store
+
+if TYPE_CHECKING:
+    from phasepanel.actions.change import Caller
 
 app = typer.Typer(help="Follow, cancel and retry jobs.", no_args_is_help=True)
 
@@ -34,23 +39,24 @@ def log(job_id: JobId) -> None:
 @app.command()
 def cancel(job_id: JobId) -> None:
     """Cancel a job, and those that wait for it."""
-    from phasepanel.jobs import service
+    from phasepanel.actions.jobs import cancel_job
 
-    with store().write() as session:
-        job = service.get_job(session, public_id=job_id)
-        service.cancel(session, job_ids=[job.id])
-        record_command(session, job.study_id)
+    job = cancel_job(_caller_for(job_id), job_id)
     say(f"{job.title}: {job.status}")
 
 
 @app.command()
 def retry(job_id: JobId) -> None:
     """Run a failed or cancelled job again, and those that wait for it."""
+    from phasepanel.actions.jobs import retry_job
     from phasepanel.cli.progress import wait
-    from phasepanel.jobs import service
 
-    with store().write() as session:
-        job = service.get_job(session, public_id=job_id)
-        job_ids = service.retry(session, job_ids=[job.id])
-        record_command(session, job.study_id)
-    wait(job_ids)
+    wait(retry_job(_caller_for(job_id), job_id))
+
+
+def _caller_for(job_id: str) -> "Caller":
+    from phasepanel.actions.change import Caller
+    from phasepanel.jobs.service import get_job
+
+    with store().read() as session:
+        return Caller(store(), get_job(session, public_id=job_id).study_id)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from phasepanel.cli.common import print_table, record_command, say, store
+from phasepanel.cli.common import print_table, record, say, store
 from phasepanel.errors import UserError
 
 app = typer.Typer()
@@ -14,11 +14,11 @@ app = typer.Typer()
 @app.command()
 def backup(out: Annotated[Path, typer.Option(help="The ZIP file to write.")]) -> None:
     """Write the database, stimuli and trained models into one file. The study may be running."""
-    from phasepanel.workflows.backup import write_backup
+    from phasepanel.accounts.events import BackupTaken
+    from phasepanel.backup.writing import write_backup
 
     written = write_backup(store(), out=out)
-    with store().write() as session:
-        record_command(session)
+    record(BackupTaken(name=out.name))
     megabytes = out.stat().st_size / 1e6
     say(f"Wrote {out}: the database and {written.files} files, {megabytes:.1f} MB.")
     say("It holds patient video and participants' answers, and is not encrypted.")
@@ -37,10 +37,11 @@ def restore(
     ] = False,
 ) -> None:
     """Restore a backup into this installation, on SQLite or PostgreSQL."""
+    from phasepanel.accounts.events import BackupRestored
+    from phasepanel.backup import restore as restoring
     from phasepanel.db.base import utcnow
+    from phasepanel.operations.doctor import in_words
     from phasepanel.settings import Settings
-    from phasepanel.workflows import restore as restoring
-    from phasepanel.workflows.doctor import in_words
 
     if files and replace:
         raise UserError("--files and --replace exclude each other. Give one of them.")
@@ -54,13 +55,7 @@ def restore(
             "change such as a closing, a new link or password, a crop, or a removed procedure or "
             "researcher."
         )
-        say(
-            f"Made again: withdrawals ({done.again.withdrawals}), masks ({done.again.masks}) and "
-            f"revocations of API tokens ({done.again.revoked_tokens}). If there were more, put the "
-            "newest withdrawals.txt beside the backup, and restore again now with --replace."
-        )
-        if done.again.masks:
-            say("Stimuli without those masks were left out. Jobs cut them from the recordings.")
+        say(f"Restrictions that were made since, and hold again: {len(done.added)}.")
         if done.missing_stimuli:
             say(f"It lacked {done.missing_stimuli} stimuli. `phasepanel prepare` cuts them again.")
         if done.replaced:
@@ -70,8 +65,7 @@ def restore(
         for slug, status in done.stopped.items():
             again = f"phasepanel study {'open' if status == 'paused' else 'pilot'} {slug}"
             say(f"{slug} is now {status}. Redo such changes, then run `{again}`.")
-    with store().write() as session:
-        record_command(session)
+    record(BackupRestored(name=file.name))
 
 
 @app.command()
@@ -83,7 +77,7 @@ def doctor(
     """Check the database, broker, workers, ffmpeg, disk space, files and backups."""
     if worker:
         return _check_worker()
-    from phasepanel.workflows.doctor import examine
+    from phasepanel.operations.doctor import examine
 
     findings = list(examine(store()))
     rows = [(found.subject, "ok" if found.well else "PROBLEM", found.text) for found in findings]

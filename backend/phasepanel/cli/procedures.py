@@ -10,11 +10,10 @@ from phasepanel.annotations.problems import Findings
 from phasepanel.cli.annotations import report
 from phasepanel.cli.common import (
     Slug,
-    changing,
+    caller,
     print_table,
     progress_bar,
     reading,
-    record_command,
     say,
     store,
 )
@@ -22,7 +21,7 @@ from phasepanel.cli.read_options import with_import_options, with_read_options
 from phasepanel.procedures.import_options import ImportOptions
 
 if TYPE_CHECKING:
-    from phasepanel.workflows.importing import Preview
+    from phasepanel.actions.importing import Preview
 
 app = typer.Typer()
 group = typer.Typer(help="List, correct and remove a study's procedures.", no_args_is_help=True)
@@ -37,14 +36,14 @@ _RECTANGLE = "X,Y,WIDTH,HEIGHT in fractions of the whole picture"
 @with_import_options
 def import_(slug: Slug, *, given: ImportOptions, options: ReadOptions) -> None:
     """Bring recordings and their annotations into a study. It is safe to repeat."""
-    from phasepanel.workflows import importing
+    from phasepanel.accounts.events import Imported
+    from phasepanel.actions import importing
 
-    with reading(slug) as (_, study):
-        study_id = study.id
+    by = caller(slug)
     with progress_bar("Checking") as progress:
         plan = importing.plan_import(
             store(),
-            study_id=study_id,
+            study_id=by.study_id,
             videos=given.videos,
             annotations=given.annotations,
             attributes=given.attributes,
@@ -59,10 +58,11 @@ def import_(slug: Slug, *, given: ImportOptions, options: ReadOptions) -> None:
     if given.dry_run:
         say("Nothing was changed. To import, run the command again without --dry-run.")
         return
-    with store().write() as session:
-        record_command(session, study_id)
+    by.note(Imported())
     with progress_bar("Importing") as progress:
-        outcome = importing.apply_import(store(), study_id=study_id, plan=plan, progress=progress)
+        outcome = importing.apply_import(
+            store(), study_id=by.study_id, plan=plan, progress=progress
+        )
     typer.echo(outcome.summary())
     if outcome.added or outcome.updated:
         say(f"Next: phasepanel prepare {slug}")
@@ -127,14 +127,11 @@ def attributes(
     ] = None,
 ) -> None:
     """Set centre, surgeon, patient and other attributes from a table."""
-    from phasepanel.workflows.procedures import set_attributes
+    from phasepanel.actions.procedures import set_attributes
 
     findings = Findings()
     pattern = ReadOptions(video_pattern=video_pattern).video_pattern
-    with changing(slug) as (session, study):
-        count = set_attributes(
-            session, study=study, table=table, findings=findings, video_pattern=pattern
-        )
+    count = set_attributes(caller(slug), table, findings=findings, video_pattern=pattern)
     report(findings)
     typer.echo(f"Attributes were set for {count} procedures.")
 
@@ -168,12 +165,11 @@ def crop(
     rectangle: Annotated[str, typer.Argument(help=f"What to keep: {_RECTANGLE}; or 'none'.")],
 ) -> None:
     """Correct the crop that the import found."""
+    from phasepanel.actions.pictures import set_crop
     from phasepanel.procedures.service import parse_rect
-    from phasepanel.workflows.procedures import set_crop
 
     kept = None if rectangle == "none" else parse_rect(rectangle)
-    with changing(slug) as (session, study):
-        set_crop(session, study=study, name=name, crop=kept)
+    set_crop(caller(slug), name, kept)
     say(f"The crop is set. Next: phasepanel prepare {slug}")
 
 
@@ -185,14 +181,16 @@ def masks(
         list[str], typer.Argument(help=f"What to black out, each {_RECTANGLE}; or 'none'.")
     ],
 ) -> None:
-    """Replace a procedure's own masks. The study's masks apply as well."""
+    """Add masks to a procedure. With 'none', lift all its own masks; the study's stay."""
+    from phasepanel.actions.pictures import add_masks, lift_own_masks
     from phasepanel.procedures.service import parse_rect
-    from phasepanel.workflows.procedures import set_masks
 
-    hidden = [] if rectangles == ["none"] else [parse_rect(text) for text in rectangles]
-    with changing(slug) as (session, study):
-        set_masks(session, study=study, name=name, masks=hidden)
-    say(f"The masks are set. Next: phasepanel prepare {slug}")
+    if rectangles == ["none"]:
+        lift_own_masks(caller(slug), name)
+        say(f"The own masks of {name} are lifted. Next: phasepanel prepare {slug}")
+    else:
+        add_masks(caller(slug), name, [parse_rect(text) for text in rectangles])
+        say(f"The masks are added, and earlier ones stay. Next: phasepanel prepare {slug}")
 
 
 @group.command()
@@ -203,11 +201,10 @@ def remove(
         bool, typer.Option("--with-pilot", help="Also delete pilot participants who met it.")
     ] = False,
 ) -> None:
-    """Remove a procedure that no live participant has seen. Its recording stays on disk."""
-    from phasepanel.workflows.procedures import remove_procedure
+    """Remove a procedure that no live participant has seen. Imports skip it from then on."""
+    from phasepanel.actions.procedures import remove_procedure
 
-    with changing(slug) as (session, study):
-        gone = remove_procedure(session, study=study, name=name, with_pilot=with_pilot)
+    gone = remove_procedure(caller(slug), name, with_pilot=with_pilot)
     others = f", with {gone} simulated or pilot participants who met it" if gone else ""
     say(f"{name} is removed{others}.")
 

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from phasepanel.cli.common import Slug, reading, record_command, say, store
+from phasepanel.cli.common import Slug, caller, reading, say
 from phasepanel.errors import UserError
 from phasepanel.files import written_aside
 
@@ -16,7 +16,7 @@ app = typer.Typer()
 
 
 class CohortName(StrEnum):
-    """As `survey.models.Cohort`, which would load the database layer for `--help`."""
+    """As `studies.models.Cohort`, which would load the database layer for `--help`."""
 
     LIVE = auto()
     PILOT = auto()
@@ -42,7 +42,7 @@ def export(
 ) -> None:
     """Write one table to standard output, or to a file."""
     from phasepanel.exports import service
-    from phasepanel.survey.models import Cohort
+    from phasepanel.studies.models import Cohort
 
     ending = out.suffix.lower().removeprefix(".") if out else ""
     format = (format or (ending if ending in service.FORMATS else "csv")).lower()
@@ -52,7 +52,7 @@ def export(
         chunks = service.export(
             session, study=study, table=table, format=format, cohort=Cohort(cohort)
         )
-        _record(study.id)
+        _record(slug, f"{table}-{cohort}.{format}")
         if out is None:
             sys.stdout.buffer.writelines(chunks)
             return
@@ -71,10 +71,10 @@ def archive(
 ) -> None:
     """Write all that is needed to redo the analysis, without video."""
     from phasepanel.exports.archive import write_archive
-    from phasepanel.survey.models import Cohort
+    from phasepanel.studies.models import Cohort
 
     with reading(slug) as (session, study), written_aside(out) as aside, aside.open("wb") as file:
-        _record(study.id)
+        _record(slug, f"{'public-' if public else ''}archive-{cohort}.zip")
         write_archive(session, study=study, cohort=Cohort(cohort), public=public, out=file)
     say(f"Wrote {out}." + ("" if public else " It is not fit to publish: use --public for that."))
 
@@ -91,10 +91,10 @@ def report(
     """Write the results: one page, and each figure and table as files for a journal."""
     from phasepanel.reports.files import PAGE
     from phasepanel.reports.service import write_report
-    from phasepanel.survey.models import Cohort
+    from phasepanel.studies.models import Cohort
 
     with reading(slug) as (session, study):
-        _record(study.id)
+        _record(slug, f"report-{cohort}")
         results = write_report(
             session, study=study, cohort=Cohort(cohort), out=out, original_plan=original_plan
         )
@@ -122,7 +122,7 @@ def power(
     ] = None,
 ) -> None:
     """Simulate how many participants it takes to show a difference, or equivalence."""
-    from phasepanel.reports import planning
+    from phasepanel.analysis import planning
     from phasepanel.survey.pool import load_pool
 
     plan = planning.Plan()
@@ -143,6 +143,7 @@ def power(
         typer.echo("\n".join(planning.participants_needed(plan, power=power)))
 
 
-def _record(study_id: int) -> None:
-    with store().write() as session:
-        record_command(session, study_id)
+def _record(slug: str, name: str) -> None:
+    from phasepanel.accounts.events import Downloaded
+
+    caller(slug).note(Downloaded(name=name))

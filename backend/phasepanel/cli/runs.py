@@ -1,6 +1,6 @@
 """Commands that train models and use them."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -12,19 +12,18 @@ from phasepanel.annotations.problems import Findings
 from phasepanel.cli.annotations import report
 from phasepanel.cli.common import (
     Slug,
-    changing,
+    caller,
     print_table,
     progress_bar,
     reading,
-    record_command,
     say,
     store,
 )
 from phasepanel.cli.read_options import with_read_options
 
 if TYPE_CHECKING:
+    from phasepanel.actions.runs import Planner
     from phasepanel.runs.models import Run
-    from phasepanel.runs.plans import Plan
 
 app = typer.Typer()
 runs = typer.Typer(help="List, inspect, import and delete runs.", no_args_is_help=True)
@@ -86,16 +85,12 @@ def train(
         _print_runs(slug, only={run.id for run in _trained(slug, plan)})
 
 
-def _estimate(slug: str, plan: "Callable[..., list[Plan]]") -> str | None:
+def _estimate(slug: str, plan: "Planner") -> str | None:
+    from phasepanel.actions.runs import estimate_training
     from phasepanel.cli.progress import wait
     from phasepanel.jobs.models import Job
-    from phasepanel.runs.estimates import request_estimate
-    from phasepanel.studies.service import get_study
 
-    with store().write() as session:
-        study, media_dir = get_study(session, slug=slug), store().media_dir
-        plans = plan(session, study=study, media_dir=media_dir)
-        job = request_estimate(session, study=study, media_dir=media_dir, plans=plans)
+    job = estimate_training(caller(slug), plan)
     if job is None:
         return None
     wait([job.id])
@@ -103,16 +98,13 @@ def _estimate(slug: str, plan: "Callable[..., list[Plan]]") -> str | None:
         return session.get_one(Job, job.id).log.strip()
 
 
-def _trained(slug: str, plan: "Callable[..., list[Plan]]") -> "list[Run]":
+def _trained(slug: str, plan: "Planner") -> "list[Run]":
+    from phasepanel.actions import runs as actions
     from phasepanel.cli.progress import wait
-    from phasepanel.runs.service import request_runs
 
     if estimate := _estimate(slug, plan):
         say(f"{estimate} Ctrl-C stops it, and the same command resumes it.")
-    media_dir = store().media_dir
-    with changing(slug) as (session, study):
-        plans = plan(session, study=study, media_dir=media_dir)
-        asked, jobs = request_runs(session, study=study, media_dir=media_dir, plans=plans)
+    asked, jobs = actions.train(caller(slug), plan)
     if jobs:
         wait([job.id for job in jobs])
     else:
@@ -198,17 +190,12 @@ def import_(
     options: ReadOptions,
 ) -> None:
     """Import the predictions of your own model, to be compared like any other."""
-    from phasepanel.runs.external import import_predictions
+    from phasepanel.actions.runs import import_run
 
-    with reading(slug) as (_, study):
-        findings = Findings()
-    run = import_predictions(
-        store(), study_id=study.id, name=name, path=path, options=options, findings=findings
-    )
+    findings = Findings()
+    run = import_run(caller(slug), path, name=name, options=options, findings=findings)
     report(findings)
     assert run
-    with store().write() as session:
-        record_command(session, study.id)
     _print_runs(slug, only={run.id})
 
 
@@ -217,10 +204,10 @@ def delete(
     run: RunId, yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False
 ) -> None:
     """Delete a run with its weights and predictions."""
+    from phasepanel.actions.runs import delete_run
     from phasepanel.runs.labels import run_label
-    from phasepanel.runs.service import delete_run, get_run
+    from phasepanel.runs.service import get_run
     from phasepanel.studies.models import Study
-    from phasepanel.workflows.reporting import discard_reports
 
     with store().read() as session:
         found = get_run(session, public_id=run)
@@ -228,9 +215,7 @@ def delete(
         label = run_label(session, run=found)
     if not yes:
         typer.confirm(f"Delete {label} of {slug} for good?", abort=True, err=True)
-    with changing(slug) as (session, study):
-        delete_run(session, study=study, run=get_run(session, public_id=run))
-        discard_reports(session, study_id=study.id)
+    delete_run(caller(slug), run)
     say(f"Deleted {label}.")
 
 

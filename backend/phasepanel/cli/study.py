@@ -1,14 +1,24 @@
 """Creating a study and moving it through its life cycle."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from phasepanel.cli.common import Slug, changing, print_table, reading, record_command, say, store
+from phasepanel.cli.common import Slug, caller, print_table, reading, say, store
+from phasepanel.errors import Code, UserError
 
 app = typer.Typer(help="Create a study, and move it through its life cycle.", no_args_is_help=True)
 
+Confirm = Annotated[
+    bool,
+    typer.Option(
+        "--confirm",
+        help="Confirm that the consent text is the approved one, and that the stills and snippets "
+        "identify nobody. Without it, a terminal is asked.",
+    ),
+]
 StudyFile = Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="A study file.")]
 
 
@@ -23,28 +33,34 @@ def template(preset: Annotated[str, typer.Argument(help="rapn, cholec80 or blank
 @app.command()
 def create(file: StudyFile) -> None:
     """Create a draft study from a study file."""
+    from phasepanel.actions.studies import create_study
     from phasepanel.studies.file import read_study_file
-    from phasepanel.studies.service import create_study
 
     definition = read_study_file(file)
-    with store().write() as session:
-        record_command(session, create_study(session, definition=definition).id)
+    create_study(store(), definition)
     say(f"Created {definition.slug}.")
     say(f"Next: phasepanel import {definition.slug} --videos DIR --annotations PATH")
 
 
 @app.command()
 def update(file: StudyFile) -> None:
-    """Replace a study's file. The first live response freezes its protocol."""
+    """Replace a study's file. It keeps its masks, and once live its protocol."""
+    from phasepanel.actions.studies import update_study
+    from phasepanel.analysis.next_step import next_step
     from phasepanel.studies.file import read_study_file
-    from phasepanel.workflows.checklist import next_step
-    from phasepanel.workflows.studies import update_study
 
     definition = read_study_file(file)
-    with changing(definition.slug) as (session, study):
-        update_study(session, study=study, definition=definition)
+    slug = definition.slug
+    if kept := update_study(caller(slug), definition):
+        say(
+            f"The study keeps masks that this file lacks ({len(kept)}). "
+            f"`phasepanel restrictions list {slug}` shows them, and `restrictions lift` ends one."
+        )
+    with reading(slug) as (session, study):
         step = next_step(session, study=study)
-    say(f"Updated {study.slug}. {step.text}")
+    # Without a running server, nothing cuts the stimuli that this edit has made stale.
+    is_cutting = step.stage == 1 and step.key == "wait"
+    say(f"Updated {slug}. " + (f"Next: phasepanel prepare {slug}" if is_cutting else step.text))
 
 
 @app.command(name="list")
@@ -76,17 +92,17 @@ def protocol(slug: Slug) -> None:
 
 
 @app.command()
-def pilot(slug: Slug) -> None:
+def pilot(slug: Slug, confirm: Confirm = False) -> None:
     """Let pilot participants in, and print their link. They use up no procedure."""
-    _change_status(slug, "pilot")
+    _change_status(slug, "pilot", confirm=confirm)
 
 
 @app.command(name="open")
-def open_(slug: Slug) -> None:
+def open_(slug: Slug, confirm: Confirm = False) -> None:
     """Open or reopen a study, and print the participants' link."""
-    from phasepanel.workflows.checklist import expected_precision
+    from phasepanel.analysis.next_step import expected_precision
 
-    _change_status(slug, "open")
+    _change_status(slug, "open", confirm=confirm)
     with reading(slug) as (session, study):
         say(expected_precision(session, study=study))
 
@@ -106,12 +122,10 @@ def close(slug: Slug) -> None:
 @app.command()
 def new_link(slug: Slug) -> None:
     """Replace the link's code, and print the new link. Those who have started go on."""
-    from phasepanel.studies.service import replace_code, survey_link
+    from phasepanel.actions.life_cycle import replace_links
 
-    with changing(slug) as (session, study):
-        replace_code(study=study)
-        link = survey_link(session, study=study, settings=store().settings)
-    typer.echo(link)
+    replace_links(caller(slug))
+    _print_link(slug)
 
 
 @app.command()
@@ -119,24 +133,55 @@ def delete(
     slug: Slug, yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False
 ) -> None:
     """Delete a study with its answers, derived files and uploads."""
-    from phasepanel.accounts.audit import COMMAND_LINE
-    from phasepanel.workflows.deleting import delete_study
+    from phasepanel.actions.studies import delete_study
 
     if not yes:
         typer.confirm(f"Delete {slug} with all its answers, for good?", abort=True, err=True)
-    with changing(slug) as (session, study):
-        delete_study(session, study=study, actor=COMMAND_LINE)
+    delete_study(caller(slug))
     say(f"Deleted {slug}.")
 
 
-def _change_status(slug: str, status: str) -> None:
-    from phasepanel.studies.models import StudyStatus
-    from phasepanel.studies.service import survey_link
-    from phasepanel.workflows.studies import change_status
+def say_what_waits(slug: str) -> None:
+    """In a study that has begun, name the procedures that nobody is given until confirmed."""
+    from phasepanel.items.service import unconfirmed
 
-    with changing(slug) as (session, study):
-        change_status(session, study=study, status=StudyStatus(status))
-        link = survey_link(session, study=study, settings=store().settings)
+    with reading(slug) as (session, study):
+        names = [procedure.name for procedure in session.scalars(unconfirmed(study))]
+    if names and study.status in ("pilot", "open", "paused"):
+        command = "pilot" if study.status == "pilot" else "open"
+        say(
+            f"Nobody is given {', '.join(names[:20])}{' and more' * (len(names) > 20)} yet. Look "
+            f"over the items for names and faces, then run `phasepanel study {command} {slug} "
+            "--confirm`."
+        )
+
+
+def _change_status(slug: str, status: str, *, confirm: bool = False) -> None:
+    from phasepanel.actions.life_cycle import set_status
+    from phasepanel.studies.models import StudyStatus
+
+    try:
+        set_status(
+            caller(slug), StudyStatus(status), consent_checked=confirm, de_identified=confirm
+        )
+    except UserError as error:
+        if error.code != Code.NOT_CONFIRMED or not sys.stdin.isatty():
+            raise
+        for question in (
+            "Do the stills and snippets show nothing that identifies anyone?",
+            "Is the consent text the one that your ethics approval covers?",
+        ):
+            typer.confirm(question, abort=True, err=True)
+        return _change_status(slug, status, confirm=True)
     say(f"The status of {slug} is now: {status}.")
-    if study.status in (StudyStatus.PILOT, StudyStatus.OPEN):
-        typer.echo(link)
+    if status in ("pilot", "open"):
+        say_what_waits(slug)
+        _print_link(slug)
+    return None
+
+
+def _print_link(slug: str) -> None:
+    from phasepanel.studies.links import survey_link
+
+    with reading(slug) as (session, study):
+        typer.echo(survey_link(session, study=study, settings=store().settings))

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from phasepanel.cli.common import Slug, changing, progress_bar, reading, say, store
+from phasepanel.cli.common import Slug, caller, progress_bar, reading, say, store
 from phasepanel.errors import UserError
 
 app = typer.Typer()
@@ -23,21 +23,22 @@ def simulate(
     seed: Annotated[int | None, typer.Option(help="By default, the study's.")] = None,
 ) -> None:
     """Let simulated participants take the survey. They use up no procedure."""
-    from phasepanel.workflows import simulating
+    from phasepanel.accounts.events import Simulated
+    from phasepanel.actions import simulating
 
-    with changing(slug) as (_, study):
-        study_id = study.id
+    by = caller(slug)
     done = count(1)
     with progress_bar("Simulating") as progress:
         finished = simulating.simulate(
             store(),
-            study_id=study_id,
+            study_id=by.study_id,
             participants=participants,
             skill=skill,
             dropout=dropout,
             seed=seed,
             progress=lambda: progress(next(done) / participants, ""),
         )
+    by.note(Simulated(participants=participants))
     say(f"Added {participants} simulated participants, of whom {finished} finished.")
     say(f"Next: phasepanel report {slug} --cohort simulated --out DIR")
 
@@ -50,7 +51,7 @@ def qr(
     """Write the participants' link as a QR code, and print the link."""
     from urllib.parse import urlsplit
 
-    from phasepanel.studies.service import survey_link
+    from phasepanel.studies.links import survey_link
     from phasepanel.survey.qr import qr_image
 
     if out.suffix.lower() not in (".svg", ".png"):

@@ -11,8 +11,7 @@ from phasepanel.exports.public import POOLED, SMALLEST_PROFILE, public_tables
 from phasepanel.exports.scope import Scope
 from phasepanel.exports.service import codebook, data_tables
 from phasepanel.studies.definition.document import Definition
-from phasepanel.studies.models import Study
-from phasepanel.survey.models import Cohort
+from phasepanel.studies.models import Cohort, Study
 
 PRIVATE_SETTINGS = {
     "texts": {"contact"},

@@ -112,7 +112,12 @@ def item_rows(scope: Scope) -> Iterator[ItemRow]:
     asked = select(Stimulus.item_id).join(Question).join(Participant).where(scope.has_participant)
     current = Item.status.in_([ItemStatus.ACTIVE, ItemStatus.WITHDRAWN])
     rows = scope.session.execute(
-        select(Procedure.name, *Item.__table__.columns)
+        select(
+            Procedure.name,
+            *Item.__table__.columns,
+            Item.phase.label("phase"),
+            Item.corrected_phase.label("corrected_phase"),
+        )
         .join_from(Item, Procedure)
         .where(in_study, current | Item.id.in_(asked))
         .order_by(Procedure.name, Item.second, Item.id)

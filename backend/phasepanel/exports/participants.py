@@ -100,7 +100,7 @@ def participant_rows(scope: Scope) -> Iterator[ParticipantRow]:
             exclusion=exclusion,
             group=None if standing == Standing.WITHDRAWN else group,
             procedure=procedure,
-            conditions=" ".join(person.conditions),
+            conditions=" ".join(person.arm),
             questions=tally.questions,
             responses=tally.responses,
             protocol_hash=person.protocol_hash,
@@ -138,7 +138,7 @@ def _tallies(scope: Scope) -> dict[int, _Tally]:
     obsolete = or_(
         Item.phase.not_in(phases),
         Response.answer.not_in(phases),
-        Stimulus.condition.not_in([condition.name for condition in scope.definition.conditions]),
+        Question.condition.not_in([condition.name for condition in scope.definition.conditions]),
     )
     query = _counted_questions(scope).add_columns(
         func.count(),

@@ -91,9 +91,11 @@ def response_rows(scope: Scope, participants: Iterable[ParticipantRow]) -> Itera
         select(
             Participant.public_id,
             Item.public_id.label("item"),
-            Item.phase,
+            Item.phase.label("phase"),
+            Response.answer,
+            Response.confidence,
             Procedure.name,
-            Stimulus.condition,
+            Question.condition,
             Question.position,
             Question.role,
             Question.served_at,

@@ -6,8 +6,8 @@ from sqlalchemy import ColumnElement, and_
 from sqlalchemy.orm import Session
 
 from phasepanel.studies.definition.document import Definition
-from phasepanel.studies.models import Study
-from phasepanel.survey.models import Cohort, Participant
+from phasepanel.studies.models import Cohort, Study
+from phasepanel.survey.models import Participant
 
 
 @dataclass(frozen=True)

@@ -13,8 +13,7 @@ from phasepanel.exports.responses import feedback_table, responses_table
 from phasepanel.exports.runs import confusions_table, runs_table
 from phasepanel.exports.scope import Scope
 from phasepanel.exports.table import Column, Table
-from phasepanel.studies.models import Study
-from phasepanel.survey.models import Cohort
+from phasepanel.studies.models import Cohort, Study
 
 _BUILDERS: dict[str, Callable[[Scope], Table]] = {
     "items": items_table,

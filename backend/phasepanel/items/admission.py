@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from statistics import median
 
-from phasepanel.errors import UserError
+from phasepanel.errors import Code, UserError
 from phasepanel.items.sampling import Sample, sample
 from phasepanel.studies.definition.document import Definition
 from phasepanel.studies.definition.sampling import Condition
@@ -41,13 +41,20 @@ class TooManyLeftOutError(UserError):
     """`proposal` holds the study file with the settings that the message proposes."""
 
     def __init__(self, message: str, proposal: Proposal | None) -> None:
-        super().__init__(message)
+        super().__init__(
+            message, Code.OTHER_SETTINGS_PROPOSED if proposal else Code.TOO_MANY_LEFT_OUT
+        )
         self.proposal = proposal
 
 
 def check_admission(
-    admitted: Sequence[Candidate], left_out: Sequence[Candidate], definition: Definition
+    admitted: Sequence[Candidate],
+    left_out: Sequence[Candidate],
+    definition: Definition,
+    *,
+    is_frozen: bool = False,
 ) -> None:
+    """Refuse to leave out too many. Other settings are proposed only while they can change."""
     total = len(admitted) + len(left_out)
     if len(left_out) <= MOST_LEFT_OUT * total:
         return
@@ -60,17 +67,17 @@ def check_admission(
             if group
         ),
     ]
+    if is_frozen:
+        raise TooManyLeftOutError("\n".join(lines), None)
     proposal = propose([*admitted, *left_out], definition)
     if proposal and proposal.admitted > len(admitted):
         lines += [
             f"These settings admit {proposal.admitted} of {total}:",
             *_changes(definition, proposal.definition),
-            "Put them in the study file and run `phasepanel study update FILE`.",
         ]
     else:
         proposal = None
         lines.append("No other settings admit more. Check their annotations and time units.")
-    lines.append("To go on without those procedures, add --allow-exclusions.")
     raise TooManyLeftOutError("\n".join(lines), proposal)
 
 

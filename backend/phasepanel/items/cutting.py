@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from phasepanel.db.base import random_id
+from phasepanel.items.rejections import pick_showing, replacement
 from phasepanel.items.sampling import Pick, Sample, sample
 from phasepanel.studies.definition.document import Definition
 from phasepanel.timeline import Span, Timeline
@@ -26,9 +27,12 @@ class Order:
     definition: Definition
     # None if it has not been sampled yet.
     drawn: Sample | None
-    # Picks whose files exist, and seconds that were redrawn before.
+    # Picks whose files exist.
     finished: Collection[Pick]
-    rejected: Collection[int]
+    # Seconds that this draw has given up already.
+    avoided: Collection[int]
+    # Rejected seconds that this draw has yet to take account of, in the order of their rejection.
+    rejected: Sequence[int]
     # Its items were shown or withdrawn, so they stay whatever their picture.
     is_fixed: bool
 
@@ -43,21 +47,33 @@ class Cut:
 
 @dataclass(slots=True)
 class Outcome:
+    """The picks that stand in the end, their files, and those given up on the way."""
+
     drawn: Sample
     cuts: dict[Pick, Cut] = field(default_factory=dict)
     unusable: dict[Pick, Quality] = field(default_factory=dict)
+    redrawn: list[Pick] = field(default_factory=list)
 
 
 def carry_out(order: Order, folder: Path, progress: Callable[[float], None]) -> Outcome:
+    """Draw what is missing and cut it into `folder`.
+
+    Rejections are replayed last, as researchers made them, so the same restrictions give the same
+    items again. A pick that one of them will replace is never cut.
+    """
     definition, timeline = order.definition, order.timeline
     outcome = Outcome(order.drawn or _draw(order, timeline, keep=()))
-    while todo := [
-        pick
-        for pick in outcome.drawn.picks
-        if pick not in order.finished and pick not in outcome.cuts
-    ]:
-        progress(1 - len(todo) / len(outcome.drawn.picks))
-        pick = todo[0]
+    while True:
+        picks = outcome.drawn.picks
+        todo = [pick for pick in picks if pick not in order.finished and pick not in outcome.cuts]
+        doomed = {pick_showing(second, picks, definition) for second in order.rejected}
+        pick = next((pick for pick in todo if pick not in doomed), None)
+        if pick is None and not order.rejected:
+            break
+        if pick is None:
+            order = _replay_rejection(order, timeline, outcome)
+            continue
+        progress(1 - len(todo) / len(picks))
         # Random names: a file's name says nothing of its second or of its partner.
         snippets = {n: folder / f"{random_id()}.mp4" for n in definition.snippet_lengths_s}
         still = folder / f"{random_id()}.jpg"
@@ -78,6 +94,32 @@ def carry_out(order: Order, folder: Path, progress: Callable[[float], None]) -> 
     return outcome
 
 
+def _replay_rejection(order: Order, timeline: Timeline, outcome: Outcome) -> Order:
+    """Replace the pick that shows the first rejected second. Returns what is left of the order."""
+    second, *later = order.rejected
+    order = replace(order, avoided={*order.avoided, second}, rejected=later)
+    picks = outcome.drawn.picks
+    if gone := pick_showing(second, picks, order.definition):
+        outcome.redrawn.append(gone)
+        order = replace(order, avoided={*order.avoided, gone.second})
+        new = replacement(
+            gone,
+            picks,
+            avoid={*order.avoided, *(pick.second for pick in outcome.unusable)},
+            timeline=order.timeline,
+            name=order.name,
+            seconds=order.recording.seconds,
+            definition=order.definition,
+        )
+        keep = [pick for pick in picks if pick != gone]
+        outcome.drawn = (
+            replace(outcome.drawn, picks=tuple(sorted([*keep, new])))
+            if new
+            else _draw(order, timeline, keep=keep)
+        )
+    return order
+
+
 def _censored(order: Order, blank: Sequence[int]) -> Span:
     """The whole blank stretch, so that a long one costs one redraw and not one per second."""
     # No snippet fits between two blank seconds that are a snippet's length apart.
@@ -93,7 +135,7 @@ def _draw(order: Order, timeline: Timeline, *, keep: Sequence[Pick]) -> Sample:
         seconds=order.recording.seconds,
         definition=order.definition,
         keep=keep,
-        avoid=order.rejected,
+        avoid=order.avoided,
     )
     if drawn.shortfall is None:
         return drawn

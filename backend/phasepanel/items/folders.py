@@ -5,10 +5,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from sqlalchemy import select
+from sqlalchemy.orm import Session
 
 from phasepanel.db.base import random_id
 from phasepanel.db.store import Store
-from phasepanel.items.models import Draw
+from phasepanel.items.models import Draw, Stimulus
 from phasepanel.jobs.models import Job, JobStatus
 from phasepanel.procedures.models import Procedure
 from phasepanel.studies.folders import study_folder
@@ -19,14 +20,19 @@ def _root(study_id: int) -> Path:
     return study_folder(Path(), study_id) / "stimuli"
 
 
-def stimuli_folder(study_id: int, cut_key: str) -> Path:
-    """One procedure's, relative to the media folder."""
-    return _root(study_id) / cut_key
+def stimuli_folder(study_id: int, name: str) -> Path:
+    """The folder of one procedure's stimuli, relative to the media folder."""
+    return _root(study_id) / name
 
 
 def cutting_folder(study_id: int, job_id: int, attempt: int) -> Path:
     """Where one attempt cuts, before its files are stored."""
     return _root(study_id) / f"cutting-{job_id}-{attempt}"
+
+
+def stimulus_paths(session: Session) -> set[str]:
+    """The files of every study's stimuli, relative to the media folder."""
+    return set(filter(None, session.scalars(select(Stimulus.path))))
 
 
 def sweep(store: Store, *, study_id: int) -> None:
@@ -36,7 +42,7 @@ def sweep(store: Store, *, study_id: int) -> None:
         return
     with store.write() as session:
         lock_study(session, study_id=study_id)
-        keys = select(Draw.cut_key).join(Procedure).where(Procedure.study_id == study_id)
+        keys = select(Draw.folder).join(Procedure).where(Procedure.study_id == study_id)
         running = select(Job.id, Job.attempt).where(Job.status == JobStatus.RUNNING)
         # Listed before the jobs are read, so that a job that starts in between is safe.
         found = {folder.name for folder in root.iterdir()}

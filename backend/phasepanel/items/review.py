@@ -1,26 +1,19 @@
-"""Looking over the pool and its stills, and redrawing an item."""
+"""Looking over the pool and its stills."""
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 import numpy as np
-from sqlalchemy import bindparam, func, select
+from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Session
 
 from phasepanel.db.paging import Page, Window, page_of
-from phasepanel.errors import NotFoundError, UserError
-from phasepanel.items import sampling
-from phasepanel.items.models import Draw, Item, ItemStatus, Stimulus
+from phasepanel.errors import Code, NotFoundError
+from phasepanel.items.models import Item, ItemStatus, Stimulus
 from phasepanel.items.service import (
     draws_by_procedure,
-    enqueue_preparation,
-    items_of,
-    retire,
-    with_withdrawn_items,
 )
-from phasepanel.jobs.models import Job
 from phasepanel.procedures.models import Procedure, Segment
-from phasepanel.procedures.service import recording_of, timeline_of
 from phasepanel.studies.models import Study
 
 
@@ -60,10 +53,9 @@ def standings(session: Session, *, study: Study) -> list[Standing]:
     labels = select(Segment.procedure_id, Segment.label).join(Procedure).distinct()
     for id_, phase in session.execute(labels.where(ours, ~Segment.excluded)):
         bare[id_].add(phase)
-    groups = (Item.procedure_id, Item.status, Item.phase)
-    tally = select(*groups, func.count()).join(Procedure).where(ours).group_by(*groups)
-    for id_, status, phase, count in session.execute(tally):
-        counts[id_][status] += count
+    items = select(Item.procedure_id, Item.status, Item.phase).join(Procedure).where(ours)
+    for id_, status, phase in session.execute(items):
+        counts[id_][status] += 1
         if status == ItemStatus.ACTIVE:
             bare[id_].discard(phase)
 
@@ -108,10 +100,10 @@ def worst_first(
     order = ratios.min(axis=0).argsort(kind="stable").tolist()
     page = page_of([index for index in order if procedure in (None, names[index])], window)
 
-    shortest = min(study.definition.conditions, key=lambda condition: condition.length_s)
+    shortest_s = study.definition.lengths_s[0]
     shown = (
-        select(Item.id, Item.public_id, Item.second, Item.phase, Stimulus.path)
-        .outerjoin(Stimulus, (Stimulus.item_id == Item.id) & (Stimulus.condition == shortest.name))
+        select(Item.id, Item.public_id, Item.second, Item.phase.label("phase"), Stimulus.path)
+        .outerjoin(Stimulus, (Stimulus.item_id == Item.id) & (Stimulus.length_s == shortest_s))
         # Written out, since a whole study's ids are more than a statement may have as parameters.
         .where(Item.id.in_(bindparam("ids", [ids[i] for i in page.rows], literal_execute=True)))
     )
@@ -141,45 +133,6 @@ def get_item(session: Session, *, study: Study, public_id: str) -> Item:
     item = session.scalar(ours.where(Item.public_id == public_id)) if printable else None
     if item is None:
         raise NotFoundError(
-            f"The study {study.slug} has no item {public_id!r}. "
-            "`phasepanel items review` shows them."
+            f"The study {study.slug} has no item {public_id!r}.", Code.NO_SUCH_ITEM, slug=study.slug
         )
     return item
-
-
-def redraw(session: Session, *, study: Study, item: Item) -> tuple[Item, Job]:
-    """Replace an item by another of its phase. Call it under the study's lock.
-
-    The procedure is out of the pool until the job has cut the new item.
-    """
-    procedure = session.get_one(Procedure, item.procedure_id)
-    if item.status != ItemStatus.ACTIVE:
-        raise UserError(f"The item {item.public_id} is {item.status} and no longer in use.")
-    if procedure.shown or procedure.id in with_withdrawn_items(session, study=study):
-        raise UserError(
-            f"Items of {procedure.name} were shown to a live participant or withdrawn, so they "
-            "cannot be redrawn. Withdraw the item if it must not be used."
-        )
-    others = [other for other in items_of(session, procedure_id=procedure.id) if other is not item]
-    kept = [other for other in others if other.status == ItemStatus.ACTIVE]
-    pick = sampling.redraw(
-        timeline_of(procedure),
-        name=procedure.name,
-        seconds=recording_of(procedure, study.definition).seconds,
-        definition=study.definition,
-        phase=item.phase,
-        keep=[sampling.Pick(other.second, other.phase) for other in kept],
-        rejected={item.second, *(other.second for other in others if other not in kept)},
-    )
-    if pick is None:
-        raise UserError(
-            f"{item.phase} in {procedure.name} has no other eligible second at least "
-            f"{study.definition.sampling.spacing_s} s from the other items. Keep the item, or mark "
-            "the bad stretch as excluded in the annotations and import them again."
-        )
-    retire(session, item=item, status=ItemStatus.REDRAWN)
-    replacement = Item(procedure_id=procedure.id, second=pick.second, phase=pick.phase)
-    session.add(replacement)
-    session.get_one(Draw, procedure.id).ready = False
-    job = enqueue_preparation(session, study=study, procedure=procedure, because=item.public_id)
-    return replacement, job

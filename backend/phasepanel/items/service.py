@@ -1,28 +1,54 @@
-"""The pool, and keeping items and stimuli in step with what they were made from."""
+"""Finding items, and the digests of what they were made from."""
 
 from collections.abc import Collection, Sequence
 from functools import partial
 
-from sqlalchemy import select, update
+from sqlalchemy import Select, exists, select, update
 from sqlalchemy.orm import Session, selectinload
 
 from phasepanel.db.store import Store, after_commit
-from phasepanel.hashing import digest
-from phasepanel.items.folders import sweep
-from phasepanel.items.models import Draw, Item, ItemStatus, Stimulus
+from phasepanel.hashing import digest, inputs_key
+from phasepanel.items.models import Draw, Item, ItemStatus
 from phasepanel.jobs.models import Job, Queue
 from phasepanel.jobs.payloads import Payload
 from phasepanel.jobs.service import enqueue
 from phasepanel.procedures.models import Procedure
-from phasepanel.procedures.service import list_procedures, recording_of, timeline_of
+from phasepanel.procedures.service import recording_of, timeline_of
 from phasepanel.studies.definition.document import Definition
 from phasepanel.studies.models import Study
 
+_FIRST_SETTINGS = {
+    "items",
+    "central_fraction",
+    "sd_fraction",
+    "spacing_s",
+    "long_phase_s",
+    "attempts",
+}
 
-def pool_ids(session: Session, *, study: Study) -> list[int]:
+
+def pool_ids(session: Session, *, study: Study, confirmed_only: bool = False) -> list[int]:
     """The procedures that have all their items and stimuli."""
     ready = select(Procedure.id).join(Draw).where(Procedure.study_id == study.id, Draw.ready)
+    if confirmed_only:
+        ready = ready.where(Draw.confirmed)
     return list(session.scalars(ready.order_by(Procedure.id)))
+
+
+def unconfirmed(study: Study) -> Select[Procedure]:
+    """Prepared procedures whose pictures no researcher has yet confirmed to identify nobody."""
+    is_cut = Draw.ready | (
+        Draw.shortfall.is_not(None)
+        & exists().where(Item.procedure_id == Procedure.id, Item.status == ItemStatus.ACTIVE)
+    )
+    found = select(Procedure).join(Draw).where(Procedure.study_id == study.id)
+    return found.where(is_cut, ~Draw.confirmed).order_by(Procedure.name)
+
+
+def set_confirmed(session: Session, procedure_ids: Collection[int], *, confirmed: bool) -> None:
+    """Take the confirmation back whenever the pictures may show more than was checked."""
+    draws = update(Draw).where(Draw.procedure_id.in_(procedure_ids))
+    session.execute(draws.values(confirmed=confirmed))
 
 
 def draws_by_procedure(session: Session, *, study: Study) -> dict[int, Draw]:
@@ -41,10 +67,16 @@ def items_of(session: Session, *, procedure_id: int) -> Sequence[Item]:
 
 
 def draw_key(procedure: Procedure, definition: Definition, *, is_short: bool) -> str:
+    """A digest of all that decides the procedure's items."""
     recording, timeline = recording_of(procedure, definition), timeline_of(procedure)
-    lengths_s = definition.snippet_lengths_s
-    return digest(
-        [procedure.name, definition.seed, definition.sampling.model_dump()],
+    lengths_s, sampling = definition.snippet_lengths_s, definition.sampling
+    # A setting that a later release adds counts only where it is set, so that stored keys hold.
+    settings = sampling.model_dump(include=_FIRST_SETTINGS) | sampling.model_dump(
+        exclude_defaults=True
+    )
+    return inputs_key(
+        1,
+        [procedure.name, definition.seed, settings],
         [lengths_s[:1], lengths_s[-1:], [part.hash for part in recording.parts]],
         [
             sorted((float(span.start_s), float(span.end_s), span.label) for span in spans)
@@ -56,8 +88,8 @@ def draw_key(procedure: Procedure, definition: Definition, *, is_short: bool) ->
 
 
 def cut_key(procedure: Procedure, definition: Definition, draw_key: str) -> str:
-    conditions = sorted((c.name, c.length_s) for c in definition.conditions)
-    return digest(procedure.id, draw_key, recording_of(procedure, definition).key, conditions)
+    """A digest of all that the procedure's stimuli are cut from."""
+    return inputs_key(2, draw_key, recording_of(procedure, definition).key, definition.lengths_s)
 
 
 class PrepareJob(Payload):
@@ -71,12 +103,12 @@ class PrepareJob(Payload):
     key: str
 
 
-def enqueue_preparation(
-    session: Session, *, study: Study, procedure: Procedure, because: object = None
-) -> Job:
-    """`because` tells this request from an earlier one whose job may be all but finished."""
-    definition = study.definition
+def enqueue_preparation(session: Session, *, study: Study, procedure: Procedure) -> Job:
+    """The job that draws and cuts what the procedure lacks now."""
+    definition, draw = study.definition, session.get(Draw, procedure.id)
     inputs = cut_key(procedure, definition, draw_key(procedure, definition, is_short=True))
+    # Tells this request from an earlier one, whose job may be all but finished.
+    because = draw and [draw.folder, draw.rejected]
     job = PrepareJob(procedure_id=procedure.id, key=digest(inputs, because))
     return enqueue(session, job, study_id=study.id, title=f"Prepare {procedure.name}")
 
@@ -96,30 +128,6 @@ def discard_files(session: Session, *, item: Item) -> None:
             stimulus.path = None
 
 
-def discard_stale(session: Session, *, study: Study) -> None:
-    """Retire items whose inputs changed, and delete stimuli whose picture did.
-
-    Items stay, and only their stimuli go, once one was shown live or withdrawn.
-    """
-    after_commit(session, partial(sweep, study_id=study.id))
-    draws = draws_by_procedure(session, study=study)
-    if not draws:
-        return
-    withdrawn = with_withdrawn_items(session, study=study)
-    outdated, stale = [], []
-    for procedure in list_procedures(session, study=study):
-        if (draw := draws.get(procedure.id)) is None:
-            continue
-        key = draw_key(procedure, study.definition, is_short=draw.shortfall is not None)
-        if key != draw.key and not procedure.shown and procedure.id not in withdrawn:
-            outdated.append(procedure.id)
-            session.delete(draw)
-        elif (key := cut_key(procedure, study.definition, draw.key)) != draw.cut_key:
-            stale.append(procedure.id)
-            draw.cut_key, draw.ready = key, False
-    _clear(session, outdated=outdated, stale=stale)
-
-
 def with_withdrawn_items(session: Session, *, study: Study) -> set[int]:
     """These procedures stay out of the pool: a withdrawn item is never replaced."""
     return set(
@@ -129,11 +137,3 @@ def with_withdrawn_items(session: Session, *, study: Study) -> set[int]:
             .where(Procedure.study_id == study.id, Item.status == ItemStatus.WITHDRAWN)
         )
     )
-
-
-def _clear(session: Session, *, outdated: Collection[int], stale: Collection[int]) -> None:
-    if outdated or stale:
-        items = select(Item.id).where(Item.procedure_id.in_([*outdated, *stale]))
-        session.execute(update(Stimulus).where(Stimulus.item_id.in_(items)).values(path=None))
-        retiring = update(Item).where(Item.procedure_id.in_(outdated))
-        session.execute(retiring.values(status=ItemStatus.OUTDATED))

@@ -1,14 +1,19 @@
-from sqlalchemy import CompoundSelect, select
+"""Which procedures are withdrawn as a whole."""
+
+from sqlalchemy import Select, select
 from sqlalchemy.orm import Session
 
 from phasepanel.items.models import Item, ItemStatus
+from phasepanel.procedures.models import Procedure
 
 
-def withdrawn_procedures() -> CompoundSelect[int]:
-    """The ids of procedures withdrawn as a whole: some item was withdrawn, and none is left."""
+def withdrawn_procedures() -> Select[int]:
+    """A query for their ids. One whose last item was withdrawn counts too."""
     with_items = select(Item.procedure_id)
     withdrawn = with_items.where(Item.status == ItemStatus.WITHDRAWN)
-    return withdrawn.except_(with_items.where(Item.status == ItemStatus.ACTIVE))
+    emptied = withdrawn.except_(with_items.where(Item.status == ItemStatus.ACTIVE))
+    found = select(Procedure.id).where(Procedure.withdrawn | Procedure.id.in_(emptied))
+    return found.correlate(None)
 
 
 def is_withdrawn(session: Session, *, procedure_id: int) -> bool:

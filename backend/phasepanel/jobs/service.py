@@ -6,7 +6,7 @@ from sqlalchemy import ColumnElement, Select, select, update
 from sqlalchemy.orm import Session
 
 from phasepanel.db.store import after_commit, database_now
-from phasepanel.errors import NotFoundError
+from phasepanel.errors import Code, NotFoundError
 from phasepanel.hashing import digest
 from phasepanel.jobs.broker import send_ready
 from phasepanel.jobs.models import UNFINISHED, Dependency, Job, JobStatus
@@ -39,7 +39,7 @@ def enqueue(
 def get_job(session: Session, *, public_id: str, study_id: int | None = None) -> Job:
     job = session.scalar(select(Job).where(Job.public_id == public_id))
     if job is None or study_id not in (None, job.study_id):
-        raise NotFoundError(f"There is no job {public_id}. `phasepanel jobs list` shows them.")
+        raise NotFoundError(f"There is no job {public_id}.", Code.NO_SUCH_JOB)
     return job
 
 

@@ -52,7 +52,12 @@ class Procedure(Base):
     crop: Mapped[list[Any] | None]
     # The study's eye when the crop was found. For another eye, the crop means nothing.
     crop_eye: Mapped[str] = mapped_column(default="both")
+    # These two, and the excluded segments, follow the record of restrictions: `actions.enforcing`.
     masks: Mapped[list[Any]] = mapped_column(default=list)
+    withdrawn: Mapped[bool] = mapped_column(default=False)
+    # Each annotator's spans with their labels as written, from which the timeline can be made
+    # again when a label gets another meaning. None if release 0.1 imported them.
+    annotations: Mapped[list[Any] | None] = mapped_column(deferred=True)
     # A live participant has been given some of its items, so it and they no longer change.
     shown: Mapped[bool] = mapped_column(default=False)
 

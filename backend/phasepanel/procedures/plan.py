@@ -11,14 +11,21 @@ from phasepanel.annotations.option_names import option
 from phasepanel.annotations.options import ReadOptions, Unit
 from phasepanel.annotations.problems import Findings
 from phasepanel.annotations.read import read_annotations
-from phasepanel.annotations.resolve import resolve
+from phasepanel.annotations.resolve import Resolved, resolve
 from phasepanel.annotations.vocabulary import UnknownLabel, Vocabulary, find_unknown
+from phasepanel.annotations.written import WrittenSpans
 from phasepanel.errors import UserError
 from phasepanel.procedures.attributes import Attributes, merged, read_attributes
 from phasepanel.procedures.matching import MAX_PROCEDURES, Match, match_recordings
 from phasepanel.procedures.models import Procedure
 from phasepanel.procedures.service import require_unshown, timeline_of
 from phasepanel.procedures.sources import Duplicates, Source, examine, total_s, with_hash
+from phasepanel.procedures.timelines import (
+    differs,
+    keeping_exclusions,
+    vocabulary_of,
+    written_spans,
+)
 from phasepanel.studies.definition.document import Definition
 from phasepanel.timeline import Timeline
 
@@ -30,6 +37,7 @@ class Change(StrEnum):
     NEW = "new"
     RECORDING = "recording"
     LABELS = "labels"
+    SPELLING = "labels as written"
     CROP = "crop"
     LOCATION = "location"
     ATTRIBUTES = "attributes"
@@ -41,6 +49,7 @@ class Planned:
     sources: tuple[Source, ...]
     annotation_files: tuple[str, ...]
     timeline: Timeline
+    written: list[WrittenSpans]
     attributes: Attributes
     changes: tuple[Change, ...] = ()
 
@@ -69,10 +78,17 @@ def make_plan(
     attributes: Path | None,
     options: ReadOptions,
     progress: Progress,
+    is_removed: Callable[[str], bool],
 ) -> Plan:
     plan = Plan(definition)
     found = read_annotations([annotations], options, plan.findings)
     matches = match_recordings(videos, found, plan.findings)
+    if removed := [match.name for match in matches if is_removed(match.name)]:
+        plan.findings.warnings.append(
+            f"Left out, since they were removed from the study: {', '.join(removed)}. To import "
+            "one again, first lift that among the study's restrictions."
+        )
+        matches = [match for match in matches if match.name not in removed]
     known = {procedure.name: procedure for procedure in stored}
     names = [*known, *(match.name for match in matches if match.name not in known)]
     if len(names) > MAX_PROCEDURES:
@@ -89,51 +105,66 @@ def make_plan(
         old = known.get(match.name)
         try:
             sources = duplicates.checked(match.name, examine(match.paths, old))
-            timeline, used = _timeline(match, sources, vocabulary, options, plan.findings)
+            resolved, used = _resolved(match, sources, vocabulary, options, plan.findings)
             pairings += [Pairing(one, total_s(sources), sources[0].info.fps) for one in used]
-            if timeline is not None:
+            if resolved is not None:
                 files = tuple(dict.fromkeys(one.source for one in used))
-                new = Planned(match.name, sources, files, timeline, values.get(match.name, {}))
+                new = Planned(
+                    match.name,
+                    sources,
+                    files,
+                    resolved.timeline,
+                    resolved.copies,
+                    values.get(match.name, {}),
+                )
                 plan.procedures.append(compared(new, old, definition))
+                plan.findings.warnings += _still_excluded(new, plan.procedures[-1])
         except UserError as error:
             plan.failures[match.name] = str(error)
     plan.unknown_labels = find_unknown((p.annotation for p in pairings), vocabulary)
     plan.findings.problems += map(str, plan.unknown_labels)
     plan.findings.problems += misfits(pairings, partial=options.partial)
-    if not (plan.procedures or plan.failures or plan.findings.problems):
+    if not (plan.procedures or plan.failures or plan.findings.problems or removed):
         plan.findings.problems.append(
             f"No procedure is left to import. Check {option('annotator')}."
         )
     return plan
 
 
-def vocabulary_of(definition: Definition) -> Vocabulary:
-    return Vocabulary.of(
-        {phase.name: phase.aliases for phase in definition.phases},
-        exclude=definition.labels.exclude,
-        ignore=definition.labels.ignore,
-    )
-
-
 def compared(planned: Planned, old: Procedure | None, definition: Definition) -> Planned:
-    """With its changes filled in. Refuses those that a shown procedure may not undergo."""
+    """The planned procedure with its changes filled in, and the spans that stay excluded.
+
+    Changes that a shown procedure may not undergo are refused.
+    """
     if old is None:
         return replace(planned, changes=(Change.NEW,))
     sources = tuple(map(with_hash, planned.sources))
     before = timeline_of(old)
-    differs = {
+    planned = replace(planned, timeline=keeping_exclusions(planned.timeline, before))
+    changed = {
         Change.RECORDING: [s.hash for s in sources] != [part.hash for part in old.parts],
-        Change.LABELS: planned.timeline.segments != before.segments
-        or set(planned.timeline.excluded) != set(before.excluded),
+        Change.LABELS: differs(planned.timeline, before),
+        Change.SPELLING: planned.written != written_spans(old),
         Change.CROP: old.crop_eye != definition.picture.eye and not old.shown,
         Change.LOCATION: [s.state for s in sources] != [part.state for part in old.parts],
         Change.ATTRIBUTES: merged(old.attributes, planned.attributes) != old.attributes,
     }
     for change in (Change.RECORDING, Change.LABELS):
-        if differs[change]:
+        if changed[change]:
             require_unshown(old, change)
-    differs[Change.LOCATION] &= not differs[Change.RECORDING]
-    return replace(planned, sources=sources, changes=tuple(filter(differs.get, differs)))
+    changed[Change.LOCATION] &= not changed[Change.RECORDING]
+    changed[Change.SPELLING] &= not changed[Change.LABELS]
+    return replace(planned, sources=sources, changes=tuple(filter(changed.get, changed)))
+
+
+def _still_excluded(read: Planned, planned: Planned) -> list[str]:
+    kept = [span for span in planned.timeline.excluded if span not in read.timeline.excluded]
+    times = ", ".join(f"{span.start_s:.10g} to {span.end_s:.10g} s" for span in kept[:10])
+    warning = (
+        f"{planned.name} keeps excluded spans that these annotations lack ({len(kept)}: {times}). "
+        "To use that time again, lift them among the study's restrictions."
+    )
+    return [warning] if kept else []
 
 
 def _attributes(
@@ -148,13 +179,13 @@ def _attributes(
         return {}
 
 
-def _timeline(
+def _resolved(
     match: Match,
     sources: tuple[Source, ...],
     vocabulary: Vocabulary,
     options: ReadOptions,
     findings: Findings,
-) -> tuple[Timeline | None, list[Annotation]]:
+) -> tuple[Resolved | None, list[Annotation]]:
     """The timeline, and the annotations to check."""
     fps, duration_s = sources[0].info.fps, total_s(sources)
     # At most how far a frame's time is from its number divided by the rate.
@@ -176,4 +207,4 @@ def _timeline(
     )
     if resolved is None:
         return None, [] if options.annotator else match.annotations
-    return resolved.timeline, resolved.used
+    return resolved, resolved.used

@@ -6,10 +6,11 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from phasepanel.procedures.attributes import merged
-from phasepanel.procedures.models import Procedure, RecordingPart, Segment
+from phasepanel.procedures.models import Procedure, RecordingPart
 from phasepanel.procedures.plan import Change, Planned, compared
 from phasepanel.procedures.service import find_procedure, study_masks
 from phasepanel.procedures.sources import duplicate, with_hash
+from phasepanel.procedures.timelines import keep_written_spans, set_timeline
 from phasepanel.studies.definition.document import Definition
 from phasepanel.studies.models import Study
 from phasepanel.video.crop import detect_crop
@@ -29,14 +30,15 @@ def measured(planned: Planned, definition: Definition) -> tuple[Planned, Rect | 
     )
 
 
-def save(session: Session, *, study: Study, planned: Planned, crop: Rect | None) -> bool:
-    """Whether items, stimuli or caches may now be stale. It needs the study's lock.
+def save(session: Session, *, study: Study, planned: Planned, crop: Rect | None) -> None:
+    """Add or update the procedure. The caller holds the study's lock.
 
     The rules are checked again, since a reader may have started after the plan was made.
     """
     _refuse_duplicate(session, study, planned)
     procedure = find_procedure(session, study=study, name=planned.name)
-    changes = set(compared(planned, procedure, study.definition).changes)
+    planned = compared(planned, procedure, study.definition)
+    changes = set(planned.changes)
     if procedure is None:
         procedure = Procedure(study_id=study.id, name=planned.name, attributes={})
         session.add(procedure)
@@ -56,14 +58,9 @@ def save(session: Session, *, study: Study, planned: Planned, crop: Rect | None)
             for position, source in enumerate(planned.sources)
         ]
     if changes & {Change.NEW, Change.LABELS}:
-        layers = {False: planned.timeline.segments, True: planned.timeline.excluded}
-        procedure.segments = [
-            Segment(label=span.label, start_s=span.start_s, end_s=span.end_s, excluded=excluded)
-            for excluded, spans in layers.items()
-            for span in spans
-        ]
+        set_timeline(session, study=study, procedure=procedure, timeline=planned.timeline)
+    keep_written_spans(procedure, planned.written)
     procedure.attributes = merged(procedure.attributes, planned.attributes)
-    return bool(changes & {Change.RECORDING, Change.LABELS, Change.CROP})
 
 
 def _refuse_duplicate(session: Session, study: Study, planned: Planned) -> None:

@@ -1,13 +1,13 @@
 """Stored procedures as the plain values that the science works on."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import astuple
 from pathlib import Path
 
 from sqlalchemy import select
-from sqlalchemy.orm import Session, selectinload
+from sqlalchemy.orm import Session, selectinload, undefer
 
-from phasepanel.errors import NotFoundError, UserError
+from phasepanel.errors import Code, NotFoundError, UserError
 from phasepanel.procedures.models import Procedure
 from phasepanel.studies.definition.document import Definition
 from phasepanel.studies.definition.picture import Mask
@@ -16,12 +16,16 @@ from phasepanel.timeline import Span, Timeline
 from phasepanel.video.recording import Part, Recording, Rect
 
 
-def list_procedures(session: Session, *, study: Study) -> Sequence[Procedure]:
+def list_procedures(
+    session: Session, *, study: Study, names: Collection[str] | None = None, written: bool = False
+) -> Sequence[Procedure]:
+    """All of them, or those named, with parts and segments. `written` loads the annotations too."""
+    found = select(Procedure).where(Procedure.study_id == study.id).order_by(Procedure.name)
+    found = found.options(selectinload(Procedure.parts), selectinload(Procedure.segments))
+    if names is not None:
+        found = found.where(Procedure.name.in_(names))
     return session.scalars(
-        select(Procedure)
-        .where(Procedure.study_id == study.id)
-        .options(selectinload(Procedure.parts), selectinload(Procedure.segments))
-        .order_by(Procedure.name)
+        found.options(undefer(Procedure.annotations)) if written else found
     ).all()
 
 
@@ -33,9 +37,7 @@ def find_procedure(session: Session, *, study: Study, name: str) -> Procedure | 
 def get_procedure(session: Session, *, study: Study, name: str) -> Procedure:
     if procedure := find_procedure(session, study=study, name=name):
         return procedure
-    raise NotFoundError(
-        f"There is no procedure {name!r}. `phasepanel procedures list {study.slug}` shows them."
-    )
+    raise NotFoundError(f"There is no procedure {name!r}.", Code.NO_SUCH_PROCEDURE, slug=study.slug)
 
 
 def require_unshown(procedure: Procedure, what: str) -> None:

@@ -14,7 +14,6 @@ from phasepanel.exports.responses import FeedbackRow, ResponseRow
 from phasepanel.exports.runs import RunRow, run_for
 from phasepanel.items.models import ItemStatus
 from phasepanel.reports.charts.style import GREY, colour
-from phasepanel.reports.design import order_varies
 from phasepanel.runs.scores import RunScores
 from phasepanel.stats.metrics import Confusion, Scores, confusion, scores
 from phasepanel.studies.definition.analysis import EVERYONE
@@ -68,6 +67,7 @@ class StudyData:
     predictions: Mapping[str, Mapping[str, PredictionRow]]
     held_out: Mapping[str, RunScores]
     mask_amendments: int
+    protocol_hash: str
 
     @cached_property
     def analysed(self) -> dict[str, ParticipantRow]:
@@ -95,7 +95,7 @@ class StudyData:
 
     @property
     def order_varies(self) -> bool:
-        return order_varies(self.definition)
+        return self.definition.order_varies
 
     @cached_property
     def shares_procedures(self) -> bool:

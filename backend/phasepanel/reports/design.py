@@ -5,10 +5,7 @@ from dataclasses import dataclass
 
 from phasepanel.exports.runs import RunRow
 from phasepanel.exports.scope import Scope
-from phasepanel.studies.definition.document import Definition
-from phasepanel.studies.models import StudyStatus
-from phasepanel.survey.arms import section_count
-from phasepanel.survey.models import Cohort
+from phasepanel.studies.models import Cohort, StudyStatus
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,10 +22,6 @@ _COHORTS = {
         "Simulated participants", "These participants are simulated. No person gave these answers."
     ),
 }
-
-
-def order_varies(definition: Definition) -> bool:
-    return definition.design.order == "counterbalanced" and section_count(definition) > 1
 
 
 def plan_changes(scope: Scope) -> dict[str, tuple[object, object]]:

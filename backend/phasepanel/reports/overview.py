@@ -15,10 +15,10 @@ from phasepanel.exports.responses import counts_in_analysis
 from phasepanel.exports.runs import run_for, run_rows
 from phasepanel.exports.scope import Scope
 from phasepanel.items.models import Item, Stimulus
-from phasepanel.reports.design import notices, order_varies
+from phasepanel.reports.design import notices
 from phasepanel.runs.models import Prediction, Run
-from phasepanel.studies.models import Study
-from phasepanel.survey.models import Cohort, Participant, Question, Response
+from phasepanel.studies.models import Cohort, Study
+from phasepanel.survey.models import Participant, Question, Response
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,7 +58,7 @@ def overview(session: Session, *, study: Study, cohort: Cohort) -> Overview:
         scope, {name: run.run_id for name, run in paired.items()}
     ):
         person = analysed.get(public_id)
-        if person and (person.section_of(name) == 1 or not order_varies(definition)):
+        if person and (person.section_of(name) == 1 or not definition.order_varies):
             cells[person.group, name].append(counts)
     planned = definition.analysis.group_names(definition.profile)
     accuracies = []
@@ -93,12 +93,12 @@ def _counts(scope: Scope, run_ids: Mapping[str, str]) -> Sequence[Any]:
     compared = select(Run.public_id, Run.id).where(Run.public_id.in_(run_ids.values()))
     keys = dict(scope.session.execute(compared).all())
     runs = {condition: keys[public_id] for condition, public_id in run_ids.items()}
-    run_id = case(runs, value=Stimulus.condition) if runs else null()
+    run_id = case(runs, value=Question.condition) if runs else null()
     right = Response.answer == Item.phase
     query = (
         select(
             Participant.public_id,
-            Stimulus.condition,
+            Question.condition,
             func.count(),
             func.count().filter(right),
             func.count(Prediction.answer),
@@ -114,6 +114,6 @@ def _counts(scope: Scope, run_ids: Mapping[str, str]) -> Sequence[Any]:
             and_(Prediction.item_id == Item.id, Prediction.run_id == run_id, usable(scope)),
         )
         .where(scope.has_participant, counts_in_analysis(scope))
-        .group_by(Participant.id, Stimulus.condition)
+        .group_by(Participant.id, Question.condition)
     )
     return scope.session.execute(query).all()

@@ -4,7 +4,8 @@ from pathlib import Path
 
 from sqlalchemy.orm import Session
 
-from phasepanel.accounts.audit import mask_amendments
+from phasepanel.accounts import audit
+from phasepanel.accounts.events import MasksAmended
 from phasepanel.errors import UserError
 from phasepanel.exports.items import item_rows, procedure_rows, segment_rows
 from phasepanel.exports.participants import participant_rows
@@ -31,8 +32,7 @@ from phasepanel.reports.sections import (
 from phasepanel.runs.scores import scores_by_run
 from phasepanel.runs.service import complete_runs
 from phasepanel.studies.definition.document import Definition
-from phasepanel.studies.models import Study
-from phasepanel.survey.models import Cohort
+from phasepanel.studies.models import Cohort, Study
 from phasepanel.timeline import Span, Timeline
 
 
@@ -108,5 +108,6 @@ def _load(scope: Scope) -> StudyData:
         runs=runs,
         predictions={run: {p.item_id: p for p in predictions.get(run, [])} for run in compared},
         held_out={run.public_id: held_out[run.id] for run in stored},
-        mask_amendments=mask_amendments(scope.session, study_id=scope.study.id),
+        mask_amendments=audit.count(scope.session, MasksAmended, study_id=scope.study.id),
+        protocol_hash=scope.study.protocol_hash,
     )

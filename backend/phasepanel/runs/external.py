@@ -25,7 +25,7 @@ from phasepanel.files import written_aside
 from phasepanel.hashing import digest
 from phasepanel.items.models import Item, ItemStatus
 from phasepanel.procedures.models import Procedure
-from phasepanel.procedures.plan import vocabulary_of
+from phasepanel.procedures.timelines import vocabulary_of
 from phasepanel.runs.inputs import Files, Source, sources_of
 from phasepanel.runs.item_table import item_table, read_item_answers
 from phasepanel.runs.models import EXTERNAL, HeldOut, Prediction, Run

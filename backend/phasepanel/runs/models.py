@@ -104,6 +104,7 @@ class Prediction(Base):
     )
     # From 1. None for an external run.
     fold: Mapped[int | None]
-    answer: Mapped[str]
+    # None where the model abstained, which counts as wrong.
+    answer: Mapped[str | None]
     # Of the answer. None where an external table gave labels only.
     probability: Mapped[float | None]

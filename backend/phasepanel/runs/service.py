@@ -8,7 +8,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session, selectinload
 
 from phasepanel.db.store import Store, after_commit
-from phasepanel.errors import NotFoundError, UserError
+from phasepanel.errors import Code, NotFoundError, UserError
 from phasepanel.jobs.models import Job
 from phasepanel.jobs.service import cancel, enqueue
 from phasepanel.runs import caches
@@ -125,7 +125,7 @@ def get_run(session: Session, *, public_id: str) -> Run:
     found = select(Run).where(Run.public_id == public_id)
     run = session.scalar(found) if public_id.isprintable() else None
     if run is None:
-        raise NotFoundError(f"There is no run {public_id!r}. `phasepanel runs list` shows them.")
+        raise NotFoundError(f"There is no run {public_id!r}.", Code.NO_SUCH_RUN)
     return run
 
 

@@ -10,7 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from phasepanel.errors import UserError
+from phasepanel.errors import Code, UserError
 from phasepanel.files import decode_text
 from phasepanel.studies.comments import setting_comment
 from phasepanel.studies.definition.document import Definition
@@ -68,7 +68,8 @@ def parse_study_file(data: bytes, *, name: str) -> Definition:
     except (ValueError, RecursionError) as error:
         raise UserError(
             f'{name} is not valid TOML: {error}. Text needs straight quotes ("), and decimals '
-            "a point. `phasepanel study template blank` prints an example."
+            "a point.",
+            Code.NOT_TOML,
         ) from error
     return validate(document, name=name)
 

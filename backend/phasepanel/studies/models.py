@@ -1,13 +1,15 @@
-import secrets
+"""Studies and their links."""
+
 from datetime import datetime
 from enum import StrEnum, auto
 from functools import lru_cache
 from typing import Any
 
-from sqlalchemy import Dialect, Text, TypeDecorator
-from sqlalchemy.orm import Mapped, mapped_column
+from sqlalchemy import Dialect, ForeignKey, Text, TypeDecorator
+from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from phasepanel.db.base import Base, Created, Id
+from phasepanel.hashing import digest
 from phasepanel.studies.definition.document import Definition
 
 
@@ -19,8 +21,17 @@ class StudyStatus(StrEnum):
     CLOSED = auto()
 
 
-def new_code() -> str:
-    return secrets.token_hex(8)
+class Cohort(StrEnum):
+    LIVE = auto()
+    PILOT = auto()
+    SIMULATED = auto()
+
+
+class Allocation(StrEnum):
+    """How a new reader's procedure is chosen among those with a free seat."""
+
+    BALANCED = auto()  # one with the fewest readers of their own group
+    FULLEST_FIRST = auto()  # kept by studies that release 0.1 froze
 
 
 class DefinitionJson(TypeDecorator[Definition]):
@@ -46,12 +57,42 @@ class Study(Base):
     slug: Mapped[str] = mapped_column(unique=True)
     definition: Mapped[Definition] = mapped_column(DefinitionJson)
     status: Mapped[StudyStatus] = mapped_column(default=StudyStatus.DRAFT)
-    code: Mapped[str] = mapped_column(default=new_code)
-    pilot_code: Mapped[str] = mapped_column(default=new_code)
     created_at: Mapped[Created]
     status_changed_at: Mapped[Created]
+    # Identifies what participants meet. It is made when that changes, and never by an upgrade.
+    protocol_hash: Mapped[str]
+    # The study's own copy of the fixed texts that belong to the protocol: see `studies.wording`.
+    wording: Mapped[dict[str, Any]]
+    allocation: Mapped[Allocation] = mapped_column(default=Allocation.BALANCED)
+    # A researcher has confirmed that the present consent text is the approved one.
+    consent_confirmed: Mapped[bool] = mapped_column(default=False)
     # The study file as it stood at the first live response: the analysis plan that counts.
     frozen_definition: Mapped[Definition | None] = mapped_column(DefinitionJson)
     frozen_at: Mapped[datetime | None]
-    # Counts the changes that make a report stale, for a job that is making one meanwhile.
-    revision: Mapped[int] = mapped_column(default=0)
+
+    links: Mapped[list["Link"]] = relationship(order_by="Link.id", passive_deletes=True)
+
+    @property
+    def key(self) -> str:
+        """Names the study in the record of restrictions. Unlike its id, it outlasts a restore."""
+        return self.key_of(None)
+
+    def key_of(self, procedure_name: str | None) -> str:
+        """The same for a procedure. It holds no name, since the record outlives the study."""
+        return digest(self.slug, self.created_at.timestamp(), procedure_name)
+
+
+class Link(Base):
+    """Admits people to one cohort of a study: the shared link, or one researcher's preview."""
+
+    __tablename__ = "links"
+
+    id: Mapped[Id]
+    study_id: Mapped[int] = mapped_column(ForeignKey("studies.id", ondelete="CASCADE"), index=True)
+    cohort: Mapped[Cohort]
+    # Stands in a shared link's address. A preview has none, so it cannot be handed on.
+    code: Mapped[str | None]
+    # Whose preview it is.
+    researcher_id: Mapped[int | None] = mapped_column(ForeignKey("researchers.id"))
+    created_at: Mapped[Created]
+    revoked_at: Mapped[datetime | None]

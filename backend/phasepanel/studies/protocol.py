@@ -2,14 +2,14 @@
 
 from phasepanel.studies.file import templates
 from phasepanel.studies.models import Study
-from phasepanel.studies.wording import WORDS
+from phasepanel.studies.wording import words_of
 
 
 def protocol_text(study: Study) -> str:
     """Markdown. Once live participants have answered, the plan is the one of that moment."""
     return templates.get_template("protocol.md").render(
         study=study,
-        words=WORDS,
+        words=words_of(study),
         definition=study.definition,
         planned=study.frozen_definition or study.definition,
     )

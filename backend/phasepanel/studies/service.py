@@ -3,14 +3,17 @@
 from collections.abc import Sequence
 
 from sqlalchemy import select
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, selectinload
 
-from phasepanel.db.address import base_url
 from phasepanel.db.base import utcnow
-from phasepanel.errors import NotFoundError, UserError
-from phasepanel.settings import Settings
+from phasepanel.errors import Code, NotFoundError, UserError
+from phasepanel.hashing import digest
+from phasepanel.restrictions.kinds import Masked
+from phasepanel.restrictions.record import restrict
 from phasepanel.studies.definition.document import Definition
-from phasepanel.studies.models import Study, StudyStatus, new_code
+from phasepanel.studies.links import add_missing_links
+from phasepanel.studies.models import Study, StudyStatus
+from phasepanel.studies.wording import protocol_wording
 
 NEXT_STATUSES = {
     StudyStatus.DRAFT: (StudyStatus.PILOT, StudyStatus.OPEN),
@@ -24,13 +27,13 @@ NEXT_STATUSES = {
 
 def create_study(session: Session, *, definition: Definition) -> Study:
     if session.scalar(select(Study.id).where(Study.slug == definition.slug)):
-        raise UserError(
-            f"The study {definition.slug} exists already. Change it with "
-            "`phasepanel study update`, or choose another slug."
-        )
-    study = Study(slug=definition.slug, definition=definition)
+        raise UserError(f"The study {definition.slug} exists already.", Code.STUDY_EXISTS)
+    study = Study(slug=definition.slug, definition=definition, links=[])
+    _stamp_protocol(study)
+    add_missing_links(study)
     session.add(study)
     session.flush()
+    _record_masks(session, study)
     return study
 
 
@@ -39,7 +42,8 @@ def list_studies(session: Session) -> Sequence[Study]:
 
 
 def get_study(session: Session, *, slug: str) -> Study:
-    study = session.scalar(select(Study).where(Study.slug == slug)) if slug.isprintable() else None
+    named = select(Study).where(Study.slug == slug).options(selectinload(Study.links))
+    study = session.scalar(named) if slug.isprintable() else None
     if study is None:
         raise no_such_study(slug)
     return study
@@ -59,18 +63,40 @@ def lock_study(session: Session, *, study_id: int) -> Study:
     return session.get_one(Study, study_id, with_for_update=lock, populate_existing=True)
 
 
-def set_definition(*, study: Study, definition: Definition) -> None:
-    if study.frozen_definition is not None:
-        before, after = study.frozen_definition.protocol(), definition.protocol()
-        changed = [section for section in before if before[section] != after[section]]
-        if definition.picture != study.definition.picture:
-            changed.append("picture")
-        if changed:
-            raise UserError(
-                f"Live participants have answered, so these cannot change: {', '.join(changed)}. "
-                "Undo those changes, or create a new study under another slug."
-            )
+def set_definition(session: Session, *, study: Study, definition: Definition) -> None:
+    """Replace the study file, unless that would change what live participants have met.
+
+    The study keeps every mask that it has, whether or not the new file names it.
+    """
+    masks = study.definition.picture.masks
+    added = dict.fromkeys(mask for mask in definition.picture.masks if mask not in masks)
+    definition = definition.with_masks((*masks, *added))
+    before, after = study.definition.protocol(), definition.protocol()
+    changed = [section for section in before if before[section] != after[section]]
+    picture = ["picture"] if definition.picture != study.definition.picture else []
+    if study.frozen_at and (frozen := changed + picture):
+        raise UserError(
+            f"Live participants have answered, so these cannot change: {', '.join(frozen)}. "
+            "Undo those changes, or create a new study under another slug."
+        )
+    if changed and study.status == StudyStatus.OPEN:
+        raise UserError("Participants may be answering now. Pause the study, then change it.")
+    study.consent_confirmed &= definition.texts.consent == study.definition.texts.consent
     study.definition = definition
+    if changed:
+        _stamp_protocol(study)
+    _record_masks(session, study)
+
+
+def _record_masks(session: Session, study: Study) -> None:
+    masks = (Masked(**dict(mask)) for mask in study.definition.picture.masks)
+    restrict(session, study.key, study.key, *masks)
+
+
+def _stamp_protocol(study: Study) -> None:
+    """Give the study this release's wording, and a hash of all that its participants meet."""
+    study.wording = protocol_wording()
+    study.protocol_hash = digest(study.definition.protocol(), study.wording)
 
 
 def set_status(*, study: Study, status: StudyStatus) -> None:
@@ -82,6 +108,12 @@ def set_status(*, study: Study, status: StudyStatus) -> None:
         raise UserError(
             f"The study {study.slug} is {study.status}, so it cannot be {status}. {fix}"
         )
+    if (
+        study.status == StudyStatus.DRAFT
+        and not study.frozen_at
+        and study.wording != protocol_wording()
+    ):
+        _stamp_protocol(study)
     study.status, study.status_changed_at = status, utcnow()
 
 
@@ -91,20 +123,3 @@ def freeze(session: Session, *, study: Study) -> None:
         study = lock_study(session, study_id=study.id)
     if study.frozen_definition is None:
         study.frozen_definition, study.frozen_at = study.definition, utcnow()
-
-
-def replace_code(*, study: Study) -> None:
-    """Old links stop admitting people. Those who have started go on."""
-    study.code, study.pilot_code = new_code(), new_code()
-
-
-def survey_link(session: Session, *, study: Study, settings: Settings) -> str:
-    return base_url(session, settings) + survey_path(study)
-
-
-def survey_path(study: Study) -> str:
-    """The link to hand out now. The pilot has its own, so that it never admits a live reader."""
-    if study.status == StudyStatus.PILOT:
-        return f"/s/{study.slug}?code={study.pilot_code}"
-    coded = study.definition.access.link == "coded"
-    return f"/s/{study.slug}?code={study.code}" if coded else f"/s/{study.slug}"

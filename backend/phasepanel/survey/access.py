@@ -9,9 +9,10 @@ from sqlalchemy.orm import Session
 
 from phasepanel.db.base import utcnow
 from phasepanel.errors import UserError
-from phasepanel.studies.models import Study, StudyStatus
+from phasepanel.studies.links import has_ended, shared_links
+from phasepanel.studies.models import Cohort, Study, StudyStatus
 from phasepanel.studies.wording import WORDS
-from phasepanel.survey.models import Cohort, Participant, ParticipantStatus
+from phasepanel.survey.models import Participant, ParticipantStatus
 
 
 class Reason(StrEnum):
@@ -27,6 +28,7 @@ class Reason(StrEnum):
     TAKEN_BACK = auto()
     CHANGED = auto()
     WITHDRAWN = auto()
+    PREVIEW_OVER = auto()
 
 
 class RefusedError(UserError):
@@ -51,13 +53,17 @@ def tidy_link_code(link_code: str) -> str:
 def admit(study: Study, *, link_code: str) -> Cohort:
     """The cohort that this link starts now."""
     given = tidy_link_code(link_code).encode(errors="replace")
-    if secrets.compare_digest(given, study.pilot_code.encode()):
+
+    def is_code_of(cohort: Cohort) -> bool:
+        return secrets.compare_digest(given, str(shared_links(study)[cohort].code).encode())
+
+    if is_code_of(Cohort.PILOT):
         if study.status != StudyStatus.PILOT:
             raise RefusedError(Reason.PILOT_OVER)
         return Cohort.PILOT
     # Even an open study refuses a code that it does not know: it may be a replaced pilot code.
     is_open_link = not given and study.definition.access.link == "open"
-    if not (is_open_link or secrets.compare_digest(given, study.code.encode())):
+    if not (is_open_link or is_code_of(Cohort.LIVE)):
         raise RefusedError(Reason.LINK)
     if study.status != StudyStatus.OPEN:
         raise RefusedError(_NOT_OPEN[study.status])
@@ -76,16 +82,17 @@ def check_rate(session: Session, *, study: Study, cohort: Cohort) -> None:
 
 
 def obstacle(study: Study, participant: Participant) -> Reason | None:
-    """What keeps someone who has not finished from going on."""
+    """What keeps a participant from going on, or from seeing pictures. None if nothing does."""
+    if participant.preview and has_ended(participant.preview):
+        return Reason.PREVIEW_OVER
     match participant.status, participant.cohort:
         case ParticipantStatus.WITHDRAWN, _:
             return Reason.WITHDRAWN
         case ParticipantStatus.ABANDONED, _:
-            same = participant.protocol_hash == study.definition.protocol_hash
+            same = participant.protocol_hash == study.protocol_hash
             return Reason.TAKEN_BACK if same else Reason.CHANGED
         case ParticipantStatus.STARTED, Cohort.LIVE:
             return _NOT_OPEN.get(study.status)
         case ParticipantStatus.STARTED, Cohort.PILOT if study.status != StudyStatus.PILOT:
-            # A researcher's preview lasts as long as the status in which it began.
-            return Reason.PILOT_OVER if participant.started_at < study.status_changed_at else None
+            return None if participant.preview else Reason.PILOT_OVER
     return None

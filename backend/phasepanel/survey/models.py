@@ -1,23 +1,22 @@
+"""Participants, their seats, and what they are asked and answer."""
+
 from datetime import datetime
 from enum import StrEnum, auto
 from typing import Any
 
-from sqlalchemy import ForeignKey, Index, UniqueConstraint, text
-from sqlalchemy.orm import Mapped, mapped_column
+from sqlalchemy import ForeignKey, Index, Integer, UniqueConstraint, cast, select, text
+from sqlalchemy.orm import Mapped, column_property, mapped_column, relationship
 
 from phasepanel.db.base import Base, Created, Id, PublicId, random_id
-
-
-class Cohort(StrEnum):
-    LIVE = auto()
-    PILOT = auto()
-    SIMULATED = auto()
+from phasepanel.studies.models import Cohort, Link
+from phasepanel.studies.prompts import CONFIDENCE, PHASE
 
 
 class ParticipantStatus(StrEnum):
     STARTED = auto()
     FINISHED = auto()
     ABANDONED = auto()  # their assignment was taken back
+    INELIGIBLE = auto()  # the plan excluded their profile at consent, so they got no seat
     WITHDRAWN = auto()  # their answers and profile are deleted; the row keeps the count
 
 
@@ -25,6 +24,11 @@ class Role(StrEnum):
     MAIN = auto()
     ANCHOR = auto()
     PRACTICE = auto()
+
+
+class Round(StrEnum):
+    ALONE = auto()
+    ASSISTED = auto()  # after seeing a model's answer
 
 
 class Outcome(StrEnum):
@@ -46,7 +50,7 @@ class Participant(Base):
     code_hash: Mapped[str] = mapped_column(unique=True, default=random_id)
     profile: Mapped[dict[str, Any]]
     # The names of their conditions, in the order in which they meet them.
-    conditions: Mapped[list[Any]]
+    arm: Mapped[list[Any]]
     # The section that they have reached, from 1. It is 0 while they read the phases.
     section: Mapped[int] = mapped_column(default=0)
     started_at: Mapped[Created]
@@ -56,9 +60,15 @@ class Participant(Base):
     review_ended_at: Mapped[datetime | None]
     # Why a researcher left them out of the analysis.
     excluded_reason: Mapped[str | None]
+    # Set if this is a researcher's preview, which lasts only as long as that link.
+    preview_id: Mapped[int | None] = mapped_column(ForeignKey("links.id", ondelete="CASCADE"))
+
+    preview: Mapped[Link | None] = relationship()
 
 
 class Assignment(Base):
+    """The procedure that a participant was given. They hold its seat until it is taken back."""
+
     __tablename__ = "assignments"
     __table_args__ = (
         Index(
@@ -92,6 +102,8 @@ class Reservation(Base):
 
 
 class Question(Base):
+    """One stimulus, put to one participant under one condition."""
+
     __tablename__ = "questions"
     __table_args__ = (UniqueConstraint("participant_id", "position"),)
 
@@ -99,26 +111,53 @@ class Question(Base):
     public_id: Mapped[PublicId]
     participant_id: Mapped[int] = mapped_column(ForeignKey("participants.id", ondelete="CASCADE"))
     stimulus_id: Mapped[int] = mapped_column(ForeignKey("stimuli.id"), index=True)
+    condition: Mapped[str]
     # From 1, across all of the participant's sections.
     position: Mapped[int]
     role: Mapped[Role]
     served_at: Mapped[datetime | None]
 
 
+class Answer(Base):
+    """What a response says to one prompt in one round."""
+
+    __tablename__ = "answers"
+
+    question_id: Mapped[int] = mapped_column(
+        ForeignKey("responses.question_id", ondelete="CASCADE"), primary_key=True
+    )
+    prompt: Mapped[str] = mapped_column(primary_key=True)
+    round: Mapped[Round] = mapped_column(primary_key=True)
+    value: Mapped[str]
+
+
 class Response(Base):
+    """How a question ended, and how long it took. Only the outcome `answered` has answers."""
+
     __tablename__ = "responses"
 
     question_id: Mapped[int] = mapped_column(
         ForeignKey("questions.id", ondelete="CASCADE"), primary_key=True
     )
     outcome: Mapped[Outcome]
-    answer: Mapped[str | None]
-    confidence: Mapped[int | None]
     response_ms: Mapped[int | None]
     replays: Mapped[int] = mapped_column(default=0)
     # It arrived after the assignment was taken back, or after the study closed.
     late: Mapped[bool] = mapped_column(default=False)
     received_at: Mapped[Created]
+
+    answer: Mapped[str | None] = column_property(
+        select(Answer.value)
+        .where(Answer.question_id == question_id, Answer.prompt == PHASE)
+        .correlate_except(Answer)
+        .scalar_subquery()
+    )
+    confidence: Mapped[int | None] = column_property(
+        select(cast(Answer.value, Integer))
+        .where(Answer.question_id == question_id, Answer.prompt == CONFIDENCE)
+        .correlate_except(Answer)
+        .scalar_subquery()
+    )
 
 
 class Feedback(Base):

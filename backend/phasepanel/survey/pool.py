@@ -17,7 +17,6 @@ from phasepanel.items.models import Draw, Item, ItemStatus, Stimulus
 from phasepanel.items.service import pool_ids
 from phasepanel.procedures.models import Procedure
 from phasepanel.studies.models import Study
-from phasepanel.survey.arms import section_count
 from phasepanel.survey.models import Reservation, Role
 
 _Row = TypeVarTuple("_Row")
@@ -34,9 +33,10 @@ class Pool:
     problems: list[str] = field(default_factory=list)
 
 
-def load_pool(session: Session, *, study: Study) -> Pool:
+def load_pool(session: Session, *, study: Study, confirmed_only: bool = False) -> Pool:
+    """With `confirmed_only`, the pool that participants meet: pictures that someone has checked."""
     design = study.definition.design
-    pool = Pool(list(pool_ids(session, study=study)))
+    pool = Pool(pool_ids(session, study=study, confirmed_only=confirmed_only))
     if design.anchor_items or design.practice_items:
         fixed = select(Reservation.role, Item.id, Item.procedure_id).join(Item)
         fixed = fixed.where(Reservation.study_id == study.id).order_by(Reservation.id)
@@ -45,14 +45,14 @@ def load_pool(session: Session, *, study: Study) -> Pool:
             pool.set_aside.add(procedure_id)
             pool.is_fixed = True
         if not pool.is_fixed:
-            _reserve(session, study, pool)
+            _reserve(session, study, pool, confirmed_only=confirmed_only)
         pool.procedure_ids = [each for each in pool.procedure_ids if each not in pool.set_aside]
     if not pool.procedure_ids:
         pool.problems.append(
             "Anchor and practice items take up every prepared procedure, so none is left for "
             "readers. Add procedures, or lower design.anchor_items or design.practice_items."
             if pool.set_aside
-            else "No procedure is ready. Import recordings, then run `phasepanel prepare`."
+            else "No procedure is ready. Import recordings, then prepare the items."
         )
     return pool
 
@@ -67,10 +67,12 @@ def fix_reservations(session: Session, *, study: Study, pool: Pool) -> None:
         )
 
 
-def _reserve(session: Session, study: Study, pool: Pool) -> None:
+def _reserve(session: Session, study: Study, pool: Pool, *, confirmed_only: bool) -> None:
     definition, design = study.definition, study.definition.design
     ready = set(pool.procedure_ids)
     counts = _askable(select(Procedure.name, Procedure.id, func.count(), Draw.shortfall), study)
+    if confirmed_only:
+        counts = counts.where(Draw.confirmed)
     found = {
         name: (procedure_id, count)
         for name, procedure_id, count, shortfall in session.execute(
@@ -80,7 +82,7 @@ def _reserve(session: Session, study: Study, pool: Pool) -> None:
     }
     taken = {*design.anchor_procedures, *design.practice_procedures}
     # Each section has practice items of its own, since their answers are shown.
-    practice_items = design.practice_items * section_count(definition)
+    practice_items = design.practice_items * definition.section_count
     for role, wanted, named in (
         (Role.PRACTICE, practice_items, design.practice_procedures),
         (Role.ANCHOR, design.anchor_items, design.anchor_procedures),
@@ -99,7 +101,7 @@ def _reserve(session: Session, study: Study, pool: Pool) -> None:
         pool.set_aside |= used
         pool.problems += [
             f"design.{role}_procedures names {name!r}, which is not a prepared procedure. "
-            "Correct the name, or run `phasepanel prepare`."
+            "Correct the name, or prepare the items."
             for name in named
             if name not in found
         ]

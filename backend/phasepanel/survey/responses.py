@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, Field, StringConstraints, model_validator
-from sqlalchemy import bindparam, exists, func, select, update
+from sqlalchemy import bindparam, exists, func, insert, select, update
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import Session, aliased
 
@@ -18,20 +18,22 @@ from phasepanel.db.base import utcnow
 from phasepanel.errors import NotFoundError, UserError
 from phasepanel.items.models import Item, ItemStatus, Stimulus
 from phasepanel.studies.definition.base import Name
-from phasepanel.studies.models import Study, StudyStatus
+from phasepanel.studies.models import Cohort, Study, StudyStatus
+from phasepanel.studies.prompts import CONFIDENCE, PHASE
 from phasepanel.studies.service import freeze, lock_study
-from phasepanel.studies.wording import WORDS
+from phasepanel.studies.wording import words_of
 from phasepanel.survey import steps
 from phasepanel.survey.access import obstacle
 from phasepanel.survey.forms import clean_answers, clean_text, missing
 from phasepanel.survey.models import (
-    Cohort,
+    Answer,
     Feedback,
     Outcome,
     Participant,
     ParticipantStatus,
     Question,
     Response,
+    Round,
 )
 
 QuestionId = Annotated[str, StringConstraints(pattern=r"^\w{1,40}$")]
@@ -39,7 +41,9 @@ Rating = Annotated[int, Field(ge=1, le=5)]
 Count = Annotated[int, Field(ge=0, lt=2**31)]
 
 
-class Answer(BaseModel):
+class GivenResponse(BaseModel):
+    """A response as the browser sends it. `answer` is the phase."""
+
     question: QuestionId
     outcome: Outcome = Outcome.ANSWERED
     answer: Name | None = None
@@ -57,6 +61,11 @@ class Answer(BaseModel):
                 "and a failure none of them"
             )
         return self
+
+    @property
+    def by_prompt(self) -> dict[str, object]:
+        given: dict[str, object] = {PHASE: self.answer, CONFIDENCE: self.confidence}
+        return given if self.outcome == Outcome.ANSWERED else {}
 
 
 class SectionFeedback(BaseModel):
@@ -99,34 +108,49 @@ _TOUCH = (
     .returning(Participant.status, Participant.section)
 )
 _INSERT_ONCE = {
-    (dialect, table): module.insert(table).on_conflict_do_nothing()
+    (dialect, table): module.insert(table).on_conflict_do_nothing().returning(key)
     for dialect, module in (("sqlite", sqlite), ("postgresql", postgresql))
-    for table in (Response, Feedback)
+    for table, key in ((Response, Response.question_id), (Feedback, Feedback.participant_id))
 }
+_INSERT_ANSWERS = insert(Answer)
 
 
-def store_answers(session: Session, *, slug: str, answers: Sequence[Answer]) -> Receipt:
+def store_answers(session: Session, *, slug: str, answers: Sequence[GivenResponse]) -> Receipt:
     """Store answers of one participant. The first answer to a question stands."""
     study, participant, ids, skip = _claim(session, slug, [each.question for each in answers])
-    definition = study.definition
+    definition, prompts = study.definition, study.definition.prompts
     # Whoever met an older protocol chose among other phases, and must not freeze this one.
     is_current = participant.status != ParticipantStatus.ABANDONED or (
-        participant.protocol_hash == definition.protocol_hash
+        participant.protocol_hash == study.protocol_hash
     )
     if is_current:
         for each in answers:
-            if each.answer is not None and each.answer not in definition.phase_names:
-                raise UserError("The answer is not one of this study's phases.")
+            for key, value in each.by_prompt.items():
+                prompts[key].check(value)
             if each.outcome == Outcome.CANNOT_TELL and not definition.design.cannot_tell:
                 raise UserError("This study does not offer `cannot_tell`.")
         if participant.cohort == Cohort.LIVE:
             freeze(session, study=study)
     late = _is_late(study, participant)
     rows = [
-        each.model_dump(exclude={"question"}) | {"question_id": ids[each.question], "late": late}
+        each.model_dump(include={"outcome", "response_ms", "replays"})
+        | {"question_id": ids[each.question], "late": late}
         for each in answers
     ]
-    _insert_once(session, Response, rows)
+    new = _insert_once(session, Response, rows)
+    values = [
+        {
+            "question_id": ids[each.question],
+            "prompt": key,
+            "round": Round.ALONE,
+            "value": str(value),
+        }
+        for each in answers
+        if ids[each.question] in new
+        for key, value in each.by_prompt.items()
+    ]
+    if values:
+        session.connection().execute(_INSERT_ANSWERS, values)
     return Receipt(may_go_on=obstacle(study, participant) is None, skip=skip)
 
 
@@ -146,7 +170,7 @@ def store_feedback(session: Session, *, slug: str, feedback: SectionFeedback) ->
 
 
 def _feedback_row(study: Study, section: steps.Section, given: SectionFeedback) -> dict[str, Any]:
-    words = WORDS["feedback"]
+    words = words_of(study)["feedback"]
     if section.length_s and given.length_sufficient is None:
         raise missing(words["length"])
     return {
@@ -191,6 +215,7 @@ def _is_late(study: Study, participant: Participant) -> bool:
 
 def _insert_once(
     session: Session, table: type[Response | Feedback], rows: list[dict[str, Any]]
-) -> None:
+) -> set[int]:
+    """Add the rows that are not there yet. Returns the first key of each that was added."""
     connection = session.connection()
-    connection.execute(_INSERT_ONCE[connection.dialect.name, table], rows)
+    return set(connection.scalars(_INSERT_ONCE[connection.dialect.name, table], rows))

@@ -12,18 +12,11 @@ from sqlalchemy.orm import Session
 
 from phasepanel.db.base import utcnow
 from phasepanel.items.models import Item, ItemStatus, Stimulus
-from phasepanel.studies.models import Study
+from phasepanel.studies.definition.arms import Arm
+from phasepanel.studies.models import Cohort, Study
 from phasepanel.survey.access import Reason, RefusedError
-from phasepanel.survey.arms import Arm
 from phasepanel.survey.downtime import serving_until
-from phasepanel.survey.models import (
-    Assignment,
-    Cohort,
-    Participant,
-    ParticipantStatus,
-    Question,
-    Response,
-)
+from phasepanel.survey.models import Assignment, Participant, ParticipantStatus, Question, Response
 
 IDLE_WITHOUT_ANSWER = timedelta(minutes=15)
 IDLE_WITH_ANSWER = timedelta(hours=24)
@@ -60,9 +53,29 @@ def allocate(
         raise RefusedError(Reason.FULL)
     if cohort != Cohort.LIVE:
         return Assignment(procedure_id=procedure_id)
+    return Assignment(procedure_id=procedure_id, seat=_first_free_seat(session, procedure_id))
+
+
+def _first_free_seat(session: Session, procedure_id: int) -> int:
     held = select(Assignment.seat).filter_by(procedure_id=procedure_id, taken_back_at=None)
     numbers = set(session.scalars(held))
-    return Assignment(procedure_id=procedure_id, seat=next(n for n in count(1) if n not in numbers))
+    return next(n for n in count(1) if n not in numbers)
+
+
+def release(session: Session, *, participant: Participant) -> None:
+    """Free the seat of someone who no longer counts."""
+    held = update(Assignment).filter_by(participant_id=participant.id, taken_back_at=None)
+    session.execute(held.values(taken_back_at=utcnow()))
+
+
+def regain(session: Session, *, participant: Participant) -> None:
+    """Seat someone who counts again. If their seat was refilled, they are a further reader."""
+    assignment = session.get(Assignment, participant.id)
+    counts = participant.status in (ParticipantStatus.STARTED, ParticipantStatus.FINISHED)
+    if counts and assignment and assignment.taken_back_at:
+        if assignment.seat:
+            assignment.seat = _first_free_seat(session, assignment.procedure_id)
+        assignment.taken_back_at = None
 
 
 def reader_counts(session: Session, *, study: Study, cohort: Cohort) -> dict[int, int]:
@@ -82,7 +95,7 @@ def arm_counts(session: Session, *, study: Study, cohort: Cohort) -> dict[Arm, i
     at_work = (Participant.status == ParticipantStatus.STARTED) & (
         (Participant.active_at > utcnow() - IDLE_WITHOUT_ANSWER) | ~_HAS_QUESTIONS_LEFT
     )
-    arm = cast(Participant.conditions, Text)
+    arm = cast(Participant.arm, Text)
     counts = (
         select(arm, func.count())
         .where(Participant.study_id == study.id, Participant.cohort == cohort)
@@ -119,8 +132,8 @@ def take_back(session: Session, *who: ColumnElement[bool]) -> bool:
     ids = session.scalars(
         abandon.values(status=ParticipantStatus.ABANDONED).returning(Participant.id)
     ).all()
-    release = update(Assignment).where(Assignment.participant_id.in_(ids))
-    session.execute(release.values(taken_back_at=utcnow()))
+    held = update(Assignment).where(Assignment.participant_id.in_(ids))
+    session.execute(held.values(taken_back_at=utcnow()))
     return bool(ids)
 
 

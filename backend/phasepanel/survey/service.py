@@ -6,11 +6,10 @@ from random import Random, SystemRandom
 from sqlalchemy import delete, exists, insert, select, update
 from sqlalchemy.orm import Session
 
-from phasepanel.db.withdrawals import record_withdrawal
 from phasepanel.errors import UserError
 from phasepanel.items.models import Item, ItemStatus, Stimulus
 from phasepanel.procedures.models import Procedure
-from phasepanel.studies.models import Study
+from phasepanel.studies.models import Cohort, Link, Study, StudyStatus
 from phasepanel.studies.service import lock_study
 from phasepanel.studies.wording import WORDS
 from phasepanel.survey import seats
@@ -20,7 +19,6 @@ from phasepanel.survey.codes import code_from, code_hash, new_ticket
 from phasepanel.survey.forms import FormError, clean_answers
 from phasepanel.survey.models import (
     Assignment,
-    Cohort,
     Feedback,
     Participant,
     ParticipantStatus,
@@ -44,7 +42,7 @@ def consent(
     study, code = lock_study(session, study_id=study_id), code_from(ticket)
     if find_participant(session, study=study, code=code) is None:
         cohort = admit(study, link_code=link_code)
-        if protocol_hash != study.definition.protocol_hash:
+        if protocol_hash != study.protocol_hash:
             raise FormError(WORDS["forms"]["changed"])
         answers = clean_answers(study.definition.profile, profile)
         check_rate(session, study=study, cohort=cohort)
@@ -52,10 +50,14 @@ def consent(
     return code
 
 
-def start_preview(session: Session, *, study: Study) -> str:
-    """A pilot participant, whatever the study's status. Returns their private code."""
-    study, code = lock_study(session, study_id=study.id), code_from(new_ticket())
-    start(session, study=study, cohort=Cohort.PILOT, profile={}, code=code)
+def start_preview(session: Session, *, study: Study, researcher_id: int) -> str:
+    """A pilot participant who is this researcher, whatever the study's status.
+
+    Returns their private code. The caller holds the study's lock.
+    """
+    code = code_from(new_ticket())
+    link = Link(study_id=study.id, cohort=Cohort.PILOT, researcher_id=researcher_id)
+    start(session, study=study, cohort=Cohort.PILOT, profile={}, code=code, preview=link)
     return code
 
 
@@ -67,13 +69,15 @@ def start(
     profile: Mapping[str, str],
     code: str,
     rng: Random | None = None,
+    preview: Link | None = None,
 ) -> Participant:
     """Assign a procedure and store the questions. The caller holds the study's lock.
 
     Without `rng`, no seed leads to the order of the questions, so nobody can undo the shuffle.
     """
     rng = rng or SystemRandom()
-    pool = load_pool(session, study=study)
+    is_participant = cohort != Cohort.SIMULATED and preview is None
+    pool = load_pool(session, study=study, confirmed_only=is_participant)
     if pool.problems and cohort != Cohort.LIVE:
         raise UserError("\n".join(pool.problems))
     # A live reader is told that the study is full: the problems name procedures.
@@ -83,16 +87,17 @@ def start(
     participant = Participant(
         study_id=study.id,
         cohort=cohort,
-        protocol_hash=study.definition.protocol_hash,
+        protocol_hash=study.protocol_hash,
         code_hash=code_hash(code, slug=study.slug),
         profile=dict(profile),
-        conditions=list(arm),
+        arm=list(arm),
+        preview=preview,
     )
     session.add(participant)
     session.flush()
     assignment.participant_id = participant.id
     session.add(assignment)
-    _add_questions(session, participant, assignment.procedure_id, pool, rng)
+    _add_questions(session, study, participant, assignment.procedure_id, pool, rng)
     if cohort == Cohort.LIVE:
         fix_reservations(session, study=study, pool=pool)
         given = Procedure.id.in_([assignment.procedure_id, *pool.set_aside])
@@ -101,30 +106,41 @@ def start(
 
 
 def _add_questions(
-    session: Session, participant: Participant, procedure_id: int, pool: Pool, rng: Random
+    session: Session,
+    study: Study,
+    participant: Participant,
+    procedure_id: int,
+    pool: Pool,
+    rng: Random,
 ) -> None:
     practice, anchors = pool.reserved[Role.PRACTICE], pool.reserved[Role.ANCHOR]
     stimuli = session.execute(
-        select(Stimulus.id, Stimulus.condition, Item.id)
+        select(Stimulus.id, Stimulus.length_s, Item.id)
         .join(Item)
         .where((Item.procedure_id == procedure_id) | Item.id.in_(practice + anchors))
         .where(Item.status == ItemStatus.ACTIVE, Stimulus.path.is_not(None))
         .order_by(Stimulus.id)
     ).all()
     roles = dict.fromkeys(practice, Role.PRACTICE) | dict.fromkeys(anchors, Role.ANCHOR)
-    asked: list[tuple[int, Role]] = []
-    for number, name in enumerate(participant.conditions):
-        other_practice = set(practice) - set(practice[number :: len(participant.conditions)])
+    asked: list[tuple[int, Role, str]] = []
+    for number, name in enumerate(participant.arm):
+        other_practice = set(practice) - set(practice[number :: len(participant.arm)])
         section = [
-            (stimulus_id, roles.get(item_id, Role.MAIN))
-            for stimulus_id, condition, item_id in stimuli
-            if condition == name and item_id not in other_practice
+            (stimulus_id, roles.get(item_id, Role.MAIN), name)
+            for stimulus_id, length_s, item_id in stimuli
+            if length_s == study.definition.length_of(name) and item_id not in other_practice
         ]
         rng.shuffle(section)
         asked += sorted(section, key=lambda question: question[1] != Role.PRACTICE)
     rows = [
-        {"participant_id": participant.id, "stimulus_id": each, "position": position, "role": role}
-        for position, (each, role) in enumerate(asked, 1)
+        {
+            "participant_id": participant.id,
+            "stimulus_id": each,
+            "position": position,
+            "role": role,
+            "condition": name,
+        }
+        for position, (each, role, name) in enumerate(asked, 1)
     ]
     if rows:
         session.connection().execute(insert(Question), rows)
@@ -144,13 +160,12 @@ def withdraw(session: Session, *, participant: Participant) -> None:
     )
     for table in (Question, Feedback, Assignment):
         session.execute(delete(table).filter_by(participant_id=participant.id))
-    record_withdrawal(session, public_ids=[participant.public_id])
 
 
 def release_outdated(session: Session, *, study: Study) -> None:
     """After a change of protocol, stop those who met the old one. Call it under the lock."""
     ours = Participant.study_id == study.id
-    seats.take_back(session, ours, Participant.protocol_hash != study.definition.protocol_hash)
+    seats.take_back(session, ours, Participant.protocol_hash != study.protocol_hash)
     at_work = exists().where(
         ours, Participant.cohort == Cohort.LIVE, Participant.status == ParticipantStatus.STARTED
     )
@@ -168,7 +183,9 @@ def free_seats(session: Session, *, study: Study) -> int:
     """Live seats that nobody holds. Idle ones that could be taken back are not counted."""
     readers = seats.reader_counts(session, study=study, cohort=Cohort.LIVE)
     wanted = study.definition.design.readers_per_procedure
-    pool = load_pool(session, study=study).procedure_ids
+    pool = load_pool(
+        session, study=study, confirmed_only=study.status != StudyStatus.DRAFT
+    ).procedure_ids
     return sum(max(0, wanted - readers[procedure_id]) for procedure_id in pool)
 
 
@@ -176,5 +193,5 @@ def is_full(session: Session, *, study: Study) -> bool:
     """Whether a live start would be turned away now."""
     if study.definition.design.further_readers or free_seats(session, study=study):
         return False
-    pool = load_pool(session, study=study).procedure_ids
+    pool = load_pool(session, study=study, confirmed_only=True).procedure_ids
     return not seats.idle_seats(session, study=study, pool=pool)

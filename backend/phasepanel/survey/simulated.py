@@ -9,7 +9,7 @@ from phasepanel.hashing import seed_from
 from phasepanel.studies.definition.document import Definition
 from phasepanel.studies.definition.survey import FormQuestion
 from phasepanel.survey.models import Outcome
-from phasepanel.survey.responses import Answer, SectionFeedback
+from phasepanel.survey.responses import GivenResponse, SectionFeedback
 from phasepanel.survey.steps import Section
 
 # Effects on the log odds of a right answer.
@@ -35,11 +35,11 @@ class Reader:
     boldness: float
     pace: float
 
-    def answer(self, section: Section, *, question: str, phase: str, item: object) -> Answer:
+    def answer(self, section: Section, *, question: str, phase: str, item: object) -> GivenResponse:
         """`item` is any value that is the same for all who see this item."""
         rng, phases = self.rng, self.definition.phase_names
         if rng.random() < _FAILURE_RATE:
-            return Answer(question=question, outcome=Outcome.FAILED)
+            return GivenResponse(question=question, outcome=Outcome.FAILED)
         gain = _SNIPPET_GAIN * math.log1p(section.length_s) / math.log1p(10)
         odds = self.ability + gain + self._ease(phase, _PHASE_SD) + self._ease(item, _ITEM_SD)
         right = rng.random() < 1 / (1 + math.exp(-odds))
@@ -48,10 +48,12 @@ class Reader:
         response_ms = round(1000 * (thinking_s + section.length_s * (0.7 + replays)))
         confidence = _rating(2.7 + 0.35 * odds + 0.6 * right + self.boldness + rng.gauss(0, 0.9))
         if self.definition.design.cannot_tell and not right and confidence == 1:
-            return Answer(question=question, outcome=Outcome.CANNOT_TELL, response_ms=response_ms)
+            return GivenResponse(
+                question=question, outcome=Outcome.CANNOT_TELL, response_ms=response_ms
+            )
         true = phases.index(phase)
         nearness = [0 if other == true else (other - true) ** -2 for other in range(len(phases))]
-        return Answer(
+        return GivenResponse(
             question=question,
             answer=phase if right else rng.choices(phases, nearness)[0],
             confidence=confidence,

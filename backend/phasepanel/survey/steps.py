@@ -12,8 +12,10 @@ from phasepanel.items.models import Item, ItemStatus, Stimulus
 from phasepanel.studies.definition.document import Definition
 from phasepanel.studies.definition.survey import FormQuestion
 from phasepanel.studies.models import Study, StudyStatus
+from phasepanel.studies.prompts import PHASE
 from phasepanel.survey.access import obstacle
 from phasepanel.survey.models import (
+    Answer,
     Outcome,
     Participant,
     ParticipantStatus,
@@ -70,19 +72,20 @@ class Section:
 def load_sections(session: Session, *, participant: Participant) -> list[Section]:
     rows = session.execute(
         select(
-            Stimulus.condition,
+            Question.condition,
             Stimulus.length_s,
             Question.public_id,
             Question.role,
             Item.phase,
             Item.status == ItemStatus.ACTIVE,
             Response.outcome,
-            Response.answer,
+            Answer.value,
             Response.response_ms,
         )
         .join_from(Question, Stimulus)
         .join(Item)
         .outerjoin(Response)
+        .outerjoin(Answer, (Answer.question_id == Question.id) & (Answer.prompt == PHASE))
         .where(Question.participant_id == participant.id)
         .order_by(Question.position)
     ).all()
@@ -90,12 +93,12 @@ def load_sections(session: Session, *, participant: Participant) -> list[Section
     return [
         Section(
             number=number,
-            is_last=number == len(participant.conditions),
+            is_last=number == len(participant.arm),
             condition=name,
             length_s=lengths_s.get(name, 0),
             questions=[Asked._make(row[2:]) for row in rows if row[0] == name],
         )
-        for number, name in enumerate(participant.conditions, 1)
+        for number, name in enumerate(participant.arm, 1)
     ]
 
 
@@ -134,6 +137,7 @@ def may_review(study: Study, participant: Participant) -> bool:
     return (
         study.definition.design.review
         and not review_waits(study)
+        and obstacle(study, participant) is None
         and participant.status == ParticipantStatus.FINISHED
         and participant.review_ended_at is None
     )

@@ -13,7 +13,7 @@ from phasepanel.survey.models import Participant, ParticipantStatus, Question
 from phasepanel.survey.steps import may_review
 
 _HELD = (
-    select(Question.id, Participant, Study, Stimulus.condition, Stimulus.path)
+    select(Question.id, Participant, Study, Question.condition, Stimulus.path)
     .join_from(Question, Participant)
     .join(Study)
     .join_from(Question, Stimulus)
@@ -37,7 +37,7 @@ def serve_stimulus(session: Session, *, slug: str, code: str, question_id: str) 
         raise refusal
     question, participant, study, condition, path = row
     if participant.status == ParticipantStatus.STARTED:
-        reached = participant.conditions[: participant.section]
+        reached = participant.arm[: participant.section]
         if condition not in reached or obstacle(study, participant):
             raise refusal
         participant.active_at = utcnow()

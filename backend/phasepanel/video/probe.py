@@ -87,7 +87,8 @@ def _probe(path: Path, _version: object) -> Info:
 
 def _rates(container: InputContainer, stream: VideoStream) -> tuple[Fraction, Fraction]:
     base = base_rate(stream)
-    mean = Fraction(stream.average_rate or base)
+    average = stream.average_rate or base
+    mean = Fraction(average.numerator, average.denominator)
     # The means of AVI and MPG count fillers or miss frames. A tiny difference is rounding.
     if container.format.name in ("avi", "mpeg") or abs(mean / base - 1) < 1e-4:
         return base, base

@@ -48,7 +48,8 @@ def stands_alone(frame: VideoFrame) -> bool:
 def base_rate(stream: VideoStream) -> Fraction:
     # MPG stamps only some frames, and FFmpeg's guess from those can be far too low.
     stated = stream.codec_context.framerate if stream.container.format.name == "mpeg" else None
-    return Fraction(stated or stream.guessed_rate or stream.average_rate or 25)
+    rate = stated or stream.guessed_rate or stream.average_rate or 25
+    return Fraction(rate.numerator, rate.denominator)
 
 
 def decode_all(

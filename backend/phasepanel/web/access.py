@@ -1,21 +1,20 @@
 """Who is asking, and whether they may. Every researchers' route depends on one of these."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated
 
 from fastapi import Depends, HTTPException, Query, Request, Response
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
-from sqlalchemy.orm import Session
 
-from phasepanel.accounts import audit, tokens
+from phasepanel.accounts import tokens
 from phasepanel.accounts.members import role_in
 from phasepanel.accounts.models import Researcher, StudyRole, TokenKind
+from phasepanel.actions.change import Caller
 from phasepanel.db.paging import Window
 from phasepanel.db.store import Store
 from phasepanel.studies.models import Study
-from phasepanel.studies.service import get_study, lock_study, no_such_study
+from phasepanel.studies.service import get_study, no_such_study
 from phasepanel.web.context import StoreDep, set_cookie
 
 SESSION_COOKIE = "phasepanel_session"
@@ -59,16 +58,9 @@ class Access:
     study: Study
     role: StudyRole
 
-    @contextmanager
-    def change(self, action: str) -> Iterator[tuple[Session, Study]]:
-        """One transaction that holds the study's lock, and is audited as `action`."""
-        with self.store.write() as session:
-            study = lock_study(session, study_id=self.study.id)
-            self.record(session, action)
-            yield session, study
-
-    def record(self, session: Session, action: str) -> None:
-        audit.record(session, actor=self.researcher.name, action=action, study_id=self.study.id)
+    @property
+    def caller(self) -> Caller:
+        return Caller(self.store, self.study.id, self.researcher)
 
 
 def access_to(store: Store, researcher: Researcher, slug: str, needed: StudyRole) -> Access:

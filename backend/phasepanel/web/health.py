@@ -6,8 +6,8 @@ import time
 from fastapi import APIRouter, Request
 from fastapi.responses import JSONResponse
 
+from phasepanel.operations.doctor import Finding, check_database, problems
 from phasepanel.web.context import StoreDep
-from phasepanel.workflows.doctor import Finding, check_database, problems
 
 _REUSED_S = 10
 _examining = threading.Lock()

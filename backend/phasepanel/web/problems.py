@@ -9,8 +9,8 @@ from sqlalchemy.exc import OperationalError
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 from starlette.exceptions import HTTPException
 
-from phasepanel.errors import ConflictError, NotFoundError, UserError
-from phasepanel.web.api.wording import without_commands
+from phasepanel.errors import ConflictError, ForbiddenError, NotFoundError, UserError
+from phasepanel.web.advice import REMEDIES, with_advice
 from phasepanel.web.context import page
 
 _TITLES = {
@@ -34,7 +34,6 @@ def add_problem_handlers(app: FastAPI) -> None:
 
 async def _respond(request: Request, error: Exception) -> Response:
     status, message = _explain(error)
-    message = without_commands(message)
     wants_page = "text/html" in request.headers.get("accept", "")
     if status == 401 and (wants_page or request.url.path.startswith("/admin")):
         return RedirectResponse(f"/admin/sign-in?{urlencode({'next': _way_back(request)})}", 303)
@@ -44,10 +43,16 @@ async def _respond(request: Request, error: Exception) -> Response:
             "problem.html", {"title": title, "message": message}, status=status
         )
     else:
-        response = JSONResponse({"detail": message}, status)
+        response = JSONResponse({"detail": message} | _for_programs(error), status)
     if isinstance(error, HTTPException):
         response.headers.update(error.headers or {})
     return response
+
+
+def _for_programs(error: Exception) -> dict[str, object]:
+    if not isinstance(error, UserError):
+        return {}
+    return {"code": error.code, "values": error.values, "remedies": REMEDIES.get(error.code, {})}
 
 
 def _way_back(request: Request) -> str:
@@ -60,11 +65,13 @@ def _way_back(request: Request) -> str:
 def _explain(error: Exception) -> tuple[int, str]:
     match error:
         case NotFoundError():
-            return 404, str(error)
+            return 404, with_advice(error)
+        case ForbiddenError():
+            return 403, with_advice(error)
         case ConflictError():
-            return 409, str(error)
+            return 409, with_advice(error)
         case UserError():
-            return 400, str(error)
+            return 400, with_advice(error)
         case HTTPException(status_code=404, detail="Not Found"):
             return 404, "Check that you have the whole link."
         case HTTPException():

@@ -11,14 +11,14 @@ from multiprocessing.process import BaseProcess
 
 from sqlalchemy.exc import OperationalError
 
+from phasepanel.backup.schedule import back_up_if_due
 from phasepanel.db.store import Store
 from phasepanel.errors import UserError
 from phasepanel.jobs.attempts import SWEEP_EVERY_S, sweep
 from phasepanel.logs import log_as_json
+from phasepanel.restrictions.copies import complete_copies
 from phasepanel.settings import Settings
 from phasepanel.survey.downtime import note_serving
-from phasepanel.workflows.backup_access import note_changes
-from phasepanel.workflows.backup_schedule import back_up_if_due
 
 _BACKUP_CHECK_S = 60
 
@@ -49,12 +49,12 @@ def background_tasks(store: Store) -> Iterator[None]:
             logger.info("A backup was taken.", extra={"file": path.name})
 
     note_server_alive()
+    complete_copies(store)
     start_runner_if_dead()
     for task in (
         ("Starting the job runner", SWEEP_EVERY_S, start_runner_if_dead),
         ("Noting that the server runs", SWEEP_EVERY_S, note_server_alive),
         ("Sweeping jobs", SWEEP_EVERY_S, lambda: sweep(store)),
-        ("Noting masks and tokens", SWEEP_EVERY_S, lambda: note_changes(store)),
         ("The backup", _BACKUP_CHECK_S, back_up),
     ):
         threading.Thread(target=_repeat, args=[*task, stop], daemon=True).start()

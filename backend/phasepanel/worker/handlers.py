@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 
+from phasepanel.actions.import_jobs import run_import
+from phasepanel.actions.reporting import ReportJob, make_report
 from phasepanel.items import jobs as item_jobs
 from phasepanel.items.service import PrepareJob
 from phasepanel.jobs.attempts import Attempt
@@ -13,8 +15,6 @@ from phasepanel.runs.estimates import estimate
 from phasepanel.runs.folds import train_fold
 from phasepanel.runs.jobs import cache_features, cache_frames
 from phasepanel.runs.predictions import refresh_predictions
-from phasepanel.workflows.intake import run_import
-from phasepanel.workflows.reporting import ReportJob, discard_reports, make_report
 
 Handler = Callable[[Attempt], None]
 
@@ -29,7 +29,6 @@ def _handles(
 def _prepare(attempt: Attempt, job: PrepareJob) -> None:
     item_jobs.prepare(attempt, job)
     with attempt.write() as session:
-        discard_reports(session, study_id=attempt.study_id)
         refresh_predictions(
             session, procedure_id=job.procedure_id, media_dir=attempt.store.media_dir
         )

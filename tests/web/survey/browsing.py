@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import uvicorn
 from sqlalchemy import select
 
-from phasepanel.studies.service import survey_path
+from phasepanel.studies.links import survey_path
 from phasepanel.survey.models import Question, Response
 from phasepanel.web.app import create_app
 from phasepanel.web.server import listen

@@ -8,8 +8,8 @@ from sqlalchemy import select
 
 from phasepanel.db.base import Base, utcnow
 from phasepanel.items.models import Item, ItemStatus
+from phasepanel.studies.links import survey_path
 from phasepanel.studies.models import Study, StudyStatus
-from phasepanel.studies.service import survey_path
 from phasepanel.survey.models import Assignment, Feedback, Participant, Question, Response
 from phasepanel.web.app import create_app
 from phasepanel.web.survey import preview

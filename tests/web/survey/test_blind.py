@@ -11,7 +11,7 @@ from sqlalchemy import select
 
 from phasepanel.items.models import Item, Stimulus
 from phasepanel.procedures.models import Procedure
-from phasepanel.studies.service import survey_path
+from phasepanel.studies.links import survey_path
 from phasepanel.survey.arms import arms_of
 from phasepanel.survey.models import Participant, Question, Role
 from phasepanel.web.app import create_app
@@ -48,7 +48,7 @@ def transcript(store, slug, shift, changes):
     with store.write() as session:
         session.add_all(
             Participant(
-                study_id=study.id, cohort="live", protocol_hash="", profile={}, conditions=list(arm)
+                study_id=study.id, cohort="live", protocol_hash="", profile={}, arm=list(arm)
             )
             for arm in arms_of(study.definition)[:-1]
         )

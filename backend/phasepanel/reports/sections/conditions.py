@@ -10,7 +10,6 @@ from phasepanel.reports.charts.distributions import Violins, violins
 from phasepanel.reports.content import Block, Field, Plot, Row, Table, or_missing, p_value, percent
 from phasepanel.reports.data import NO_READERS, StudyData, grouped
 from phasepanel.stats.corrections import bonferroni, holm
-from phasepanel.survey.arms import section_count
 
 VIOLINS = (
     "Each dot is a participant and each bar a mean. A violin's area is proportional to its number "
@@ -43,7 +42,7 @@ def order_caveat(data: StudyData) -> str:
             "Order was counterbalanced. A snippet gives its still away, so each participant counts "
             "with their first section only."
         )
-    if section_count(data.definition) == 1:
+    if data.definition.section_count == 1:
         return ""
     return (
         "Every participant met the conditions in the same order, so condition and order are "

@@ -36,13 +36,12 @@ def _written(value: object) -> str:
 
 
 def _participant_departures(data: StudyData) -> list[str]:
-    protocol = data.definition.protocol_hash
     counts = {
         "Participants excluded by a researcher": sum(
             (person.exclusion or "").startswith(BY_RESEARCHER) for person in data.participants
         ),
         "Participants in the analysis who met an earlier protocol": sum(
-            person.protocol_hash != protocol for person in data.analysed.values()
+            person.protocol_hash != data.protocol_hash for person in data.analysed.values()
         ),
         "Items withdrawn, for people and models alike": len(data.withdrawn_items),
         "Amendments that added a mask, which earlier readers did not have": data.mask_amendments,

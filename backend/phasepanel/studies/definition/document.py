@@ -1,6 +1,6 @@
 """The whole study file."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, StringConstraints, model_validator
@@ -8,12 +8,14 @@ from pydantic import Field, StringConstraints, model_validator
 from phasepanel.annotations.labels import label_key
 from phasepanel.hashing import digest
 from phasepanel.studies.definition.analysis import EVERYONE, Analysis, check_analysis
+from phasepanel.studies.definition.arms import Arm, arms_of
 from phasepanel.studies.definition.base import Name, Section, require_unique
 from phasepanel.studies.definition.phases import Labels, Phase
-from phasepanel.studies.definition.picture import Picture
+from phasepanel.studies.definition.picture import Mask, Picture
 from phasepanel.studies.definition.sampling import PAPER_CONDITIONS, Condition, Sampling
 from phasepanel.studies.definition.survey import Access, Design, FormQuestion, Texts, check_survey
 from phasepanel.studies.definition.training import Training, check_models
+from phasepanel.studies.prompts import CONFIDENCE, PHASE, Choice, Prompt, Scale
 
 Slug = Annotated[str, StringConstraints(pattern=r"^[a-z0-9][a-z0-9_-]{0,49}$")]
 
@@ -108,6 +110,42 @@ class Definition(Section):
     def snippet_lengths_s(self) -> tuple[int, ...]:
         return tuple(sorted(c.length_s for c in self.conditions if c.length_s))
 
+    @property
+    def lengths_s(self) -> tuple[int, ...]:
+        """The lengths at which each item is cut, shortest first. 0 is the still."""
+        return tuple(sorted({condition.length_s for condition in self.conditions}))
+
+    def length_of(self, condition: str) -> int | None:
+        """None if the study has no condition of this name."""
+        return next((c.length_s for c in self.conditions if c.name == condition), None)
+
+    @property
+    def arms(self) -> tuple[Arm, ...]:
+        return arms_of(self.conditions, counterbalanced=self.design.order == "counterbalanced")
+
+    @property
+    def section_count(self) -> int:
+        """How many conditions each participant meets."""
+        return len(self.arms[0])
+
+    @property
+    def order_varies(self) -> bool:
+        """Whether some participants meet the snippets before the stills."""
+        return self.design.order == "counterbalanced" and self.section_count > 1
+
+    @property
+    def phase_prompt(self) -> Choice:
+        return Choice(PHASE, self.phase_names)
+
+    @property
+    def prompts(self) -> dict[str, Prompt]:
+        """What is asked about each stimulus, keyed by the prompt's key."""
+        return {PHASE: self.phase_prompt, CONFIDENCE: Scale(CONFIDENCE, 1, 5)}
+
+    def with_masks(self, masks: Iterable[Mask]) -> Self:
+        picture = self.picture.model_copy(update={"masks": tuple(masks)})
+        return self.model_copy(update={"picture": picture})
+
     def group_of(self, answers: Mapping[str, str]) -> str | None:
         """The analysis group of a participant with this profile."""
         if self.analysis.group_by is None:
@@ -117,19 +155,18 @@ class Definition(Section):
         )
 
     def protocol(self) -> dict[str, object]:
-        """What participants meet, by section. It is frozen by the first live response."""
-        document = self.model_dump(mode="json")
+        """What participants meet, by section. It is frozen by the first live response.
+
+        Settings at their defaults are left out, so that a release can add one without changing it.
+        """
+        document = self.model_dump(mode="json", exclude_defaults=True)
         sections = ("seed", "sampling", "texts", "design", "profile", "feedback")
         return {
             "phases": [[phase.name, phase.description] for phase in self.phases],
             "conditions": [[condition.name, condition.length_s] for condition in self.conditions],
-            **{section: document[section] for section in sections},
+            **{section: document.get(section) for section in sections},
         }
 
     @property
     def hash(self) -> str:
         return digest(self.model_dump(mode="json"))
-
-    @property
-    def protocol_hash(self) -> str:
-        return digest(self.protocol())

@@ -11,6 +11,7 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from phasepanel.accounts.models import Researcher, StudyRole
+from phasepanel.analysis.next_step import STAGES, Step, next_step
 from phasepanel.items.service import PrepareJob
 from phasepanel.jobs.models import Job, JobStatus
 from phasepanel.jobs.payloads import Payload
@@ -18,10 +19,8 @@ from phasepanel.jobs.service import is_kind, jobs_of
 from phasepanel.runs.payloads import FoldJob
 from phasepanel.studies.models import Study
 from phasepanel.web.access import Access
-from phasepanel.web.api.wording import without_commands
 from phasepanel.web.context import page, templates
 from phasepanel.web.health import recent_problems
-from phasepanel.workflows.checklist import STAGES, Step, next_step
 
 
 def admin_page(request: Request, me: Researcher, name: str, /, **values: Any) -> HTMLResponse:
@@ -88,6 +87,5 @@ templates.filters |= {
     "clock": _clock,
     "time": _time,
     "grouped": "{:,}".format,
-    "without_commands": without_commands,
     "segment": lambda text: quote(text, safe=""),
 }

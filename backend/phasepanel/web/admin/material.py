@@ -2,6 +2,8 @@
 
 from fastapi import APIRouter, Request, Response
 
+from phasepanel.actions import import_jobs
+from phasepanel.analysis import explorer, monitoring
 from phasepanel.annotations.options import READ_OPTIONS
 from phasepanel.db.paging import Window
 from phasepanel.items import review
@@ -12,11 +14,10 @@ from phasepanel.procedures.models import Procedure
 from phasepanel.procedures.service import get_procedure, recording_of
 from phasepanel.procedures.uploads import Uploads
 from phasepanel.runs.activation import latest_map_job
-from phasepanel.survey.models import Cohort
+from phasepanel.studies.models import Cohort
 from phasepanel.web.access import Editor, Paged, Viewer
 from phasepanel.web.admin.frame import study_page
 from phasepanel.web.api.items import Filtered
-from phasepanel.workflows import explorer, intake, monitoring
 
 router = APIRouter(prefix="/admin/studies/{slug}")
 
@@ -37,8 +38,8 @@ def import_page(request: Request, access: Editor) -> Response:
             access,
             "import",
             files=Uploads(access.store.media_dir, access.study.id).files(),
-            folders=intake.server_folders(access.store) if access.researcher.is_owner else [],
-            job=intake.last_import(session, study=access.study),
+            folders=import_jobs.server_folders(access.store) if access.researcher.is_owner else [],
+            job=import_jobs.last_import(session, study=access.study),
             options=IMPORT_OPTIONS,
             read_options=READ_OPTIONS,
         )

@@ -6,11 +6,15 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse
 
 from phasepanel.accounts.models import StudyRole
+from phasepanel.actions.reporting import ReportJob
+from phasepanel.analysis import monitoring
+from phasepanel.analysis.next_step import expected_precision
 from phasepanel.exports.service import FORMATS, TABLES
 from phasepanel.jobs.service import latest_job
 from phasepanel.reports.overview import overview
+from phasepanel.reports.stored import PAGE, report_file
+from phasepanel.studies.models import Cohort
 from phasepanel.studies.service import NEXT_STATUSES
-from phasepanel.survey.models import Cohort
 from phasepanel.survey.pool import load_pool
 from phasepanel.web import survey
 from phasepanel.web.access import Editor, Paged, Viewer
@@ -18,9 +22,6 @@ from phasepanel.web.admin.frame import study_page
 from phasepanel.web.admin.study_form import study_form
 from phasepanel.web.api import studies, team
 from phasepanel.web.context import stored_file
-from phasepanel.workflows import monitoring
-from phasepanel.workflows.checklist import expected_precision
-from phasepanel.workflows.reporting import PAGE, ReportJob, report_file
 
 router = APIRouter(prefix="/admin/studies/{slug}")
 
@@ -57,7 +58,7 @@ def checklist(request: Request, access: Editor) -> Response:
 
 @router.post("/preview")
 def preview(request: Request, access: Editor) -> Response:
-    return survey.preview(request, access.store, slug=access.study.slug)
+    return survey.preview(request, access.caller, slug=access.study.slug)
 
 
 @router.get("/file")

@@ -2,6 +2,7 @@
 
 from fastapi import APIRouter, Request, Response
 
+from phasepanel.analysis.run_list import run_of, run_rows
 from phasepanel.db.paging import paginate
 from phasepanel.jobs.models import Job, JobStatus
 from phasepanel.jobs.service import get_job, jobs_of, latest_job
@@ -11,7 +12,6 @@ from phasepanel.runs.scores import run_scores, summary_of
 from phasepanel.runs.service import run_job_ids
 from phasepanel.web.access import Paged, Viewer
 from phasepanel.web.admin.frame import study_page
-from phasepanel.workflows.training import run_of, run_rows
 from phasepanel_spec.models import OFFERED_MODELS
 
 router = APIRouter(prefix="/admin/studies/{slug}")

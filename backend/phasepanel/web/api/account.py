@@ -7,10 +7,9 @@ from fastapi import APIRouter, HTTPException, Request, Response
 from pydantic import BaseModel, StringConstraints
 
 from phasepanel.accounts import audit, members, passwords, service, tokens
-from phasepanel.accounts.models import Researcher, TokenKind
+from phasepanel.actions import accounts, team
 from phasepanel.db.paging import Page, paginate
 from phasepanel.errors import UserError
-from phasepanel.studies.models import Study
 from phasepanel.web.access import SESSION_COOKIE, Paged, SignedIn, Visitor, keep_signed_in
 from phasepanel.web.api.shapes import AuditRow, Label, Row
 from phasepanel.web.context import StoreDep
@@ -53,9 +52,7 @@ def sign_in(given: Credentials, store: StoreDep, request: Request, response: Res
 
 @router.delete("/session", status_code=204)
 def sign_out(store: StoreDep, request: Request, response: Response) -> None:
-    with store.write() as session:
-        secret = request.cookies.get(SESSION_COOKIE, "")
-        tokens.spend(session, secret=secret, kind=TokenKind.SESSION)
+    accounts.sign_out(store, request.cookies.get(SESSION_COOKIE, ""))
     response.delete_cookie(SESSION_COOKIE)
 
 
@@ -67,19 +64,12 @@ def accept_invitation(
     with store.read() as session:
         members.get_invitation(session, secret=given.token)
     password_hash = "" if visitor else passwords.hash_password(given.password)
-    with store.write() as session:
-        invitation = members.get_invitation(session, secret=given.token, lock=True)
-        if visitor is None:
-            if given.name is None:
-                raise UserError("Choose a name to sign in with.")
-            visitor = Researcher()
-            service.set_credentials(
-                session, researcher=visitor, name=given.name, password_hash=password_hash
-            )
-            secret = service.start_session(session, researcher=visitor, how="an invitation")
-            keep_signed_in(request, response, secret)
-        members.accept(session, invitation=invitation, researcher=visitor)
-        return {"slug": session.get_one(Study, invitation.study_id).slug}
+    study, secret = team.accept_invitation(
+        store, given.token, researcher=visitor, name=given.name, password_hash=password_hash
+    )
+    if secret:
+        keep_signed_in(request, response, secret)
+    return {"slug": study.slug}
 
 
 @router.put("/account", status_code=204)
@@ -90,12 +80,7 @@ def set_name_and_password(
     if me.password_hash and not passwords.matches(given.current_password, me.password_hash):
         raise UserError("The current password is wrong.")
     password_hash = passwords.hash_password(given.password)
-    with store.write() as session:
-        me = session.get_one(Researcher, me.id)
-        service.set_credentials(
-            session, researcher=me, name=given.name, password_hash=password_hash
-        )
-        secret = service.start_session(session, researcher=me, how="their password")
+    secret = accounts.set_credentials(store, me, name=given.name, password_hash=password_hash)
     keep_signed_in(request, response, secret)
 
 
@@ -109,15 +94,12 @@ def list_tokens(store: StoreDep, me: SignedIn) -> list[TokenRow]:
 def make_token(given: NewToken, store: StoreDep, me: SignedIn) -> dict[str, str]:
     """The token has your rights, and is shown only this once."""
     with store.write() as session:
-        audit.record(session, actor=me.name, action=f"Made the API token {given.name}")
-        return {"token": tokens.issue(session, researcher=me, kind=TokenKind.API, name=given.name)}
+        return {"token": accounts.make_token(session, me, name=given.name, actor=me.name)}
 
 
 @router.delete("/tokens/{token_id}", status_code=204)
 def revoke_token(token_id: str, store: StoreDep, me: SignedIn) -> None:
-    with store.write() as session:
-        token = tokens.revoke(session, researcher=me, public_id=token_id)
-        audit.record(session, actor=me.name, action=f"Revoked the API token {token.name}")
+    accounts.revoke_token(store, me, token_id)
 
 
 @router.get("/audit")

@@ -5,18 +5,18 @@ from typing import Annotated
 from fastapi import APIRouter, Depends
 from fastapi.responses import FileResponse
 
+from phasepanel.actions import items
+from phasepanel.analysis import explorer
+from phasepanel.analysis.run_list import run_of
 from phasepanel.db.paging import Page
 from phasepanel.errors import NotFoundError
 from phasepanel.items import review
 from phasepanel.items.models import Item, ItemStatus
 from phasepanel.runs.activation import map_path, request_map
-from phasepanel.survey.models import Cohort
+from phasepanel.studies.models import Cohort
 from phasepanel.web.access import Editor, Paged, Viewer
 from phasepanel.web.api.shapes import JobRow, Label, Reason
 from phasepanel.web.context import stored_file
-from phasepanel.workflows import amending, explorer
-from phasepanel.workflows.reporting import discard_reports
-from phasepanel.workflows.training import run_of
 
 router = APIRouter(prefix="/studies/{slug}", tags=["Items"])
 
@@ -58,37 +58,28 @@ def get_stimulus(item_id: str, condition: str, access: Viewer) -> FileResponse:
         item = review.get_item(session, study=access.study, public_id=item_id)
         media_dir = access.store.media_dir
         return stored_file(
-            explorer.stimulus_path(item=item, condition=condition, media_dir=media_dir)
+            explorer.stimulus_path(
+                study=access.study, item=item, condition=condition, media_dir=media_dir
+            )
         )
 
 
 @router.post("/items/{item_id}/redraw", status_code=202)
 def redraw_item(item_id: str, access: Editor) -> JobRow:
     """Replace it by another second of its phase. The report counts every redraw."""
-    with access.change(f"Redrew the item {item_id}") as (session, study):
-        item = review.get_item(session, study=study, public_id=item_id)
-        discard_reports(session, study_id=study.id)
-        return JobRow.of(review.redraw(session, study=study, item=item)[1])
+    return JobRow.of(items.redraw_items(access.caller, [item_id])[0].job)
 
 
 @router.post("/items/{item_id}/withdrawal", status_code=204)
 def withdraw_item(item_id: str, given: Reason, access: Editor) -> None:
     """An amendment: it is served no more, and leaves the analysis for people and models."""
-    with access.change(f"Amendment: withdrew the item {item_id}. {given.reason}") as (
-        session,
-        study,
-    ):
-        item = review.get_item(session, study=study, public_id=item_id)
-        amending.withdraw_items(session, study=study, items=[item])
+    items.withdraw_item(access.caller, item_id, reason=given.reason)
 
 
 @router.put("/items/{item_id}/label", status_code=204)
 def correct_label(item_id: str, given: Correction, access: Editor) -> None:
     """An amendment: the report gains a sensitivity analysis with the corrected labels."""
-    action = f"Amendment: corrected the item {item_id} to {given.phase}. {given.reason}"
-    with access.change(action) as (session, study):
-        item = review.get_item(session, study=study, public_id=item_id)
-        amending.correct_label(session, study=study, item=item, phase=given.phase)
+    items.correct_label(access.caller, item_id, phase=given.phase, reason=given.reason)
 
 
 @router.post("/items/{item_id}/maps/{run_id}", status_code=202)

@@ -2,6 +2,7 @@ from typing import Any
 
 from fastapi import APIRouter
 
+from phasepanel.actions import jobs
 from phasepanel.db.paging import Page, paginate
 from phasepanel.jobs import service
 from phasepanel.jobs.models import JobStatus
@@ -33,16 +34,10 @@ def get_job(job_id: str, access: Viewer) -> JobDetail:
 @router.post("/{job_id}/cancel", status_code=204)
 def cancel_job(job_id: str, access: Editor) -> None:
     """Jobs that wait for it are cancelled too."""
-    with access.store.write() as session:
-        job = service.get_job(session, public_id=job_id, study_id=access.study.id)
-        service.cancel(session, job_ids=[job.id])
-        access.record(session, f"Cancelled the job {job.title}")
+    jobs.cancel_job(access.caller, job_id)
 
 
 @router.post("/{job_id}/retry", status_code=204)
 def retry_job(job_id: str, access: Editor) -> None:
     """Queue a failed or cancelled job again, and those that wait for it."""
-    with access.store.write() as session:
-        job = service.get_job(session, public_id=job_id, study_id=access.study.id)
-        service.retry(session, job_ids=[job.id])
-        access.record(session, f"Retried the job {job.title}")
+    jobs.retry_job(access.caller, job_id)

@@ -1,11 +1,11 @@
 from fastapi import APIRouter
 
+from phasepanel.actions.participants import exclude_participant, include_participant
+from phasepanel.analysis import monitoring
 from phasepanel.db.paging import Page
-from phasepanel.survey.models import Cohort
+from phasepanel.studies.models import Cohort
 from phasepanel.web.access import Editor, Paged, Viewer
 from phasepanel.web.api.shapes import Reason
-from phasepanel.workflows import monitoring
-from phasepanel.workflows.amending import exclude_participant
 
 router = APIRouter(prefix="/studies/{slug}", tags=["Participants"])
 
@@ -27,12 +27,10 @@ def list_participants(
 
 @router.put("/participants/{participant_id}/exclusion", status_code=204)
 def exclude(participant_id: str, given: Reason, access: Editor) -> None:
-    """Leave them out of the analysis. Their answers stay, and the report counts it."""
-    with access.change(f"Excluded {participant_id}. {given.reason}") as (session, study):
-        exclude_participant(session, study=study, public_id=participant_id, reason=given.reason)
+    """Leave them out of the analysis, and free their seat. Their answers stay."""
+    exclude_participant(access.caller, participant_id, reason=given.reason)
 
 
 @router.delete("/participants/{participant_id}/exclusion", status_code=204)
 def include_again(participant_id: str, access: Editor) -> None:
-    with access.change(f"Included {participant_id} again") as (session, study):
-        exclude_participant(session, study=study, public_id=participant_id, reason=None)
+    include_participant(access.caller, participant_id)

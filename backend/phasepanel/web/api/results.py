@@ -7,14 +7,16 @@ from tempfile import TemporaryFile
 from fastapi import APIRouter, Response
 from fastapi.responses import FileResponse, StreamingResponse
 
+from phasepanel.accounts.events import Downloaded
+from phasepanel.actions.reporting import request_report
 from phasepanel.exports.archive import write_archive
 from phasepanel.exports.service import FORMATS, export
 from phasepanel.reports.overview import Overview, overview
-from phasepanel.survey.models import Cohort
+from phasepanel.reports.stored import report_file
+from phasepanel.studies.models import Cohort
 from phasepanel.web.access import Access, Viewer
 from phasepanel.web.api.shapes import JobRow
 from phasepanel.web.context import attachment, stored_file
-from phasepanel.workflows.reporting import report_file, request_report
 
 router = APIRouter(prefix="/studies/{slug}", tags=["Results"])
 
@@ -85,6 +87,5 @@ def _download(access: Access, chunks: Iterator[bytes], name: str, kind: str | No
 
 
 def _audited(access: Access, name: str) -> dict[str, str]:
-    with access.store.write() as session:
-        access.record(session, f"Downloaded {name}")
+    access.caller.note(Downloaded(name=name))
     return attachment(f"{access.study.slug}-{name}")

@@ -1,21 +1,20 @@
+"""Training runs, and following them."""
+
+from functools import partial
 from typing import Annotated, Any
 
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
+from phasepanel.actions import runs
+from phasepanel.analysis.run_list import RunRow, run_of, run_rows
 from phasepanel.db.paging import Page
-from phasepanel.jobs import service as jobs
-from phasepanel.runs import service
-from phasepanel.runs.estimates import request_estimate
-from phasepanel.runs.labels import run_label
 from phasepanel.runs.outdated import (
     outdated_runs,
 )
 from phasepanel.runs.plans import plan_training
 from phasepanel.web.access import Editor, Paged, Viewer
 from phasepanel.web.api.shapes import JobRow, Label
-from phasepanel.workflows.reporting import discard_reports
-from phasepanel.workflows.training import RunRow, run_of, run_rows
 from phasepanel_spec.models import Recipe
 
 router = APIRouter(prefix="/studies/{slug}/runs", tags=["Runs"])
@@ -42,12 +41,8 @@ def train(given: NewRuns, access: Editor) -> list[JobRow]:
 
     Before a long run, the first job measures how long it will take, and says so in its log.
     """
-    media_dir = access.store.media_dir
-    with access.change("Started training") as (session, study):
-        plans = plan_training(session, study=study, media_dir=media_dir, **dict(given))
-        estimate = request_estimate(session, study=study, media_dir=media_dir, plans=plans)
-        folds = service.request_runs(session, study=study, media_dir=media_dir, plans=plans)[1]
-        return [JobRow.of(job) for job in (estimate, *folds) if job]
+    started = runs.train(access.caller, partial(plan_training, **dict(given)), with_estimate=True)
+    return [*map(JobRow.of, started.jobs)]
 
 
 @router.get("/{run_id}")
@@ -66,24 +61,16 @@ def get_run(run_id: str, access: Viewer) -> dict[str, Any]:
 
 @router.post("/{run_id}/cancel", status_code=204)
 def cancel_run(run_id: str, access: Editor) -> None:
-    with access.store.write() as session:
-        run = run_of(session, study=access.study, public_id=run_id)
-        jobs.cancel(session, job_ids=service.run_job_ids(run))
-        access.record(session, f"Cancelled the run {run_label(session, run=run)}")
+    runs.cancel_run(access.caller, run_id)
 
 
 @router.post("/{run_id}/retry", status_code=204)
 def retry_run(run_id: str, access: Editor) -> None:
     """Its unfinished folds go on from their last epoch."""
-    with access.store.write() as session:
-        run = run_of(session, study=access.study, public_id=run_id)
-        jobs.retry(session, job_ids=service.run_job_ids(run))
-        access.record(session, f"Retried the run {run_label(session, run=run)}")
+    runs.retry_run(access.caller, run_id)
 
 
 @router.delete("/{run_id}", status_code=204)
 def delete_run(run_id: str, access: Editor) -> None:
     """With its weights and predictions."""
-    with access.change(f"Deleted the run {run_id}") as (session, study):
-        service.delete_run(session, study=study, run=run_of(session, study=study, public_id=run_id))
-        discard_reports(session, study_id=study.id)
+    runs.delete_run(access.caller, run_id)

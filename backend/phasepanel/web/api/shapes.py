@@ -1,10 +1,11 @@
 """Shapes that several routes take or give."""
 
 from datetime import datetime
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 from pydantic import AliasChoices, BaseModel, Field, StringConstraints
 
+from phasepanel.errors import Code
 from phasepanel.jobs.models import JobStatus
 from phasepanel.studies.definition.base import Name
 
@@ -37,6 +38,8 @@ class JobRow(Row):
 class AuditRow(Shape):
     at: datetime
     actor: str
+    kind: str
+    details: dict[str, Any]
     action: str
 
 
@@ -48,4 +51,6 @@ class Problem(BaseModel):
     """The cause and the fix. Each key of `remedies`, set to true in the body, gets past it."""
 
     detail: str
+    code: Code | None = None
+    values: dict[str, str | int] = {}
     remedies: dict[str, str] = {}

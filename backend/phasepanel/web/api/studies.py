@@ -3,25 +3,25 @@
 from datetime import datetime
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Body, HTTPException, Request, Response
+from fastapi import APIRouter, Body, Request, Response
 from pydantic import BaseModel
 
-from phasepanel.accounts import audit, members
+from phasepanel.accounts import members
 from phasepanel.accounts.models import StudyRole
+from phasepanel.actions import life_cycle, studies
+from phasepanel.analysis.next_step import expected_precision, next_step
 from phasepanel.db.paging import Page, page_of
-from phasepanel.errors import ConflictError, UserError
+from phasepanel.errors import UserError
 from phasepanel.studies import service
-from phasepanel.studies.definition.document import Definition, Slug
+from phasepanel.studies.definition.document import Slug
 from phasepanel.studies.file import parse_study_file, preset_text, study_file_text, validate
+from phasepanel.studies.links import survey_path
 from phasepanel.studies.models import Study, StudyStatus
 from phasepanel.studies.protocol import protocol_text
 from phasepanel.survey.qr import qr_image
-from phasepanel.web.access import Access, Editor, Owner, Paged, SignedIn, Viewer, access_to
+from phasepanel.web.access import Editor, Owner, Paged, SignedIn, Viewer, access_to
 from phasepanel.web.api.shapes import Label
 from phasepanel.web.context import StoreDep, absolute_url, attachment
-from phasepanel.workflows.checklist import expected_precision, next_step
-from phasepanel.workflows.deleting import delete_study
-from phasepanel.workflows.studies import change_status, update_study
 
 router = APIRouter(prefix="/studies", tags=["Studies"])
 
@@ -79,9 +79,6 @@ def list_studies(store: StoreDep, me: SignedIn, window: Paged) -> Page[StudyRow]
 @router.post("", status_code=201)
 def create_study(given: NewStudy, store: StoreDep, me: SignedIn) -> StudyRow:
     """From a `preset` (rapn, cholec80, blank), or as a `copy_of` another study's file."""
-    with store.read() as session:
-        if not members.may_create_studies(session, researcher=me):
-            raise HTTPException(403, "Only owners create studies. Ask one to invite you.")
     if given.copy_of:
         document = access_to(
             store, me, given.copy_of, StudyRole.VIEWER
@@ -91,12 +88,7 @@ def create_study(given: NewStudy, store: StoreDep, me: SignedIn) -> StudyRow:
         preset = preset_text(given.preset or "blank").encode()
         document = parse_study_file(preset, name="The preset").model_dump()
     names = given.model_dump(include={"slug", "title"}, exclude_none=True)
-    with store.write() as session:
-        study = service.create_study(
-            session, definition=validate(document | names, name="The study")
-        )
-        members.grant(session, researcher=me, study_id=study.id, role=StudyRole.OWNER)
-        audit.record(session, actor=me.name, action="Created the study", study_id=study.id)
+    study = studies.create_study(store, validate(document | names, name="The study"), researcher=me)
     return StudyRow.of(study, StudyRole.OWNER)
 
 
@@ -115,8 +107,7 @@ def delete(access: Owner, confirm: Annotated[str, Body(embed=True)]) -> None:
     """Delete its answers, derived files and uploads for good. `confirm` repeats the slug."""
     if confirm != access.study.slug:
         raise UserError(f"To delete the study, confirm with its slug: {access.study.slug}")
-    with access.change("Deleted the study") as (session, study):
-        delete_study(session, study=study, actor=access.researcher.name)
+    studies.delete_study(access.caller)
 
 
 @router.get("/{slug}/definition")
@@ -127,8 +118,11 @@ def get_definition(access: Viewer) -> dict[str, Any]:
 
 @router.put("/{slug}/definition", status_code=204)
 def replace_definition(document: dict[str, Any], access: Editor, based_on: str = "") -> None:
-    """With `based_on`, the study's `definition_hash`, someone else's edit is never overwritten."""
-    _update(access, validate(document, name="The study"), based_on)
+    """With `based_on`, the study's `definition_hash`, someone else's edit is never overwritten.
+
+    The study keeps its masks, even those that the new file lacks.
+    """
+    studies.update_study(access.caller, validate(document, name="The study"), based_on=based_on)
 
 
 @router.get("/{slug}/file", response_class=Response)
@@ -141,8 +135,8 @@ def download_study_file(access: Viewer) -> Response:
 def upload_study_file(
     access: Editor, file: Annotated[bytes, Body(media_type="application/octet-stream")]
 ) -> None:
-    """The body is the TOML file, as it was saved."""
-    _update(access, parse_study_file(file, name="The study file"), based_on="")
+    """The body is the TOML file, as it was saved. The study keeps its masks."""
+    studies.update_study(access.caller, parse_study_file(file, name="The study file"))
 
 
 @router.get("/{slug}/protocol", response_class=Response)
@@ -165,52 +159,25 @@ def get_expected_precision(access: Viewer) -> dict[str, str]:
 def set_status(given: NewStatus, access: Editor) -> None:
     """Leaving draft shows patient video to others, and needs `de_identified`.
 
-    Opening for the first time also needs `consent_checked`. Closing is final.
+    Opening for the first time also needs `consent_checked`. Procedures that are prepared later wait
+    until this is sent again with `de_identified`. Closing is final.
     """
-    confirmed = [name for name, value in given if value is True]
-    action = ", ".join([f"Set the status to {given.status}", *confirmed]).replace("_", " ")
-    with access.change(action) as (session, study):
-        was = study.status
-        change_status(session, study=study, status=given.status)
-        if was in (StudyStatus.DRAFT, StudyStatus.PILOT) and given.status != StudyStatus.DRAFT:
-            if not given.de_identified:
-                raise UserError("Confirm that the video shows nothing that identifies anyone.")
-            if given.status == StudyStatus.OPEN and not given.consent_checked:
-                raise UserError("Confirm that the consent text is the approved one.")
+    life_cycle.set_status(access.caller, **dict(given))
 
 
 @router.get("/{slug}/link")
 def get_link(access: Editor, request: Request) -> dict[str, str]:
     """The participants' link. During a pilot it is the pilot's own."""
-    return {"link": absolute_url(request, service.survey_path(access.study))}
+    return {"link": absolute_url(request, survey_path(access.study))}
 
 
 @router.post("/{slug}/link")
 def replace_link(access: Owner, request: Request) -> dict[str, str]:
     """Old links stop admitting people. Those who have started go on."""
-    with access.change("Replaced the link's code") as (_, study):
-        service.replace_code(study=study)
-    return {"link": absolute_url(request, service.survey_path(study))}
+    study = life_cycle.replace_links(access.caller)
+    return {"link": absolute_url(request, survey_path(study))}
 
 
 @router.get("/{slug}/qr.svg", response_class=Response)
 def get_qr_code(access: Editor, request: Request) -> Response:
     return Response(qr_image(get_link(access, request)["link"]), media_type="image/svg+xml")
-
-
-def _update(access: Access, definition: Definition, based_on: str) -> None:
-    before = access.study.definition
-    changed = [name for name, section in definition if section != getattr(before, name)]
-    with access.change(f"Edited the study file: {', '.join(changed) or 'no change'}") as (
-        session,
-        study,
-    ):
-        if based_on not in ("", study.definition.hash):
-            raise ConflictError("Someone changed the study meanwhile. Reload, and edit it again.")
-        new_file = definition.training.trunk_file not in (
-            None,
-            study.definition.training.trunk_file,
-        )
-        if new_file and not access.researcher.is_owner:
-            raise HTTPException(403, "Only the installation's owner names files on the server.")
-        update_study(session, study=study, definition=definition)

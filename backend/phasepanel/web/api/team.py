@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 from phasepanel.accounts import audit, members
 from phasepanel.accounts.models import StudyRole
+from phasepanel.actions import team
 from phasepanel.db.paging import Page, paginate
 from phasepanel.web.access import Owner, Paged, Viewer
 from phasepanel.web.api.shapes import AuditRow, Row
@@ -41,18 +42,12 @@ def list_members(access: Viewer) -> list[MemberRow]:
 
 @router.put("/members/{member_id}", status_code=204)
 def change_role(member_id: str, given: GivenRole, access: Owner) -> None:
-    with access.store.write() as session:
-        member = members.get_member(session, study_id=access.study.id, public_id=member_id)
-        members.set_role(session, membership=member, role=given.role)
-        access.record(session, f"Made {member.researcher.name} {given.role}")
+    team.set_role(access.caller, member_id, given.role)
 
 
 @router.delete("/members/{member_id}", status_code=204)
 def remove_member(member_id: str, access: Owner) -> None:
-    with access.store.write() as session:
-        member = members.get_member(session, study_id=access.study.id, public_id=member_id)
-        access.record(session, f"Removed {member.researcher.name}")
-        members.set_role(session, membership=member, role=None)
+    team.set_role(access.caller, member_id, None)
 
 
 @router.get("/invitations")
@@ -65,15 +60,13 @@ def list_invitations(access: Owner) -> list[InvitationRow]:
 @router.post("/invitations", status_code=201)
 def invite(given: GivenRole, access: Owner, request: Request) -> dict[str, str]:
     """A link that lets one researcher join, within seven days."""
-    with access.change(f"Invited a researcher as {given.role}") as (session, study):
-        secret = members.invite(session, study_id=study.id, role=given.role)
+    secret = team.invite(access.caller, given.role)
     return {"link": absolute_url(request, f"/admin/invitation?token={secret}")}
 
 
 @router.delete("/invitations/{invitation_id}", status_code=204)
 def cancel_invitation(invitation_id: str, access: Owner) -> None:
-    with access.change("Cancelled an invitation") as (session, study):
-        members.cancel_invitation(session, study_id=study.id, public_id=invitation_id)
+    team.cancel_invitation(access.caller, invitation_id)
 
 
 @router.get("/audit")

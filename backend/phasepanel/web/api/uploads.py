@@ -9,11 +9,12 @@ from fastapi import APIRouter, Header, Request, Response
 from fastapi.concurrency import contextmanager_in_threadpool, run_in_threadpool
 from starlette.requests import ClientDisconnect
 
+from phasepanel.accounts.events import UploadBegun
+from phasepanel.actions.import_jobs import remove_upload
 from phasepanel.db.paging import Page, page_of
 from phasepanel.errors import UserError
 from phasepanel.procedures.uploads import LARGEST_BYTES, Transfer, UploadedFile, UploadKind, Uploads
 from phasepanel.web.access import Access, Editor, Paged
-from phasepanel.workflows.intake import remove_upload
 
 router = APIRouter(prefix="/studies/{slug}", tags=["Uploads"])
 
@@ -41,8 +42,7 @@ def begin_upload(
     except (ValueError, KeyError):
         raise UserError("Upload-Metadata needs `name` and `shelf`, each in Base64.") from None
     upload_id = _uploads(access).begin(transfer)
-    with access.store.write() as session:
-        access.record(session, f"Began uploading {transfer.name}")
+    access.caller.note(UploadBegun(name=transfer.name))
     location = f"/api/v1/studies/{access.study.slug}/uploads/{upload_id}"
     return Response(status_code=201, headers=_TUS | {"Location": location})
 
@@ -80,5 +80,4 @@ def list_uploaded_files(access: Editor, window: Paged) -> Page[UploadedFile]:
 @router.delete("/files", status_code=204)
 def remove_uploaded_file(shelf: UploadKind, name: str, access: Editor) -> None:
     """A recording can be removed only while no procedure uses it."""
-    with access.change(f"Removed the upload {name}") as (session, _):
-        remove_upload(session, path=_uploads(access).path(shelf, name))
+    remove_upload(access.caller, shelf, name)

@@ -14,7 +14,7 @@ from sqlalchemy.orm import Session
 
 from phasepanel.db.store import Store
 from phasepanel.survey import responses
-from phasepanel.survey.responses import Answer, Receipt, SectionFeedback
+from phasepanel.survey.responses import GivenResponse, Receipt, SectionFeedback
 from phasepanel.survey.stimuli import serve_stimulus
 from phasepanel.web.context import StoreDep
 from phasepanel.web.survey.common import PREFIX, PRIVATE_COOKIE
@@ -38,7 +38,7 @@ async def _committed(store: Store, service: Callable[[Session], Result]) -> Resu
 
 
 @router.post("/answers")
-async def answer(store: StoreDep, slug: str, given: Answer) -> Response:
+async def answer(store: StoreDep, slug: str, given: GivenResponse) -> Response:
     service = partial(responses.store_answers, slug=slug, answers=[given])
     return _confirm(await _committed(store, service))
 

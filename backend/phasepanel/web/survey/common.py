@@ -6,13 +6,13 @@ from fastapi import Depends, Request, Response
 from fastapi.responses import RedirectResponse
 from sqlalchemy.orm import Session
 
-from phasepanel.studies.models import Study
+from phasepanel.studies.models import Cohort, Study
 from phasepanel.studies.service import get_study
-from phasepanel.studies.wording import WORDS
+from phasepanel.studies.wording import words_of
 from phasepanel.survey.access import Reason
 from phasepanel.survey.codes import tidy
 from phasepanel.survey.forms import LONGEST_TEXT
-from phasepanel.survey.models import Cohort, Participant
+from phasepanel.survey.models import Participant
 from phasepanel.survey.service import find_participant
 from phasepanel.web.context import absolute_url, page, set_cookie
 
@@ -50,7 +50,8 @@ class Visit:
 
     def page(self, name: str, *, status: int = 200, **values: Any) -> Response:
         shared = {
-            "words": WORDS,
+            "words": words_of(self.study),
+            "protocol_hash": self.study.protocol_hash,
             "study": self.study.definition,
             "root": self.root,
             "is_pilot": self.cohort == Cohort.PILOT,

@@ -4,17 +4,17 @@ from collections.abc import Mapping
 
 from fastapi import APIRouter, Request, Response
 
-from phasepanel.db.store import Store
+from phasepanel.actions import participants
+from phasepanel.actions.change import Caller
+from phasepanel.studies.models import Cohort
 from phasepanel.studies.wording import WORDS
 from phasepanel.survey import service
 from phasepanel.survey.access import Reason, RefusedError, admit, tidy_link_code
-from phasepanel.survey.arms import section_count
 from phasepanel.survey.codes import code_from, is_ticket, new_ticket
 from phasepanel.survey.forms import FormError
-from phasepanel.survey.models import Cohort, ParticipantStatus
+from phasepanel.survey.models import ParticipantStatus
 from phasepanel.web.context import StoreDep
 from phasepanel.web.survey.common import LINK_COOKIE, PREFIX, PRIVATE_COOKIE, FormDep, Visit
-from phasepanel.workflows.reporting import discard_reports
 
 router = APIRouter(prefix=PREFIX)
 
@@ -67,11 +67,11 @@ def start(request: Request, store: StoreDep, slug: str, form: FormDep) -> Respon
     return visit.remember(visit.go(), PRIVATE_COOKIE, code)
 
 
-def preview(request: Request, store: Store, *, slug: str) -> Response:
-    """Take a researcher into the survey as a pilot participant. The caller checks who they are."""
-    with store.write() as session:
+def preview(request: Request, caller: Caller, *, slug: str) -> Response:
+    """Take a researcher into the survey as a pilot participant. The route checks their role."""
+    code = participants.start_preview(caller)
+    with caller.store.read() as session:
         visit = Visit(request, session, slug)
-        code = service.start_preview(session, study=visit.study)
     return visit.remember(visit.go(), PRIVATE_COOKIE, code)
 
 
@@ -107,13 +107,11 @@ def withdraw_form(request: Request, store: StoreDep, slug: str) -> Response:
 @router.post("/withdraw")
 def withdraw(request: Request, store: StoreDep, slug: str, form: FormDep) -> Response:
     # By the code in the form: the cookie may be someone else's by the time that it is sent.
-    with store.write() as session:
+    with store.read() as session:
         visit = Visit(request, session, slug, form.get("private_code", ""))
-        if visit.participant is None:
-            return visit.go("/resume")
-        # Stored reports quote free text. This locks the study, so it comes first.
-        discard_reports(session, study_id=visit.study.id)
-        service.withdraw(session, participant=visit.participant)
+    if visit.participant is None:
+        return visit.go("/resume")
+    participants.withdraw_participant(store, visit.participant)
     visit.participant = None
     response = visit.refusal(Reason.WITHDRAWN)
     is_theirs = request.cookies.get(PRIVATE_COOKIE) == visit.code
@@ -135,7 +133,7 @@ def _consent(visit: Visit, form: Mapping[str, str], error: str | None = None) ->
         "consent",
         form=form,
         ticket=ticket if is_ticket(ticket) else new_ticket(),
-        question_count=items * section_count(definition),
+        question_count=items * definition.section_count,
         error=error,
         status=400 if error else 200,
     )

@@ -23,7 +23,8 @@ def step(request: Request, store: StoreDep, slug: str) -> Response:
         if participant is None:
             return visit.go_to_link()
         sections = steps.visit(session, study=study, participant=participant)
-    if reason := obstacle(study, participant):
+        reason = obstacle(study, participant)
+    if reason:
         is_gone = reason == Reason.WITHDRAWN
         return visit.refusal(reason) if is_gone else visit.own_page("refused", reason=reason)
     if participant.status == ParticipantStatus.FINISHED:

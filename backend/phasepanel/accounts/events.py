@@ -1,0 +1,284 @@
+"""What the audit log can hold. An event is stored as its kind, its fields and its sentence."""
+
+import re
+from typing import ClassVar
+
+from pydantic import BaseModel
+
+
+class Event(BaseModel, frozen=True):
+    """`text` is the sentence, with fields in braces. The class's name gives the stored kind."""
+
+    text: ClassVar[str]
+
+    @classmethod
+    def kind(cls) -> str:
+        return re.sub(r"(?<=.)([A-Z])", r"_\1", cls.__name__).lower()
+
+    def __str__(self) -> str:
+        words = {k: ", ".join(v) or "nothing" if isinstance(v, list) else v for k, v in self}
+        return self.text.format_map(words)
+
+
+# The study and its file
+
+
+class StudyCreated(Event, frozen=True):
+    text = "Created the study"
+
+
+class StudyEdited(Event, frozen=True):
+    text = "Edited the study file: {sections}"
+    sections: list[str]
+
+
+class StatusSet(Event, frozen=True):
+    text = "Set the status to {status}"
+    status: str
+
+
+class ConsentConfirmed(Event, frozen=True):
+    text = "Confirmed that the consent text is the approved one"
+
+
+class PicturesConfirmed(Event, frozen=True):
+    text = "Confirmed that the pictures identify nobody. Procedures checked: {procedures}"
+    procedures: int
+
+
+class LinkReplaced(Event, frozen=True):
+    text = "Replaced the link's code"
+
+
+class StudyDeleted(Event, frozen=True):
+    text = "Deleted the study {slug}"
+    slug: str
+
+
+# Procedures and items
+
+
+class UploadBegun(Event, frozen=True):
+    text = "Began uploading {name}"
+    name: str
+
+
+class UploadRemoved(Event, frozen=True):
+    text = "Removed the upload {name}"
+    name: str
+
+
+class ImportChecked(Event, frozen=True):
+    text = "Checked an import"
+
+
+class Imported(Event, frozen=True):
+    text = "Imported"
+
+
+class AttributesSet(Event, frozen=True):
+    text = "Set attributes. Procedures named: {procedures}"
+    procedures: int
+
+
+class CropSet(Event, frozen=True):
+    text = "Set the crop of {procedure}"
+    procedure: str
+
+
+class MasksAdded(Event, frozen=True):
+    text = "Masked {where}"
+    where: str
+
+
+class ProcedureRemoved(Event, frozen=True):
+    text = "Removed the procedure {procedure}"
+    procedure: str
+
+
+class Prepared(Event, frozen=True):
+    text = "Prepared items"
+
+
+class ItemRedrawn(Event, frozen=True):
+    text = "Redrew the item {item}"
+    item: str
+
+
+class RestrictionLifted(Event, frozen=True):
+    text = "Lifted the restriction {restriction}: {what}"
+    restriction: str
+    what: str
+
+
+# Amendments: changes to what live participants may have met
+
+
+class MasksAmended(Event, frozen=True):
+    text = "Amendment: masked {where}. {reason}"
+    where: str
+    reason: str
+
+
+class MaskLifted(Event, frozen=True):
+    text = "Amendment: lifted the restriction {restriction}: {what}"
+    restriction: str
+    what: str
+
+
+class ItemWithdrawn(Event, frozen=True):
+    text = "Amendment: withdrew the item {item}. {reason}"
+    item: str
+    reason: str
+
+
+class ProcedureWithdrawn(Event, frozen=True):
+    text = "Amendment: withdrew {procedure}. {reason}"
+    procedure: str
+    reason: str
+
+
+class LabelCorrected(Event, frozen=True):
+    text = "Amendment: corrected the item {item} to {phase}. {reason}"
+    item: str
+    phase: str
+    reason: str
+
+
+# Participants
+
+
+class PreviewStarted(Event, frozen=True):
+    text = "Previewed the survey"
+
+
+class Simulated(Event, frozen=True):
+    text = "Simulated participants: {participants}"
+    participants: int
+
+
+class ParticipantExcluded(Event, frozen=True):
+    text = "Excluded {participant}. {reason}"
+    participant: str
+    reason: str
+
+
+class ParticipantIncluded(Event, frozen=True):
+    text = "Included {participant} again"
+    participant: str
+
+
+# Runs, jobs and results
+
+
+class TrainingStarted(Event, frozen=True):
+    text = "Started training"
+
+
+class RunImported(Event, frozen=True):
+    text = "Imported the run {run}"
+    run: str
+
+
+class RunCancelled(Event, frozen=True):
+    text = "Cancelled the run {run}"
+    run: str
+
+
+class RunRetried(Event, frozen=True):
+    text = "Retried the run {run}"
+    run: str
+
+
+class RunDeleted(Event, frozen=True):
+    text = "Deleted the run {run}"
+    run: str
+
+
+class JobCancelled(Event, frozen=True):
+    text = "Cancelled the job {job}"
+    job: str
+
+
+class JobRetried(Event, frozen=True):
+    text = "Retried the job {job}"
+    job: str
+
+
+class Downloaded(Event, frozen=True):
+    text = "Downloaded {name}"
+    name: str
+
+
+# The team
+
+
+class Invited(Event, frozen=True):
+    text = "Invited a researcher as {role}"
+    role: str
+
+
+class InvitationCancelled(Event, frozen=True):
+    text = "Cancelled an invitation"
+
+
+class Joined(Event, frozen=True):
+    text = "Joined as {role}"
+    role: str
+
+
+class RoleChanged(Event, frozen=True):
+    text = "Made {member} {role}"
+    member: str
+    role: str
+
+
+class MemberRemoved(Event, frozen=True):
+    text = "Removed {member}"
+    member: str
+
+
+# The installation
+
+
+class SignedIn(Event, frozen=True):
+    text = "Signed in with {how}"
+    how: str
+
+
+class WrongPassword(Event, frozen=True):
+    text = "Gave a wrong password"
+
+
+class CredentialsSet(Event, frozen=True):
+    text = "Set their name and password"
+
+
+class PasswordVoided(Event, frozen=True):
+    text = "Voided the password of {researcher}"
+    researcher: str
+
+
+class SignInLinkMade(Event, frozen=True):
+    text = "Made a sign-in link for {researcher}"
+    researcher: str
+
+
+class TokenMade(Event, frozen=True):
+    text = "Made the API token {name}"
+    name: str
+
+
+class TokenRevoked(Event, frozen=True):
+    text = "Revoked the API token {name}"
+    name: str
+
+
+class BackupTaken(Event, frozen=True):
+    text = "Wrote the backup {name}"
+    name: str
+
+
+class BackupRestored(Event, frozen=True):
+    text = "Restored from the backup {name}"
+    name: str

@@ -1,0 +1,123 @@
+"""Importing as a job, from uploads or from the server folder that the operator has allowed."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from phasepanel.accounts import events
+from phasepanel.actions import importing
+from phasepanel.actions.change import NO_PROCEDURE, Caller, changing
+from phasepanel.annotations.option_names import options_named_by
+from phasepanel.db.store import Store
+from phasepanel.errors import ForbiddenError, NotFoundError, UserError
+from phasepanel.jobs.attempts import Attempt
+from phasepanel.jobs.models import Job
+from phasepanel.jobs.service import enqueue, latest_job
+from phasepanel.procedures.import_options import FORM_LABELS
+from phasepanel.procedures.import_request import ImportRequest
+from phasepanel.procedures.models import RecordingPart
+from phasepanel.procedures.plan import Plan
+from phasepanel.procedures.uploads import UploadKind, Uploads
+from phasepanel.studies.models import Study
+
+
+@options_named_by(FORM_LABELS)
+def request_import(caller: Caller, request: ImportRequest) -> Job:
+    """Queue an import, or its dry run."""
+    # Every study's recordings may lie in the server folder.
+    names_folder = (request.videos_folder, request.annotations_folder) != (None, None)
+    if names_folder and not caller.owns_installation:
+        raise ForbiddenError("Only the installation's owner imports from the server's folder.")
+    _arguments(caller.store, caller.study_id, request)  # A mistake is told now, not by the job.
+    with changing(caller, procedures=NO_PROCEDURE) as change:
+        change.record(events.ImportChecked() if request.dry_run else events.Imported())
+        title = "Check the import" if request.dry_run else "Import"
+        return enqueue(change.session, request, study_id=caller.study_id, title=title)
+
+
+def last_import(session: Session, *, study: Study) -> Job | None:
+    return latest_job(session, ImportRequest, study_id=study.id)
+
+
+@options_named_by(FORM_LABELS)
+def run_import(attempt: Attempt, request: ImportRequest) -> None:
+    """What was found becomes the job's result, whether or not anything could be imported."""
+    store, study_id = attempt.store, attempt.study_id
+    arguments = _arguments(store, study_id, request)
+    plan = importing.plan_import(store, study_id=study_id, progress=attempt.progress, **arguments)
+    result = _findings(plan, Uploads(store.media_dir, study_id))
+    if not (request.dry_run or plan.findings.problems):
+        done = importing.apply_import(
+            store, study_id=study_id, plan=plan, progress=attempt.progress
+        )
+        result |= {"summary": done.summary(), "failures": done.failures}
+    with attempt.write() as session:
+        session.get_one(Job, attempt.job_id).result = result
+    if not request.dry_run:
+        plan.findings.raise_problems()
+
+
+def remove_upload(caller: Caller, kind: UploadKind, name: str) -> None:
+    """A recording can be removed only while no procedure uses it."""
+    path = Uploads(caller.store.media_dir, caller.study_id).path(kind, name)
+    with changing(caller, procedures=NO_PROCEDURE) as change:
+        if not path.is_file():
+            raise NotFoundError(f"There is no upload {path.name}.")
+        users = select(RecordingPart.path).filter_by(path=str(path.resolve()))
+        if change.session.scalar(users.limit(1)):
+            raise UserError(f"A procedure is made from {path.name}. Remove that procedure first.")
+        change.record(events.UploadRemoved(name=name))
+        path.unlink()
+
+
+def server_folders(store: Store) -> list[str]:
+    """The allowed folder and two levels below it, as `ImportRequest` names them."""
+    root = store.settings.recordings_dir
+    if root is None or not root.is_dir():
+        return []
+    below = (
+        path.relative_to(root).as_posix() for level in ("*/", "*/*/") for path in root.glob(level)
+    )
+    return [".", *sorted(name for name in below if name.isprintable() and "/." not in f"/{name}")]
+
+
+def _arguments(store: Store, study_id: int, request: ImportRequest) -> dict[str, Any]:
+    uploads = Uploads(store.media_dir, study_id)
+
+    def source(folder: str | None, kind: UploadKind) -> Path:
+        if folder is None:
+            if not uploads.folder(kind).is_dir():
+                raise UserError(f"Upload the {kind} first.")
+            return uploads.folder(kind)
+        if store.settings.recordings_dir is None or folder not in server_folders(store):
+            raise UserError(f"{folder!r} is no folder within PHASEPANEL_RECORDINGS_DIR.")
+        return store.settings.recordings_dir / folder
+
+    def table(name: str | None) -> Path | None:
+        return None if name is None else uploads.path(UploadKind.TABLES, name)
+
+    return {
+        "videos": source(request.videos_folder, UploadKind.RECORDINGS),
+        "annotations": source(request.annotations_folder, UploadKind.ANNOTATIONS),
+        "attributes": table(request.attributes),
+        "options": request.read_options(table),
+    }
+
+
+def _findings(plan: Plan, uploads: Uploads) -> dict[str, Any]:
+    def as_uploaded(lines: list[str]) -> list[str]:
+        for kind in UploadKind:
+            lines = [line.replace(f"{uploads.folder(kind)}/", "") for line in lines]
+        return lines
+
+    return {
+        "procedures": [asdict(row) for row in importing.preview(plan)],
+        "problems": as_uploaded(plan.findings.problems),
+        "statements": as_uploaded(plan.findings.statements()),
+        "unknown_labels": [asdict(label) for label in plan.unknown_labels],
+        "failures": plan.failures,
+        "summary": None,
+    }

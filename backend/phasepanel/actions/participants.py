@@ -1,0 +1,56 @@
+"""Excluding and withdrawing participants, and researchers' previews."""
+
+from sqlalchemy import select
+
+from phasepanel.accounts import events
+from phasepanel.actions.change import NO_PROCEDURE, Caller, Change, changing
+from phasepanel.db.store import Store
+from phasepanel.errors import NotFoundError, UserError
+from phasepanel.restrictions.kinds import ExcludedParticipant, WithdrawnParticipant
+from phasepanel.restrictions.record import about, lift
+from phasepanel.survey import service
+from phasepanel.survey.models import Participant, ParticipantStatus
+
+
+def exclude_participant(caller: Caller, public_id: str, *, reason: str) -> None:
+    """They leave the analysis, see no more video, and free their seat. Their answers stay."""
+    with changing(caller, procedures=NO_PROCEDURE) as change:
+        participant = _participant(change, public_id)
+        if participant.status == ParticipantStatus.WITHDRAWN:
+            raise UserError("This participant has withdrawn, so there is nothing to exclude.")
+        participant.excluded_reason = reason
+        change.restrict(public_id, ExcludedParticipant())
+        change.record(events.ParticipantExcluded(participant=public_id, reason=reason))
+
+
+def include_participant(caller: Caller, public_id: str) -> None:
+    """Take back an exclusion. If their seat was refilled meanwhile, they are a further reader."""
+    with changing(caller, procedures=NO_PROCEDURE) as change:
+        _participant(change, public_id)
+        lift(
+            change.session, about(change.session, change.study.key, public_id, ExcludedParticipant)
+        )
+        change.record(events.ParticipantIncluded(participant=public_id))
+
+
+def withdraw_participant(store: Store, participant: Participant) -> None:
+    """At their own wish, delete all that they gave. No researcher acts, so nothing is audited."""
+    with changing(Caller(store, participant.study_id), procedures=NO_PROCEDURE) as change:
+        change.restrict(participant.public_id, WithdrawnParticipant())
+
+
+def start_preview(caller: Caller) -> str:
+    """Take a researcher into the survey as a pilot participant. Returns their private code."""
+    assert caller.researcher, "a preview belongs to a researcher"
+    with changing(caller, procedures=NO_PROCEDURE) as change:
+        change.record(events.PreviewStarted())
+        return service.start_preview(
+            change.session, study=change.study, researcher_id=caller.researcher.id
+        )
+
+
+def _participant(change: Change, public_id: str) -> Participant:
+    named = select(Participant).filter_by(study_id=change.study.id, public_id=public_id)
+    if participant := change.session.scalar(named):
+        return participant
+    raise NotFoundError(f"The study has no participant {public_id!r}.")

@@ -1,0 +1,60 @@
+"""Reports made by a job and kept for the dashboard, since drawing them takes seconds."""
+
+import shutil
+import threading
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from sqlalchemy.orm import Session
+
+from phasepanel.files import written_aside
+from phasepanel.jobs.attempts import Attempt
+from phasepanel.jobs.models import Job, Queue
+from phasepanel.jobs.payloads import Payload
+from phasepanel.jobs.service import enqueue
+from phasepanel.reports.stored import report_file
+from phasepanel.restrictions.record import last_change
+from phasepanel.studies.models import Cohort, Study
+from phasepanel.studies.service import lock_study
+
+# Matplotlib's settings are global, and media jobs share a process.
+_drawing = threading.Lock()
+
+
+class ReportJob(Payload):
+    """Make the report on one cohort, and keep it for the dashboard."""
+
+    kind = "report"
+    queue = Queue.MEDIA
+
+    cohort: Cohort
+
+
+def request_report(session: Session, *, study: Study, cohort: Cohort) -> Job:
+    title = f"Report on the {cohort} cohort"
+    return enqueue(session, ReportJob(cohort=cohort), study_id=study.id, title=title)
+
+
+def make_report(attempt: Attempt, job: ReportJob) -> None:
+    while not _made_from_current_data(attempt, job.cohort):
+        attempt.log("The study changed meanwhile, so the report is made again.")
+
+
+def _made_from_current_data(attempt: Attempt, cohort: Cohort) -> bool:
+    from phasepanel.reports.service import write_report
+
+    store = attempt.store
+    with TemporaryDirectory() as scratch:
+        with _drawing, store.read() as session:
+            study = session.get_one(Study, attempt.study_id)
+            restrictions = last_change(session, study.key)
+            write_report(session, study=study, cohort=cohort, out=Path(scratch, "report"))
+        packed = shutil.make_archive(f"{scratch}/packed", "zip", Path(scratch, "report"))
+        with attempt.write() as session:
+            if last_change(session, lock_study(session, study_id=study.id).key) != restrictions:
+                return False
+            with written_aside(
+                report_file(store.media_dir, study_id=study.id, cohort=cohort)
+            ) as to:
+                shutil.copyfile(packed, to)
+    return True

@@ -1,0 +1,102 @@
+"""Training, importing, stopping and deleting runs."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from phasepanel.accounts import audit, events
+from phasepanel.actions.change import NO_PROCEDURE, Caller, changing
+from phasepanel.analysis.run_list import run_of
+from phasepanel.annotations.options import ReadOptions
+from phasepanel.annotations.problems import Findings
+from phasepanel.jobs import service as jobs
+from phasepanel.jobs.models import Job
+from phasepanel.runs import external, service
+from phasepanel.runs.estimates import request_estimate
+from phasepanel.runs.labels import run_label
+from phasepanel.runs.models import Run
+from phasepanel.runs.plans import Plan, plan_training
+from phasepanel.studies.models import Study
+
+Planner = Callable[..., list[Plan]]
+"""Such as `plan_training` with its choices filled in. It is given session, study and media_dir."""
+
+
+class Training(NamedTuple):
+    """The runs that were asked for, new or not, and the jobs that finish them."""
+
+    runs: list[Run]
+    jobs: list[Job]
+
+
+def train(
+    caller: Caller, plan: Planner = plan_training, *, with_estimate: bool = False
+) -> Training:
+    """With `with_estimate`, a long training starts with a job that measures how long it takes."""
+    media_dir = caller.store.media_dir
+    with changing(caller, procedures=NO_PROCEDURE) as change:
+        session, study = change.session, change.study
+        plans = plan(session, study=study, media_dir=media_dir)
+        first = with_estimate and request_estimate(
+            session, study=study, media_dir=media_dir, plans=plans
+        )
+        runs, folds = service.request_runs(session, study=study, media_dir=media_dir, plans=plans)
+        change.record(events.TrainingStarted())
+    return Training(runs, [first, *folds] if first else folds)
+
+
+def estimate_training(caller: Caller, plan: Planner) -> Job | None:
+    """A job whose log says how long training would take. None if there is little to do."""
+    media_dir = caller.store.media_dir
+    with caller.store.write() as session:
+        study = session.get_one(Study, caller.study_id)
+        plans = plan(session, study=study, media_dir=media_dir)
+        return request_estimate(session, study=study, media_dir=media_dir, plans=plans)
+
+
+def import_run(
+    caller: Caller, path: Path, *, name: str, options: ReadOptions, findings: Findings
+) -> Run | None:
+    """Store a model's own predictions as a run. None where `findings` has problems."""
+    run = external.import_predictions(
+        caller.store,
+        study_id=caller.study_id,
+        name=name,
+        path=path,
+        options=options,
+        findings=findings,
+    )
+    if run:
+        caller.note(events.RunImported(run=run.model))
+    return run
+
+
+def cancel_run(caller: Caller, public_id: str) -> None:
+    _change_jobs(caller, public_id, jobs.cancel, events.RunCancelled)
+
+
+def retry_run(caller: Caller, public_id: str) -> None:
+    """Its unfinished folds go on from their last epoch."""
+    _change_jobs(caller, public_id, jobs.retry, events.RunRetried)
+
+
+def delete_run(caller: Caller, public_id: str) -> None:
+    """Delete it with its weights and predictions."""
+    with changing(caller, procedures=NO_PROCEDURE) as change:
+        run = run_of(change.session, study=change.study, public_id=public_id)
+        change.record(events.RunDeleted(run=run_label(change.session, run=run)))
+        service.delete_run(change.session, study=change.study, run=run)
+
+
+def _change_jobs(
+    caller: Caller,
+    public_id: str,
+    change: Callable[..., object],
+    event: type[events.RunCancelled | events.RunRetried],
+) -> None:
+    """Without the study's lock, as in `actions.jobs`."""
+    with caller.store.write() as session:
+        run = run_of(session, study=session.get_one(Study, caller.study_id), public_id=public_id)
+        change(session, job_ids=service.run_job_ids(run))
+        happened = event(run=run_label(session, run=run))
+        audit.record(session, happened, actor=caller.name, study_id=caller.study_id)

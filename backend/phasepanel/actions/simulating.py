@@ -1,0 +1,98 @@
+"""Simulated participants, who take the survey through the same functions as real ones."""
+
+from collections.abc import Callable
+from random import Random
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from phasepanel.db.store import Store
+from phasepanel.errors import UserError
+from phasepanel.hashing import seed_from
+from phasepanel.items.models import Item, Stimulus
+from phasepanel.procedures.models import Procedure
+from phasepanel.studies.models import Cohort, Study
+from phasepanel.studies.service import lock_study
+from phasepanel.survey.codes import code_from, new_ticket
+from phasepanel.survey.models import Participant, Question
+from phasepanel.survey.responses import store_answers, store_feedback
+from phasepanel.survey.seats import take_back
+from phasepanel.survey.service import start
+from phasepanel.survey.simulated import new_reader
+from phasepanel.survey.steps import visit
+
+MOST_PARTICIPANTS = 10_000
+
+
+def simulate(
+    store: Store,
+    *,
+    study_id: int,
+    participants: int,
+    skill: float = 0.55,
+    dropout: float = 0.0,
+    seed: int | None = None,
+    progress: Callable[[], object] = lambda: None,
+) -> int:
+    """Add participants to the simulated cohort, and return how many of them finished.
+
+    `skill` is the chance that an average reader names an average still correctly, and `dropout`
+    the chance that one stops part-way. `seed` is the study's unless given. `progress` is called
+    after each participant.
+    """
+    if not 1 <= participants <= MOST_PARTICIPANTS:
+        raise UserError(f"Simulate between 1 and {MOST_PARTICIPANTS:,} participants at a time.")
+    if not (0 <= skill <= 1 and 0 <= dropout <= 1):
+        raise UserError("Skill and dropout are fractions from 0 to 1, such as 0.6 for 60%.")
+    with store.read() as session:
+        seed = session.get_one(Study, study_id).definition.seed if seed is None else seed
+        cohort = Participant.study_id == study_id, Participant.cohort == Cohort.SIMULATED
+        earlier = session.scalars(select(func.count()).where(*cohort)).one()
+    finished = 0
+    # Numbered on from the earlier ones, so that a second call adds new people and not copies.
+    for number in range(earlier, earlier + participants):
+        rng = Random(seed_from(seed, "simulate", number))
+        with store.write() as session:
+            study = lock_study(session, study_id=study_id)
+            finished += _take_part(session, study, rng, skill=skill, dropout=dropout)
+        progress()
+    return finished
+
+
+def _take_part(
+    session: Session, study: Study, rng: Random, *, skill: float, dropout: float
+) -> bool:
+    reader = new_reader(study.definition, skill=skill, rng=rng)
+    participant = start(
+        session,
+        study=study,
+        cohort=Cohort.SIMULATED,
+        profile=reader.profile,
+        code=code_from(new_ticket()),
+        rng=rng,
+    )
+    sections = visit(session, study=study, participant=participant, has_read_phases=True)
+    items = {
+        question: item
+        for question, *item in session.execute(
+            select(Question.public_id, Procedure.name, Item.second)
+            .join_from(Question, Stimulus)
+            .join(Item)
+            .join(Procedure)
+            .where(Question.participant_id == participant.id)
+        )
+    }
+    patience = rng.randrange(len(items)) if rng.random() < dropout else len(items)
+    for section in sections:
+        answers = [
+            reader.answer(section, question=each.id, phase=each.phase, item=items[each.id])
+            for each in section.pending[:patience]
+        ]
+        if answers:
+            store_answers(session, slug=study.slug, answers=answers)
+        patience -= len(section.pending)
+        if patience < 0:
+            take_back(session, Participant.id == participant.id)
+            return False
+        store_feedback(session, slug=study.slug, feedback=reader.feedback(section))
+    return True

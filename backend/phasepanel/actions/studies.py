@@ -1,0 +1,127 @@
+"""Creating a study, editing its file, and deleting it."""
+
+import shutil
+from collections.abc import Mapping
+
+from sqlalchemy import delete, select
+from sqlalchemy.orm import Session
+
+from phasepanel.accounts import audit, events, members
+from phasepanel.accounts.models import Researcher, StudyRole
+from phasepanel.actions.change import Caller, Change, changing
+from phasepanel.db.store import Store, after_commit
+from phasepanel.errors import ConflictError, ForbiddenError, UserError
+from phasepanel.items.service import set_confirmed
+from phasepanel.jobs.models import Job, JobStatus
+from phasepanel.procedures.service import list_procedures
+from phasepanel.procedures.timelines import relabel
+from phasepanel.restrictions.kinds import DeletedStudy
+from phasepanel.restrictions.record import restrict
+from phasepanel.studies import service
+from phasepanel.studies.definition.document import Definition
+from phasepanel.studies.definition.picture import Mask
+from phasepanel.studies.file import validate
+from phasepanel.studies.folders import study_folder
+from phasepanel.studies.models import Study, StudyStatus
+from phasepanel.survey.models import Participant
+from phasepanel.survey.service import release_outdated
+
+
+def create_study(
+    store: Store, definition: Definition, *, researcher: Researcher | None = None
+) -> Study:
+    """A draft, owned by the researcher who creates it."""
+    with store.write() as session:
+        if researcher and not members.may_create_studies(session, researcher=researcher):
+            raise ForbiddenError("Only owners create studies. Ask one to invite you.")
+        study = service.create_study(session, definition=definition)
+        if researcher:
+            members.grant(session, researcher=researcher, study_id=study.id, role=StudyRole.OWNER)
+        Change(Caller(store, study.id, researcher), session, study).record(events.StudyCreated())
+    return study
+
+
+def update_study(caller: Caller, definition: Definition, *, based_on: str = "") -> list[Mask]:
+    """Replace the study file. Returns the study's masks that it lacks, and that stay in force.
+
+    With `based_on`, the hash of the file that was edited, nobody else's edit is overwritten.
+    """
+    with changing(caller) as change:
+        if based_on not in ("", change.study.definition.hash):
+            raise ConflictError("Someone changed the study meanwhile. Reload, and edit it again.")
+        replace_definition(change, definition)
+    masks = change.study.definition.picture.masks
+    return [mask for mask in masks if mask not in definition.picture.masks]
+
+
+def map_labels(
+    caller: Caller, *, aliases: Mapping[str, str], exclude: list[str], ignore: list[str]
+) -> None:
+    """Write into the study file what unknown labels mean. `aliases` gives each label's phase."""
+    with changing(caller) as change:
+        definition = change.study.definition
+        if unknown := set(aliases.values()) - set(definition.phase_names):
+            raise UserError(f"The study has no phase {min(unknown)!r}.")
+        document = definition.model_dump(mode="json")
+        for phase in document["phases"]:
+            phase["aliases"] += [label for label, name in aliases.items() if name == phase["name"]]
+        document["labels"]["exclude"] += exclude
+        document["labels"]["ignore"] += ignore
+        replace_definition(change, validate(document, name="The study file"))
+
+
+def replace_definition(change: Change, definition: Definition) -> None:
+    """The step that every action which edits the study file shares."""
+    session, study = change.session, change.study
+    before, protocol_hash = study.definition, study.protocol_hash
+    if definition.slug != study.slug:
+        raise UserError(f"A study keeps its slug. Write {study.slug!r}, or create a new study.")
+    is_new_file = definition.training.trunk_file not in (None, before.training.trunk_file)
+    if is_new_file and not change.caller.owns_installation:
+        raise ForbiddenError("Only the installation's owner names files on the server.")
+    service.set_definition(session, study=study, definition=definition)
+    if study.protocol_hash != protocol_hash:
+        release_outdated(session, study=study)
+    if (before.phases, before.labels) != (definition.phases, definition.labels):
+        procedures = list_procedures(session, study=study, written=True)
+        relabel(session, study=study, procedures=procedures, before=before)
+    # Another eye, or a longer snippet, shows pictures that nobody has checked.
+    if before.picture.eye != definition.picture.eye or before.lengths_s != definition.lengths_s:
+        set_confirmed(
+            session, [p.id for p in list_procedures(session, study=study)], confirmed=False
+        )
+    sections = [name for name, section in study.definition if section != getattr(before, name)]
+    change.record(events.StudyEdited(sections=sections))
+
+
+def delete_study(caller: Caller) -> None:
+    """Delete its rows, derived files and uploads. Recordings that were read in place stay."""
+    with caller.store.write() as session:
+        study = service.lock_study(session, study_id=caller.study_id)
+        if study.status == StudyStatus.OPEN:
+            raise UserError(
+                f"The study {study.slug} is open. Pause or close it before deleting it."
+            )
+        at_work = select(Job.id).where(Job.study_id == study.id, Job.status == JobStatus.RUNNING)
+        if session.scalar(at_work.limit(1)):
+            raise UserError(
+                "A job of this study is running, and would leave files behind. Cancel it or let "
+                "it end."
+            )
+        audit.record(session, events.StudyDeleted(slug=study.slug), actor=caller.name)
+        restrict(session, study.key, study.key, DeletedStudy())
+        erase(session, study=study)
+
+
+def erase(session: Session, *, study: Study) -> None:
+    """Delete the study's rows now, and its folder after the commit."""
+    session.flush()
+    # Questions first: they hold on to their stimuli, so that no other change can lose an answer.
+    session.execute(delete(Participant).where(Participant.study_id == study.id))
+    session.execute(delete(Study).where(Study.id == study.id))
+
+    def remove_files(store: Store) -> None:
+        if (folder := study_folder(store.media_dir, study.id)).exists():
+            shutil.rmtree(folder)
+
+    after_commit(session, remove_files)

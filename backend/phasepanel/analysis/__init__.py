@@ -1,0 +1,1 @@
+"""Trials, who counts, and the numbers that pages, exports and reports share."""

@@ -1,0 +1,71 @@
+"""What a study needs next."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import ColumnElement, exists, func, select
+from sqlalchemy.orm import Session
+
+from phasepanel.items.models import Draw, Item, ItemStatus
+from phasepanel.items.service import PrepareJob
+from phasepanel.jobs.models import UNFINISHED, Job, Queue
+from phasepanel.jobs.service import is_kind
+from phasepanel.procedures.models import Procedure
+from phasepanel.runs.models import Run
+from phasepanel.studies.models import Study, StudyStatus
+from phasepanel.survey.pool import load_pool
+
+STAGES = ("Add recordings", "Prepare items", "Open the study", "Train models", "Read the results")
+
+
+@dataclass(frozen=True)
+class Step:
+    """`stage` counts from 0 in `STAGES`, and `key` names the step for a page to offer it."""
+
+    stage: int
+    key: str
+    text: str
+
+
+def next_step(session: Session, *, study: Study) -> Step:
+    def any_(*conditions: ColumnElement[bool]) -> bool:
+        return bool(session.scalar(select(exists().where(*conditions))))
+
+    at_work = (Job.study_id == study.id, Job.status.in_(UNFINISHED))
+    if not any_(Procedure.study_id == study.id):
+        return Step(0, "import", "Add the recordings and their phase annotations.")
+    if study.status != StudyStatus.CLOSED:
+        if any_(*at_work, is_kind(PrepareJob)):
+            return Step(1, "wait", "Stills and snippets are being cut.")
+        if count := unprepared(session, study=study):
+            text = f"Prepare the items: {count} of the procedures lack their stills and snippets."
+            return Step(1, "prepare", text)
+    if study.status in (StudyStatus.DRAFT, StudyStatus.PILOT):
+        return Step(2, "open", "Look over the items, try the survey yourself, and open the study.")
+    if study.status == StudyStatus.PAUSED:
+        return Step(2, "resume", "The study is paused. Reopen it when participants may go on.")
+    if any_(*at_work, Job.queue == Queue.ML):
+        return Step(3, "wait", "Models are training.")
+    if not any_(Run.study_id == study.id, Run.completed_at.is_not(None)):
+        return Step(3, "train", "Train the models, so that people can be compared with them.")
+    if study.status == StudyStatus.OPEN:
+        return Step(4, "recruit", "Hand out the link. Close the study once enough have finished.")
+    return Step(4, "report", "The study is closed. Make the report.")
+
+
+def unprepared(session: Session, *, study: Study) -> int:
+    """Procedures that `prepare` could still bring into the pool."""
+    settled = select(Draw.procedure_id).where(Draw.ready | Draw.shortfall.is_not(None))
+    withdrawn = select(Item.procedure_id).where(Item.status == ItemStatus.WITHDRAWN)
+    waiting = select(func.count()).where(
+        Procedure.study_id == study.id, Procedure.id.not_in(settled), Procedure.id.not_in(withdrawn)
+    )
+    return session.scalars(waiting).one()
+
+
+def expected_precision(session: Session, *, study: Study) -> str:
+    from phasepanel.analysis.planning import expected_interval
+
+    seats = len(load_pool(session, study=study).procedure_ids)
+    return expected_interval(
+        study.definition, readers=seats * study.definition.design.readers_per_procedure
+    )

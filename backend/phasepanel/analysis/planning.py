@@ -1,0 +1,137 @@
+"""What a study of a given size can show, in words."""
+
+import math
+from dataclasses import dataclass
+
+from phasepanel.errors import UserError
+from phasepanel.stats.power import Design, Scenario, outlook, readers_needed
+from phasepanel.stats.unavailable import Unavailable
+from phasepanel.studies.definition.analysis import EVERYONE
+from phasepanel.studies.definition.document import Definition
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    """`share` is the part of all participants that the smallest primary comparison draws on.
+
+    `procedures` is the size of a pool that readers share; without it each has their own.
+    """
+
+    items: int = 17
+    margin_points: float = 5
+    alpha: float = 0.05
+    comparisons: int = 1
+    share: float = 1
+    procedures: int | None = None
+    seats: int | None = None
+    accuracy_percent: float = 55
+    difference_points: float = 10
+
+    def __post_init__(self) -> None:
+        people_percent = self.accuracy_percent + self.difference_points
+        if not (1 < self.accuracy_percent < 100 and 0 < people_percent < 100):
+            raise UserError(
+                "Give the accuracy in percent, such as 55. With the difference added, it must "
+                "still lie between 0 and 100."
+            )
+        if not 0 < self.margin_points < 100:
+            raise UserError("Give the margin in points between 0 and 100, such as 5.")
+
+    @property
+    def scenarios(self) -> tuple[Scenario, Scenario]:
+        """Without a difference, and with it."""
+        accuracy = self.accuracy_percent / 100
+        return Scenario(accuracy), Scenario(accuracy, self.difference_points / 100)
+
+
+def plan_of(definition: Definition, *, pool: int) -> Plan:
+    """Groups are taken to be of equal size."""
+    analysis, design = definition.analysis, definition.design
+    comparisons = analysis.comparisons(definition.profile, definition.conditions)
+    snippets = {c.name for c in definition.conditions if c.length_s}
+    groups = len(analysis.group_names(definition.profile))
+    parts = [
+        (1 if c.group == EVERYONE else groups) * (len(snippets) if c.condition in snippets else 1)
+        for c in comparisons
+    ]
+    shared = design.readers_per_procedure > 1 or design.further_readers
+    return Plan(
+        items=definition.sampling.items,
+        margin_points=analysis.margin_points,
+        alpha=analysis.alpha,
+        comparisons=max(len(comparisons), 1),
+        share=1 / max(parts, default=1) / (2 if definition.order_varies else 1),
+        procedures=pool if shared and pool else None,
+        seats=None if design.further_readers else pool * design.readers_per_procedure,
+    )
+
+
+def expected_interval(definition: Definition, *, readers: int) -> str:
+    """For a study that fills all of its `readers` seats."""
+    plan = plan_of(definition, pool=readers // definition.design.readers_per_procedure)
+    return what_to_expect(plan, participants=readers)
+
+
+def what_to_expect(plan: Plan, *, participants: int) -> str:
+    readers = round(participants * plan.share)
+    design = Design(readers, plan.procedures, items=plan.items)
+    equal, unequal = (
+        outlook(design, scenario, margin=plan.margin_points / 100, alpha=_alpha(plan))
+        for scenario in plan.scenarios
+    )
+    start = f"With {participants:,} participants"
+    if plan.share < 1:
+        start += f", or about {readers:,} in a comparison"
+    if isinstance(equal, Unavailable) or isinstance(unequal, Unavailable):
+        return f"{start}, people cannot be compared with a model: that needs two readers or more."
+    return (
+        f"{start}, expect a 95% interval of ±{100 * equal.half_width:.1f} points on the difference "
+        f"between people and a model. A true difference of {abs(plan.difference_points):g} points "
+        f"would be shown in {unequal.differ:.0%} of such studies. If there is none, equivalence "
+        f"within {plan.margin_points:g} points would be shown in {equal.equivalent:.0%}. "
+        + _assumptions(plan)
+    )
+
+
+def participants_needed(plan: Plan, *, power: float) -> list[str]:
+    equal, unequal = plan.scenarios
+    goals = {
+        f"a true difference of {abs(plan.difference_points):g} points": unequal,
+        f"equivalence within {plan.margin_points:g} points, if there is no difference": equal,
+    }
+    lines = []
+    for goal, scenario in goals.items():
+        needed = readers_needed(
+            Design(0, plan.procedures, items=plan.items),
+            scenario,
+            equivalence=scenario is equal,
+            margin=plan.margin_points / 100,
+            alpha=_alpha(plan),
+            power=power,
+        )
+        if isinstance(needed, Unavailable):
+            answer = needed.reason
+        elif plan.share < 1:
+            total = math.ceil(round(needed / plan.share, 6))
+            answer = f"{needed:,} readers in each comparison, so {total:,} participants in all."
+        else:
+            answer = f"{needed:,} readers."
+        lines.append(f"To show {goal}, with {power:.0%} power: {answer}")
+    if plan.seats:
+        lines.append(f"The study's prepared procedures have room for {plan.seats:,} participants.")
+    return [*lines, _assumptions(plan)]
+
+
+def _alpha(plan: Plan) -> float:
+    """Holm's strictest step, which a comparison must pass if the others show nothing."""
+    return plan.alpha / plan.comparisons
+
+
+def _assumptions(plan: Plan) -> str:
+    pool = f"{plan.procedures:,} shared procedures" if plan.procedures else "their own procedure"
+    corrected = f" corrected for {plan.comparisons} comparisons" if plan.comparisons > 1 else ""
+    groups = ", groups of equal size" if plan.share < 1 else ""
+    return (
+        f"Simulated with readers who finish {plan.items} items of {pool}{groups}, a model that is "
+        f"{plan.accuracy_percent:g}% accurate, and a level of {plan.alpha:g}{corrected}."
+    )

@@ -1,0 +1,141 @@
+"""Taking a backup while the study runs."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+from zipfile import ZIP_DEFLATED, ZipFile
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from phasepanel.backup.format import (
+    DATABASE,
+    MANIFEST,
+    MEDIA,
+    SHARED_FOLDER,
+    Manifest,
+    new_zip,
+)
+from phasepanel.db.base import utcnow
+from phasepanel.db.models import Installation
+from phasepanel.db.schema import open_store
+from phasepanel.db.store import Store
+from phasepanel.db.tables import replace_rows
+from phasepanel.errors import UserError
+from phasepanel.hashing import digest
+from phasepanel.items.folders import stimulus_paths
+from phasepanel.settings import Settings
+from phasepanel.studies.folders import study_folder
+from phasepanel.studies.models import Study
+
+SCRATCH_PREFIX = ".backup-"
+# The database may be on the same disk, and a backup must never be why an answer finds no room.
+RESERVED_BYTES = 200 * 10**6
+UPLOADED_RECORDINGS = "uploads/recordings"
+# Caches and reports are made again, stimuli are taken by their rows, and recordings are too large.
+_NOT_WALKED = (
+    "frames",
+    "features",
+    "reports",
+    "stimuli",
+    "uploads/unfinished",
+    UPLOADED_RECORDINGS,
+)
+
+
+class Backup(NamedTuple):
+    files: int
+    # Files that the database names and the media folder lacks.
+    missing: int
+
+
+def write_backup(store: Store, *, out: Path, share_files: bool = False) -> Backup:
+    """The rows are those of one instant. Files follow, and never change under one name."""
+    if out.is_dir():
+        raise UserError(f"{out} is a folder. Name the file, such as {out / 'phasepanel.zip'}.")
+    with new_zip(out) as archive, scratch_folder(out.parent) as scratch:
+        mark, taken_at, names = _add_database(store, archive, scratch)
+        files: dict[str, str | None] = {}
+        for name in sorted(names):
+            source = store.media_dir / name
+            try:
+                if share_files:
+                    files[name] = _share(source, name, out.parent / SHARED_FOLDER)
+                else:
+                    _add_file(archive, source, name, out.parent)
+                    files[name] = None
+            except FileNotFoundError:
+                if source.exists():  # Then it is the backup's own folder that has gone.
+                    raise
+        manifest = Manifest(mark=mark, taken_at=taken_at, files=files)
+        archive.writestr(MANIFEST, manifest.model_dump_json(indent=1), ZIP_DEFLATED)
+    return Backup(len(files), len(names) - len(files))
+
+
+def media_files(session: Session, media_dir: Path) -> set[str]:
+    """What a backup holds, as paths in the media folder."""
+    others = (name for folder in study_folders(session) for name in _files_under(media_dir, folder))
+    return {*stimulus_paths(session), *others}
+
+
+def study_folders(session: Session) -> list[str]:
+    return [study_folder(Path(), each).as_posix() for each in session.scalars(select(Study.id))]
+
+
+@contextmanager
+def scratch_folder(parent: Path) -> Iterator[Path]:
+    """Beside the data it copies: the system's temporary folder may be small, or less private."""
+    with TemporaryDirectory(prefix=SCRATCH_PREFIX, dir=parent) as folder:
+        yield Path(folder)
+
+
+@contextmanager
+def store_in(folder: Path) -> Iterator[Store]:
+    """The SQLite database in this folder, at today's schema, whatever the environment says."""
+    store = open_store(Settings.model_construct(media_dir=folder))
+    try:
+        yield store
+    finally:
+        store.engine.dispose()  # Closing folds the write-ahead log into the file.
+
+
+def _add_database(store: Store, archive: ZipFile, scratch: Path) -> tuple[str, datetime, set[str]]:
+    with store_in(scratch) as copy, copy.write() as target, store.read() as source:
+        one_instant = {} if store.is_sqlite else {"isolation_level": "REPEATABLE READ"}
+        connection = source.connection(execution_options=one_instant)
+        taken_at = utcnow()
+        mark = source.scalars(select(Installation.mark)).one()
+        replace_rows(source=connection, target=target.connection())
+        target.scalars(select(Installation)).one().mark = mark
+        names = media_files(source, store.media_dir)
+    archive.write(scratch / DATABASE, DATABASE, ZIP_DEFLATED)
+    return mark, taken_at, names
+
+
+def _files_under(media_dir: Path, folder: str) -> Iterator[str]:
+    """Hidden files are checkpoints, or still being written."""
+    left_out = {Path(folder, name) for name in _NOT_WALKED}
+    for parent, folders, names in os.walk(media_dir / folder):
+        within = Path(parent).relative_to(media_dir)
+        folders[:] = [name for name in folders if within / name not in left_out and name[0] != "."]
+        yield from ((within / name).as_posix() for name in names if name[0] != ".")
+
+
+def _share(source: Path, name: str, folder: Path) -> str:
+    status = source.stat()
+    shared = folder / f"{digest(name, status.st_size, status.st_mtime_ns)}.zip"
+    if not shared.exists():
+        with new_zip(shared) as single:
+            _add_file(single, source, name, folder)
+    return shared.name
+
+
+def _add_file(archive: ZipFile, source: Path, name: str, folder: Path) -> None:
+    if shutil.disk_usage(folder).free - source.stat().st_size < RESERVED_BYTES:
+        raise UserError(f"The backup would fill the disk of {folder}. Make room, or use another.")
+    archive.write(source, f"{MEDIA}/{name}")

@@ -1,0 +1,25 @@
+"""What to do about an error, in a terminal's words."""
+
+from phasepanel.errors import Code, UserError
+
+_LEAVE_OUT = "\nTo go on without those procedures, add --allow-exclusions."
+ADVICE = {
+    Code.STUDY_EXISTS: " Change it with `phasepanel study update`, or choose another slug.",
+    Code.NOT_TOML: " `phasepanel study template blank` prints an example.",
+    Code.NO_SUCH_PROCEDURE: " `phasepanel procedures list {slug}` shows them.",
+    Code.NO_SUCH_ITEM: " `phasepanel items review {slug}` shows them.",
+    Code.NO_SUCH_JOB: " `phasepanel jobs list` shows them.",
+    Code.NO_SUCH_RUN: " `phasepanel runs list` shows them.",
+    Code.NO_SUCH_RESTRICTION: " `phasepanel restrictions list {slug}` shows those in force.",
+    Code.NO_PROCEDURES: " Add them with `phasepanel import`.",
+    Code.TOO_MANY_LEFT_OUT: _LEAVE_OUT,
+    Code.OTHER_SETTINGS_PROPOSED: (
+        "\nPut them in the study file and run `phasepanel study update FILE`." + _LEAVE_OUT
+    ),
+    Code.HAS_PILOT_ANSWERS: " Then give --with-pilot to delete those participants too.",
+    Code.NOT_CONFIRMED: " To do so, add --confirm.",
+}
+
+
+def with_advice(error: UserError) -> str:
+    return str(error) + ADVICE.get(error.code, "").format_map(error.values)

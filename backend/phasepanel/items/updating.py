@@ -1,0 +1,160 @@
+"""Keeping items and stimuli in step with their inputs and with the restrictions on them."""
+
+from collections.abc import Collection, Sequence
+from functools import partial
+
+from sqlalchemy import delete, select, update
+from sqlalchemy.orm import Session
+
+from phasepanel.db.base import random_id
+from phasepanel.db.store import after_commit
+from phasepanel.items.folders import sweep
+from phasepanel.items.models import Draw, Item, ItemStatus, Stimulus
+from phasepanel.items.rejections import pick_showing, replacement
+from phasepanel.items.sampling import Pick
+from phasepanel.items.service import (
+    cut_key,
+    draw_key,
+    draws_by_procedure,
+    enqueue_preparation,
+    items_of,
+    retire,
+    with_withdrawn_items,
+)
+from phasepanel.jobs.models import Job
+from phasepanel.procedures.models import Procedure
+from phasepanel.procedures.service import recording_of, timeline_of
+from phasepanel.restrictions.kinds import RejectedSecond, WithdrawnItem, WithdrawnProcedure
+from phasepanel.restrictions.record import by_subject, subjects
+from phasepanel.studies.models import Study
+
+
+def update_items(session: Session, *, study: Study, procedures: Sequence[Procedure]) -> list[Job]:
+    """Retire items whose inputs changed or that are restricted, and delete outdated stimuli.
+
+    Items stay, and only their stimuli go, once one was shown live or withdrawn. Returns the jobs
+    that cut again what was cut before. A whole new draw waits for `prepare`.
+    """
+    after_commit(session, partial(sweep, study_id=study.id))
+    to_cut = _obey_restrictions(session, study, procedures)
+    draws, withdrawn = (
+        draws_by_procedure(session, study=study),
+        with_withdrawn_items(session, study=study),
+    )
+    outdated, stale = [], []
+    for procedure in procedures:
+        if (draw := draws.get(procedure.id)) is None or procedure.withdrawn:
+            continue
+        key = draw_key(procedure, study.definition, is_short=draw.shortfall is not None)
+        if key != draw.key and not procedure.shown and procedure.id not in withdrawn:
+            outdated.append(procedure.id)
+        elif (key := cut_key(procedure, study.definition, draw.key)) != draw.cut_key:
+            stale.append(procedure.id)
+            draw.cut_key, draw.folder, draw.ready = key, random_id(), False
+    _forget_stimuli(session, stale)
+    _forget_draws(session, outdated)
+    to_cut = (to_cut | set(stale)) - set(outdated)
+    return [
+        enqueue_preparation(session, study=study, procedure=procedure)
+        for procedure in procedures
+        if procedure.id in to_cut
+    ]
+
+
+def replacement_for(
+    session: Session, *, study: Study, procedure: Procedure, item: Item
+) -> Pick | None:
+    """The second that would take the item's place, or None if its phase has no room."""
+    items = items_of(session, procedure_id=procedure.id)
+    return replacement(
+        Pick(item.second, item.phase),
+        [Pick(one.second, one.phase) for one in items if one.status == ItemStatus.ACTIVE],
+        avoid={
+            *session.get_one(Draw, procedure.id).rejected,
+            *(one.second for one in items if one.status != ItemStatus.ACTIVE),
+        },
+        timeline=timeline_of(procedure),
+        name=procedure.name,
+        seconds=recording_of(procedure, study.definition).seconds,
+        definition=study.definition,
+    )
+
+
+def _obey_restrictions(session: Session, study: Study, procedures: Sequence[Procedure]) -> set[int]:
+    """Withdraw and redraw what the record says. Returns the procedures with a new item to cut."""
+    rejected = by_subject(session, study.key, RejectedSecond)
+    withdrawn = by_subject(session, study.key, WithdrawnItem)
+    gone = set(session.scalars(subjects(study.key, WithdrawnProcedure)))
+    draws, to_cut = draws_by_procedure(session, study=study), set()
+    for procedure in procedures:
+        key, draw = study.key_of(procedure.name), draws.get(procedure.id)
+        was_withdrawn, procedure.withdrawn = procedure.withdrawn, key in gone
+        if draw is None:
+            continue
+        hidden: list[RejectedSecond | WithdrawnItem] = [*rejected[key], *withdrawn[key]]
+        is_lifted = bool(set(draw.rejected) - {one.second for one in hidden})
+        if procedure.withdrawn:
+            if not was_withdrawn:
+                _withdraw(session, draw, _active(session, procedure).values())
+        elif (is_lifted or was_withdrawn) and not procedure.shown:
+            _forget_draws(session, [procedure.id])
+        elif _obey(session, study, procedure, draw, hidden):
+            to_cut.add(procedure.id)
+    return to_cut
+
+
+def _obey(
+    session: Session,
+    study: Study,
+    procedure: Procedure,
+    draw: Draw,
+    hidden: Sequence[RejectedSecond | WithdrawnItem],
+) -> bool:
+    """Apply the restrictions that the draw has not met yet. True if it gained an item."""
+    has_gained = False
+    for one in hidden:
+        if one.second in draw.rejected:
+            continue
+        draw.rejected, items = [*draw.rejected, one.second], _active(session, procedure)
+        if (pick := pick_showing(one.second, items, study.definition)) is None:
+            continue
+        item = items[pick]
+        if isinstance(one, WithdrawnItem) or procedure.shown:
+            _withdraw(session, draw, [item])
+            continue
+        new = replacement_for(session, study=study, procedure=procedure, item=item)
+        if new is None:  # `prepare` then fills the gap from another phase.
+            _forget_draws(session, [procedure.id])
+            return False
+        retire(session, item=item, status=ItemStatus.REDRAWN)
+        session.add(Item(procedure_id=procedure.id, second=new.second, phase=new.phase))
+        draw.ready = draw.confirmed = False
+        has_gained = True
+    return has_gained
+
+
+def _active(session: Session, procedure: Procedure) -> dict[Pick, Item]:
+    items = items_of(session, procedure_id=procedure.id)
+    return {Pick(one.second, one.phase): one for one in items if one.status == ItemStatus.ACTIVE}
+
+
+def _withdraw(session: Session, draw: Draw, items: Collection[Item]) -> None:
+    """The procedure leaves the pool, since a new reader would get fewer items than the others."""
+    draw.ready = False
+    for item in items:
+        retire(session, item=item, status=ItemStatus.WITHDRAWN)
+
+
+def _forget_stimuli(session: Session, procedure_ids: Collection[int]) -> None:
+    """They are served no more, and the sweep after the commit deletes their files."""
+    if procedure_ids:
+        items = select(Item.id).where(Item.procedure_id.in_(procedure_ids))
+        session.execute(update(Stimulus).where(Stimulus.item_id.in_(items)).values(path=None))
+
+
+def _forget_draws(session: Session, procedure_ids: Collection[int]) -> None:
+    if procedure_ids:
+        _forget_stimuli(session, procedure_ids)
+        items = update(Item).where(Item.procedure_id.in_(procedure_ids))
+        session.execute(items.values(status=ItemStatus.OUTDATED))
+        session.execute(delete(Draw).where(Draw.procedure_id.in_(procedure_ids)))

@@ -1,0 +1,1 @@
+"""Work outside any study of a researcher: the demo, the health checks, scoring plain files."""

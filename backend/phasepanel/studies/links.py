@@ -1,0 +1,50 @@
+"""The links that admit people to a study."""
+
+import secrets
+from datetime import timedelta
+
+from sqlalchemy import ColumnElement, update
+from sqlalchemy.orm import Session
+
+from phasepanel.db.address import base_url
+from phasepanel.db.base import utcnow
+from phasepanel.settings import Settings
+from phasepanel.studies.models import Cohort, Link, Study, StudyStatus
+
+PREVIEW_LIFETIME = timedelta(days=1)
+
+
+def shared_links(study: Study) -> dict[Cohort, Link]:
+    """The links that admit people now: one for the live cohort, and one for the pilot."""
+    return {link.cohort: link for link in study.links if link.code and not link.revoked_at}
+
+
+def add_missing_links(study: Study) -> None:
+    """Give each cohort that has no shared link a new one."""
+    study.links += [
+        Link(cohort=cohort, code=secrets.token_hex(8))
+        for cohort in (Cohort.LIVE, Cohort.PILOT)
+        if cohort not in shared_links(study)
+    ]
+
+
+def survey_link(session: Session, *, study: Study, settings: Settings) -> str:
+    return base_url(session, settings) + survey_path(study)
+
+
+def survey_path(study: Study) -> str:
+    """The link to hand out now. The pilot has its own, so that it never admits a live reader."""
+    cohort = Cohort.PILOT if study.status == StudyStatus.PILOT else Cohort.LIVE
+    if cohort == Cohort.LIVE and study.definition.access.link == "open":
+        return f"/s/{study.slug}"
+    return f"/s/{study.slug}?code={shared_links(study)[cohort].code}"
+
+
+def has_ended(preview: Link) -> bool:
+    return preview.revoked_at is not None or utcnow() - preview.created_at > PREVIEW_LIFETIME
+
+
+def end_previews(session: Session, *which: ColumnElement[bool]) -> None:
+    """Revoke the previews among these links. They show no further picture."""
+    previews = update(Link).where(Link.code.is_(None), Link.revoked_at.is_(None), *which)
+    session.execute(previews.values(revoked_at=utcnow()))
