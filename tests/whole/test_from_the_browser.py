@@ -11,8 +11,7 @@ from tests.support.commands import Server
 from tests.support.filmed import tiny_training
 from tests.support.participants import take_survey_in_browser
 from tests.support.services import wait_until
-
-pytestmark = pytest.mark.real_data
+from tests.whole.footage import REAL, SYNTHETIC, footage
 
 
 def press(page, name):
@@ -59,7 +58,10 @@ def add_recordings(page, folder, tmp_path):
     press(page, "Prepare items")
 
 
-def test_a_whole_study_from_the_dashboard(browser, store, real_data, trunk_file, tmp_path):
+@pytest.mark.parametrize(
+    "video", [pytest.param("real", marks=REAL), pytest.param("synthetic", marks=SYNTHETIC)]
+)
+def test_a_whole_study_from_the_dashboard(request, video, browser, store, trunk_file, tmp_path):
     expect.set_options(timeout=300_000)
     with Server(store) as server, browser.new_context() as context, browser.new_context() as phone:
         context.set_default_timeout(300_000)
@@ -70,7 +72,7 @@ def test_a_whole_study_from_the_dashboard(browser, store, real_data, trunk_file,
         )
         page.goto(found[0])
         create_study(page, trunk_file)
-        add_recordings(page, real_data / "cholecystectomy", tmp_path)
+        add_recordings(page, footage(request, video), tmp_path)
 
         follow(page, "Go to the checklist")
         page.get_by_label("This is the consent text").check()

@@ -1,4 +1,4 @@
-"""The published study on real recordings: commands, a reader in Chromium, and the REST export."""
+"""The published study from end to end: commands, a reader in Chromium, and the REST export."""
 
 import csv
 import tomllib
@@ -15,8 +15,7 @@ from tests.support.filmed import API, tiny_training
 from tests.support.participants import take_survey_in_browser
 from tests.support.researchers import ok
 from tests.support.services import Process
-
-pytestmark = pytest.mark.real_data
+from tests.whole.footage import REAL, SYNTHETIC, footage
 
 
 @pytest.fixture
@@ -34,19 +33,20 @@ def deployed(tmp_path, postgres, redis):
 
 
 @pytest.mark.parametrize(
-    ("installation", "real_weights"),
+    ("video", "real_weights"),
     [
-        ("store", False),
-        ("deployed", False),
-        pytest.param("store", True, marks=pytest.mark.acceptance),
-        pytest.param("deployed", True, marks=pytest.mark.acceptance),
+        pytest.param("real", False, marks=REAL),
+        pytest.param("synthetic", False, marks=SYNTHETIC),
+        pytest.param("real", True, marks=[REAL, pytest.mark.acceptance]),
     ],
 )
+@pytest.mark.parametrize("installation", ["store", "deployed"])
 def test_people_beside_models(
-    request, installation, real_weights, browser, real_data, trunk_file, tmp_path
+    request, installation, video, real_weights, browser, trunk_file, tmp_path
 ):
-    store, folder = request.getfixturevalue(installation), real_data / "cholecystectomy"
+    store, folder = request.getfixturevalue(installation), footage(request, video)
     document = tomllib.loads(run(store, "study", "template", "cholec80").stdout)
+    document["synthetic_video"] = video == "synthetic"
     document["training"] |= {"epochs": 3} if real_weights else tiny_training(trunk_file)
     (tmp_path / "study.toml").write_text(tomli_w.dumps(document))
     run(store, "study", "create", tmp_path / "study.toml")
@@ -92,5 +92,5 @@ def test_people_beside_models(
         assert by_model[response["item_id"], model]["phase"] == response["phase"]
         assert response["correct"] == str(int(response["answer"] == response["phase"]))
     assert len({(p["procedure"], p["fold"]) for p in predictions}) == 5
-    # One procedure left out scores about 33% on these pictures. Far more means leakage.
+    # One procedure left out scores about 33% on the real pictures. Far more means leakage.
     assert sum(int(p["correct"]) for p in predictions) / 170 < 0.7
