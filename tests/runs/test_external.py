@@ -7,7 +7,9 @@ from phasepanel.annotations.problems import Findings
 from phasepanel.errors import UserError
 from phasepanel.items.models import Item
 from phasepanel.runs.external import import_predictions
+from phasepanel.runs.outdated import mark_outdated_and_drop_stale
 from phasepanel.runs.scores import run_scores
+from phasepanel.studies.models import Study
 from tests.runs.studies import PHASES, add_filmed_study, outdated, predictions_of, procedure_named
 
 
@@ -48,6 +50,10 @@ def per_second(*, seconds=36, step=1):
     return "\n".join(["video,second,phase,prediction", *rows])
 
 
+def answers_of(store, run):
+    return [one.answer for _, one in sorted(predictions_of(store, run).items())]
+
+
 def test_a_table_per_second_gives_predictions_and_scores(store, study, imported):
     run, warnings = imported(per_second())
 
@@ -64,7 +70,7 @@ def test_a_table_per_second_gives_predictions_and_scores(store, study, imported)
 def test_seconds_without_a_prediction_count_as_wrong(store, imported):
     run, warnings = imported(per_second(seconds=28))
 
-    assert sorted(predictions_of(store, run)) == [("op1", 6), ("op1", 18)]
+    assert answers_of(store, run) == [PHASES[0], PHASES[0], None]
     with store.read() as session:
         assert run_scores(session, run=run).by_procedure["op1"].undecided.sum() == 8
     assert any("8 labelled seconds have no prediction" in warning for warning in warnings)
@@ -94,8 +100,53 @@ def test_a_table_per_item_as_a_spreadsheet_saves_it(store, imported, item_ids):
     assert {k: (one.answer, one.probability) for k, one in predictions_of(store, run).items()} == {
         ("op1", 6): (PHASES[1], 0.875),
         ("op1", 18): (PHASES[1], 0.5),
+        ("op1", 30): (None, None),
     }
-    assert warnings == ["10 of the study's 12 items have no answer."]
+    assert [warning.partition(".")[0] for warning in warnings] == [
+        "9 of the study's 12 items are not in the table",
+        "The model gave no answer on 1 of its 3 items",
+    ]
+
+
+ABSTENTIONS = ["cannot tell", "cannot_tell", "Abstain", ""]
+
+
+@pytest.mark.parametrize("abstention", ABSTENTIONS)
+def test_an_abstention_on_an_item_is_stored_without_an_answer(
+    store, imported, item_ids, abstention
+):
+    rows = [f"{item_ids[0]},{PHASES[0]},0.9", f"{item_ids[1]},{abstention},nan", ",,"]
+
+    run, _ = imported("\n".join(["item_id,answer,probability", *rows]))
+
+    assert answers_of(store, run) == [PHASES[0], None]
+
+
+@pytest.mark.parametrize("abstention", ABSTENTIONS)
+def test_an_abstention_on_a_second_is_stored_without_an_answer(store, imported, abstention):
+    rows = [f"op1,{t},{abstention if 12 <= t < 24 else PHASES[t // 12]}" for t in range(36)]
+
+    run, _ = imported("\n".join(["video,second,prediction", *rows]))
+
+    assert answers_of(store, run) == [PHASES[0], None, PHASES[2]]
+    with store.read() as session:
+        assert run_scores(session, run=run).by_procedure["op1"].undecided.sum() == 12
+
+
+def test_a_phase_that_leaves_and_comes_back_costs_a_run_no_wrong_answer(
+    store, study, imported, item_ids
+):
+    whole = study.definition
+    run, _ = imported(f"item_id,answer\n{item_ids[0]},{whole.phases[-1].name}")
+
+    for phases, expected in ((whole.phases[:-1], {run.id}), (whole.phases, set())):
+        with store.write() as session:
+            stored = session.get_one(Study, study.id)
+            stored.definition = whole.model_copy(update={"phases": phases})
+            mark_outdated_and_drop_stale(session, study=stored)
+        assert outdated(store, study) == expected
+
+    assert answers_of(store, run) == [whole.phases[-1].name]
 
 
 @pytest.mark.parametrize(
@@ -106,12 +157,13 @@ def test_a_table_per_item_as_a_spreadsheet_saves_it(store, imported, item_ids):
         ("item_id,answer\n{0},Lunch", "'Lunch' is no phase"),
         ("item_id,answer,probability\n{0},Preparation,87", "from 0 to 1"),
         ("item_id,answer\n{0},Preparation\n{0},{1}", "one model at a time"),
+        ("item_id,answer\n{0},", "every answer is blank"),
         ("item_id,answer\n", "none of the study's current items"),
         (per_second(step=25), "its video lasts"),
         (per_second().replace("OP 01", "other"), "names no procedure"),
         (per_second().replace(PHASES[0].upper(), "Lunch"), "unknown label 'Lunch'"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_a_bad_table_is_refused_with_its_cause(imported, item_ids, text, message):
     with pytest.raises(UserError, match=message):

@@ -26,6 +26,7 @@ from phasepanel.hashing import digest
 from phasepanel.items.models import Item, ItemStatus
 from phasepanel.procedures.models import Procedure
 from phasepanel.procedures.timelines import vocabulary_of
+from phasepanel.runs.abstentions import allowing_abstentions
 from phasepanel.runs.inputs import Files, Source, sources_of
 from phasepanel.runs.item_table import item_table, read_item_answers
 from phasepanel.runs.models import EXTERNAL, HeldOut, Prediction, Run
@@ -66,8 +67,8 @@ def import_predictions(
     counts = {one: count_answers(sources[one], answers[one], phases) for one in answers}
     if unanswered := sum(row[-1] for table in counts.values() for row in table):
         findings.warnings.append(
-            f"{unanswered} labelled seconds have no prediction. They count as wrong, and items "
-            "on them get no prediction."
+            f"{unanswered} labelled seconds have no prediction. They count as wrong, and so do "
+            "the items on them."
         )
     content = {one: digest(seconds.tolist()) for one, seconds in answers.items()}
     with store.write() as session:
@@ -91,7 +92,8 @@ def import_predictions(
 def _read_seconds(
     study: Study, sources: dict[str, Source], path: Path, options: ReadOptions, findings: Findings
 ) -> dict[str, Answers]:
-    options, vocabulary = replace(options, predictions=True), vocabulary_of(study.definition)
+    options = replace(options, predictions=True)
+    vocabulary = allowing_abstentions(vocabulary_of(study.definition))
     index: dict[str | None, int] = {p: n for n, p in enumerate(study.definition.phase_names)}
     names, answers, pairings, strangers = Names(sources), {}, [], []
     for written, group in by_procedure(read_annotations([path], options, findings)).items():
@@ -157,7 +159,15 @@ def _import_items(
     if findings.problems:
         return None
     if lacking := len(active) - len(answers):
-        findings.warnings.append(f"{lacking} of the study's {len(active)} items have no answer.")
+        findings.warnings.append(
+            f"{lacking} of the study's {len(active)} items are not in the table. They are left out "
+            "when this model is scored and compared."
+        )
+    if abstained := sum(one.answer is None for one in answers.values()):
+        findings.warnings.append(
+            f"The model gave no answer on {abstained} of its {len(answers)} items. "
+            "They count as wrong."
+        )
     covered = [sources[one] for one in {items[public_id].name for public_id in answers}]
     content = {public_id: astuple(one) for public_id, one in answers.items()}
     with store.write() as session:

@@ -10,6 +10,7 @@ from phasepanel.annotations.problems import MAX_PROBLEMS_PER_FILE, Findings, at,
 from phasepanel.annotations.rows import WORKBOOK_SUFFIXES, Table, read_table
 from phasepanel.annotations.vocabulary import Vocabulary, identity
 from phasepanel.errors import UserError
+from phasepanel.runs.abstentions import ABSTENTIONS
 
 _ITEM = "itemid"
 # Never `phase`: in the items table, which most people start from, that is the right answer.
@@ -18,7 +19,8 @@ _ANSWER = ("answer", "prediction", "predicted", "predictedphase", "pred")
 
 @dataclass(frozen=True, slots=True)
 class ItemAnswer:
-    answer: str
+    # A phase, or None where the model abstained.
+    answer: str | None
     probability: float | None
 
 
@@ -44,7 +46,7 @@ def read_item_answers(
     label_column: str | None,
     findings: Findings,
 ) -> dict[str, ItemAnswer]:
-    """By the items' public ids. A row without an answer is left out."""
+    """The answer for each item that the table mentions, keyed by the item's public id."""
     keys = [label_key(cell) for cell in table.header or ()]
     wanted = (label_key(label_column),) if label_column else _ANSWER
     columns = [key for key in keys if key in wanted]
@@ -54,33 +56,41 @@ def read_item_answers(
             f"or name it with {option('label_column')}."
         )
     answers: dict[str, ItemAnswer] = {}
+    is_blank = True
     for number, cells in table.rows:
         row = dict(zip(keys, cells, strict=True))
         item, label = row[_ITEM], row[columns[0]]
-        if not label:
+        if not item and not label:
             continue
+        is_blank = is_blank and not label
         try:
             if item not in item_ids:
                 raise ValueError(f"the study has no item {quoted(item)}. Export `items` again.")
             phase = _phase(label_names.get(identity(label), label), vocabulary)
-            answer = ItemAnswer(phase, _probability(row.get("probability", "")))
+            answer = ItemAnswer(phase, _probability(row.get("probability", "")) if phase else None)
             if answers.setdefault(item, answer) != answer:
                 raise ValueError("this item has another answer above. Import one model at a time.")
         except ValueError as error:
             findings.problems.append(at(table.path, number, str(error)))
             if len(findings.problems) >= MAX_PROBLEMS_PER_FILE:
                 break
+    if answers and is_blank:  # More likely a table that was never filled in than a silent model.
+        findings.problems.append(
+            f"{table.path}: every answer is blank. Fill in the model's answers."
+        )
     findings.say_read(str(table.path), "one row per item")
     return answers
 
 
-def _phase(label: str, vocabulary: Vocabulary) -> str:
-    if identity(label) not in vocabulary.phases:
+def _phase(label: str, vocabulary: Vocabulary) -> str | None:
+    """The phase that the label names, or None for an abstention."""
+    phase = vocabulary.phases.get(identity(label))
+    if phase is None and identity(label) not in ABSTENTIONS:
         raise ValueError(
             f"{quoted(label)} is no phase of this study. Make it a phase's alias in the study "
-            f"file, or give ids their names with {option('label_names')}."
+            "file, or give ids their names with --label-names. For no answer, write `cannot tell`."
         )
-    return vocabulary.phases[identity(label)]
+    return phase
 
 
 def _probability(text: str) -> float | None:

@@ -3,14 +3,14 @@
 from enum import StrEnum, auto
 from functools import partial
 
-from sqlalchemy import ColumnElement, delete, func, select, update
+from sqlalchemy import ColumnElement, func, select, update
 from sqlalchemy.orm import Session
 
 from phasepanel.db.store import after_commit
 from phasepanel.runs.caches import discard_stale_files
 from phasepanel.runs.groups import groupings
 from phasepanel.runs.inputs import source_names, sources_of
-from phasepanel.runs.models import EXTERNAL, HeldOut, Prediction, Run
+from phasepanel.runs.models import EXTERNAL, HeldOut, Run
 from phasepanel.studies.models import Study
 
 
@@ -72,8 +72,9 @@ def has_all_its_answers() -> ColumnElement[bool]:
 def mark_outdated_and_drop_stale(session: Session, *, study: Study) -> None:
     """Call this under the study's lock after every change to the study.
 
-    It marks the runs whose pictures or labels differ from the study's, and unmarks the others. It
-    drops predictions of phases that are gone and, after the commit, files of pictures that are.
+    It marks the runs whose pictures or labels differ from the study's, and unmarks the others.
+    After the commit it deletes the files made from pictures that are gone. Predictions stay, even
+    of a phase that is gone: if that comes back, the run is current again and must be whole.
     """
     ours = Run.study_id == study.id
     runs = session.execute(select(Run.id, Run.inputs).where(ours)).all()
@@ -81,10 +82,4 @@ def mark_outdated_and_drop_stale(session: Session, *, study: Study) -> None:
     now = {name: source.digests for name, source in sources.items()}
     changed = [run_id for run_id, inputs in runs if not inputs.items() <= now.items()]
     session.execute(update(Run).where(ours).values(inputs_changed=Run.id.in_(changed)))
-    session.execute(
-        delete(Prediction).where(
-            Prediction.run_id.in_(select(Run.id).where(ours)),
-            Prediction.answer.not_in(study.definition.phase_names),
-        )
-    )
     after_commit(session, partial(discard_stale_files, study_id=study.id))

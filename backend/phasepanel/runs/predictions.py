@@ -65,12 +65,13 @@ def add_predictions(
     by_file: dict[tuple[Run, str], list[Any]] = {}
     for row in missing:
         by_file.setdefault((row.Run, row.name), []).append(row)
-    files, phases, rows = Files(media_dir, study.id), study.definition.phase_names, []
+    files, rows = Files(media_dir, study.id), []
     for (run, name), items in by_file.items():
         answers = np.load(files.answers(run, name), mmap_mode="r")
         for item in items:
-            answer, probability = _answer(run, answers, item.second)
-            if answer in phases:
+            # A recording that was replaced after the run can be longer than its answers.
+            if item.second < len(answers):
+                answer, probability = _answer(run, answers, item.second)
                 values = {"fold": item.fold, "answer": answer, "probability": probability}
                 rows.append({"run_id": run.id, "item_id": item.id, **values})
     if rows:
@@ -78,12 +79,12 @@ def add_predictions(
 
 
 def _answer(run: Run, answers: Answers, second: int) -> tuple[str | None, float | None]:
-    # A recording that was replaced after the run can be longer than its answers.
-    index = chosen(answers[second : second + 1])
-    if not len(index) or index[0] == UNLABELLED:
+    """The phase answered for this second and its probability. An abstention has neither."""
+    (index,) = chosen(answers[second : second + 1])
+    if index == UNLABELLED:
         return None, None
     probability = round(float(answers[second].max()), 6) if answers.ndim == 2 else None
-    return run.phases[index[0]], probability
+    return run.phases[index], probability
 
 
 def item_probabilities(

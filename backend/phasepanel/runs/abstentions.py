@@ -1,0 +1,13 @@
+"""How an imported model says that it has no answer. That counts as wrong, as a reader's does."""
+
+from dataclasses import replace
+
+from phasepanel.annotations.vocabulary import Vocabulary, identity
+
+# Case, spaces and punctuation do not count, so `cannot_tell` is among these.
+ABSTENTIONS = frozenset(map(identity, ("", "cannot tell", "I cannot tell", "abstain")))
+
+
+def allowing_abstentions(vocabulary: Vocabulary) -> Vocabulary:
+    """The vocabulary in which an abstention is no phase, unless the study has one of that name."""
+    return replace(vocabulary, ignored=vocabulary.ignored | ABSTENTIONS)
