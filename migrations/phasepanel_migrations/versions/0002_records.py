@@ -3,7 +3,7 @@
 import sqlalchemy as sa
 from alembic import op
 
-from phasepanel_migrations import rows_0002
+from phasepanel_migrations import abstentions_0002, rows_0002
 
 revision = "0002"
 down_revision = "0001"
@@ -54,6 +54,7 @@ def upgrade() -> None:
         batch.create_unique_constraint(op.f("uq_stimuli_item_id_length_s"), ["item_id", "length_s"])
     with op.batch_alter_table("predictions") as batch:
         batch.alter_column("answer", nullable=True)
+    abstentions_0002.add_abstentions(op.get_bind())
 
 
 def _finish(table: str) -> None:
