@@ -5,10 +5,7 @@ from collections.abc import Callable, Sequence
 from phasepanel_ml import hardware
 from phasepanel_ml.caches import FrameFile, write_features
 from phasepanel_ml.trunks import Embedder, Encoder
-from phasepanel_spec.events import (
-    Progress,
-    Report,
-)
+from phasepanel_spec.events import Progress, Report
 from phasepanel_spec.tasks import Recording
 
 

@@ -22,13 +22,7 @@ from phasepanel_ml.network import Network
 from phasepanel_ml.stored import StoredFold, store_fold, store_probabilities
 from phasepanel_ml.training import fit, kept_epoch
 from phasepanel_ml.trunks import Encoder, load_encoder
-from phasepanel_spec.events import (
-    Epoch,
-    FoldRecord,
-    Precision,
-    Progress,
-    Report,
-)
+from phasepanel_spec.events import Epoch, FoldRecord, Precision, Progress, Report
 from phasepanel_spec.models import model_named
 from phasepanel_spec.tasks import UNLABELLED, Labelled, Train
 

@@ -11,10 +11,7 @@ from phasepanel_ml.caches import FrameFile, written_aside
 from phasepanel_ml.errors import InputError
 from phasepanel_ml.stored import StoredFold, store_probabilities
 from phasepanel_ml.trunks import Embedder
-from phasepanel_spec.events import (
-    Progress,
-    Report,
-)
+from phasepanel_spec.events import Progress, Report
 from phasepanel_spec.models import SINGLE_FRAME
 from phasepanel_spec.tasks import Explain, Predict
 

@@ -12,9 +12,7 @@ from phasepanel_ml.caches import written_aside
 from phasepanel_ml.errors import InputError
 from phasepanel_ml.network import Network
 from phasepanel_ml.trunks import Encoder, load_encoder
-from phasepanel_spec.events import (
-    FoldRecord,
-)
+from phasepanel_spec.events import FoldRecord
 from phasepanel_spec.models import Model, model_named
 from phasepanel_spec.tasks import Trunk
 

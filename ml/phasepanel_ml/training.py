@@ -17,13 +17,7 @@ from phasepanel_ml.examples import Example, epoch_batches, load_batch
 from phasepanel_ml.learner import Learner
 from phasepanel_ml.network import Network
 from phasepanel_ml.trunks import Embedder
-from phasepanel_spec.events import (
-    Epoch,
-    EpochEnded,
-    Progress,
-    Report,
-    Resumed,
-)
+from phasepanel_spec.events import Epoch, EpochEnded, Progress, Report, Resumed
 
 # Epochs shorter than this share a checkpoint, which would otherwise cost more than they do.
 CHECKPOINT_INTERVAL_S = 5.0

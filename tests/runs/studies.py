@@ -7,9 +7,7 @@ from phasepanel.jobs.models import JobStatus
 from phasepanel.procedures.models import Procedure, RecordingPart, Segment
 from phasepanel.runs import service
 from phasepanel.runs.models import Prediction
-from phasepanel.runs.outdated import (
-    outdated_runs,
-)
+from phasepanel.runs.outdated import outdated_runs
 from phasepanel.runs.plans import plan_training
 from phasepanel.studies.models import Study
 from phasepanel.studies.service import create_study

@@ -10,9 +10,7 @@ from phasepanel.runs import activation, service
 from phasepanel.runs.estimates import request_estimate
 from phasepanel.runs.inputs import Files
 from phasepanel.runs.models import Run
-from phasepanel.runs.outdated import (
-    mark_outdated_and_drop_stale,
-)
+from phasepanel.runs.outdated import mark_outdated_and_drop_stale
 from phasepanel.runs.plans import plan_training
 from phasepanel.runs.predictions import item_probabilities, refresh_predictions
 from phasepanel.runs.record import run_record

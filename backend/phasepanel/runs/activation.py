@@ -14,9 +14,7 @@ from phasepanel.procedures.service import recording_of
 from phasepanel.runs.caches import deleting_stale_files, request_frames
 from phasepanel.runs.inputs import Files, sources_of
 from phasepanel.runs.models import HeldOut, Run
-from phasepanel.runs.payloads import (
-    ActivationJob,
-)
+from phasepanel.runs.payloads import ActivationJob
 from phasepanel.runs.process import perform
 from phasepanel.runs.service import get_run
 from phasepanel.studies.models import Study

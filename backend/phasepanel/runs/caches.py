@@ -15,11 +15,7 @@ from phasepanel.jobs.models import Job
 from phasepanel.jobs.service import enqueue
 from phasepanel.procedures.service import recording_of
 from phasepanel.runs.inputs import Files, Source, usable_procedures
-from phasepanel.runs.payloads import (
-    AllFramesJob,
-    FeaturesJob,
-    FramesJob,
-)
+from phasepanel.runs.payloads import AllFramesJob, FeaturesJob, FramesJob
 from phasepanel.runs.settings import RunTrunk
 from phasepanel.studies.models import Study
 

@@ -12,9 +12,7 @@ from phasepanel.jobs.attempts import Attempt
 from phasepanel.runs.caches import ChangedError, deleting_stale_files
 from phasepanel.runs.inputs import Files, Source, sources_of
 from phasepanel.runs.models import Fold, HeldOut, Run
-from phasepanel.runs.payloads import (
-    FoldJob,
-)
+from phasepanel.runs.payloads import FoldJob
 from phasepanel.runs.predictions import add_predictions, count_answers
 from phasepanel.runs.process import perform
 from phasepanel.runs.service import get_run

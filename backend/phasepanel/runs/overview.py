@@ -9,10 +9,7 @@ from sqlalchemy.orm import Session
 from phasepanel.jobs.models import UNFINISHED, Job
 from phasepanel.runs.labels import run_labels
 from phasepanel.runs.models import Fold, Run
-from phasepanel.runs.outdated import (
-    Outdated,
-    outdated_runs,
-)
+from phasepanel.runs.outdated import Outdated, outdated_runs
 from phasepanel.runs.scores import item_scores, scores_by_run, summary_of
 from phasepanel.runs.service import list_runs
 from phasepanel.stats.summary import Summary

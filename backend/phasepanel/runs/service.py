@@ -15,12 +15,8 @@ from phasepanel.runs import caches
 from phasepanel.runs.inputs import Files
 from phasepanel.runs.labels import run_label, run_labels
 from phasepanel.runs.models import Fold, Run
-from phasepanel.runs.outdated import (
-    has_all_its_answers,
-)
-from phasepanel.runs.payloads import (
-    FoldJob,
-)
+from phasepanel.runs.outdated import has_all_its_answers
+from phasepanel.runs.payloads import FoldJob
 from phasepanel.runs.plans import Plan, plan_training
 from phasepanel.studies.models import Study
 
