@@ -1,7 +1,6 @@
 import pytest
 from sqlalchemy import select
 
-from phasepanel.actions.reconciling import discard_stale
 from phasepanel.annotations.options import ReadOptions
 from phasepanel.annotations.problems import Findings
 from phasepanel.errors import UserError
@@ -84,7 +83,8 @@ def test_rule_10_an_external_run_is_outdated_only_by_the_procedures_it_covers(
     for name, expected in (("op2", set()), ("op1", {run.id})):
         with store.write() as session:
             procedure_named(session, name).segments[0].end_s = 10
-            discard_stale(session, study=study)
+            session.flush()
+            mark_outdated_and_drop_stale(session, study=study)
         assert outdated(store, study) == expected
 
 
