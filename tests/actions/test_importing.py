@@ -5,9 +5,12 @@ import numpy as np
 import pytest
 from sqlalchemy import select
 
+from phasepanel.actions.change import Caller
 from phasepanel.actions.importing import apply_import, import_recordings, plan_import, preview
-from phasepanel.actions.procedures import remove_procedure, set_crop, set_masks
+from phasepanel.actions.pictures import add_masks, lift_own_masks, set_crop
+from phasepanel.actions.procedures import remove_procedure
 from phasepanel.annotations.options import ReadOptions
+from phasepanel.cli.advice import with_advice
 from phasepanel.errors import UserError
 from phasepanel.items.models import Item
 from phasepanel.procedures.models import Procedure
@@ -185,11 +188,12 @@ def test_rule_7_a_shown_procedure_does_not_change(site):
     assert "recording cannot change" in site.plan().failures["a"]
     for change, value in (
         (set_crop, {"crop": None}),
-        (set_masks, {"masks": []}),
+        (add_masks, {"masks": [parse_rect("0,0,1,0.1")]}),
+        (lift_own_masks, {}),
         (remove_procedure, {}),
     ):
-        with pytest.raises(UserError, match="live participant"), site.store.write() as session:
-            change(session, study=site.study, name="a", **value)
+        with pytest.raises(UserError, match="live participant"):
+            change(Caller(site.store, site.study.id), "a", **value)
 
 
 def test_the_crop_is_found_once_and_a_correction_is_kept(site):
@@ -199,8 +203,7 @@ def test_the_crop_is_found_once_and_a_correction_is_kept(site):
     site.apply()
     assert site.stored()["a"].crop == pytest.approx([0.25, 0, 0.5, 1], abs=0.07)
     assert recording_of(site.stored()["a"], definition(picture={"eye": "left"})).crop is None
-    with site.store.write() as session:
-        set_crop(session, study=site.study, name="a", crop=parse_rect("0,0,0.5,0.5"))
+    set_crop(Caller(site.store, site.study.id), "a", parse_rect("0,0,0.5,0.5"))
     site.annotate(labels("a", change=25))
     site.apply()
     assert site.stored()["a"].crop == [0, 0, 0.5, 0.5]
@@ -288,11 +291,13 @@ def test_removal_spares_pilot_answers_unless_told(each_store):
             session.add(reader)
             session.flush()
             session.add(Assignment(participant_id=reader.id, procedure_id=procedure.id))
-    with each_store.write() as session:
-        assert remove_procedure(session, study=study, name="case000") == 1
-        with pytest.raises(UserError, match="--with-pilot"):
-            remove_procedure(session, study=study, name="case001")
-        assert remove_procedure(session, study=study, name="case001", with_pilot=True) == 1
+    caller = Caller(each_store, study.id)
+    assert remove_procedure(caller, "case000") == 1
+    with pytest.raises(UserError, match="Pilot participants") as refusal:
+        remove_procedure(caller, "case001")
+    assert "--with-pilot" in with_advice(refusal.value)
+    assert remove_procedure(caller, "case001", with_pilot=True) == 1
+    with each_store.read() as session:
         assert session.scalars(select(Item)).all() == []
 
 

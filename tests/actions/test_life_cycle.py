@@ -1,29 +1,29 @@
 import pytest
 from sqlalchemy import select
 
-from phasepanel.actions.studies import change_status, update_study
+from phasepanel.actions.change import Caller
+from phasepanel.actions.life_cycle import set_status
+from phasepanel.actions.studies import update_study
 from phasepanel.errors import UserError
 from phasepanel.items.models import Item
 from phasepanel.procedures.models import Segment
 from phasepanel.studies.models import Study, StudyStatus
 from phasepanel.studies.protocol import protocol_text
-from phasepanel.studies.service import freeze, lock_study
+from phasepanel.studies.service import freeze
+from tests.support.filmed import CHECKED
 from tests.support.studies import add_study, definition
 
 
 def move(store, study, *statuses):
     for status in statuses:
-        with store.write() as session:
-            locked = lock_study(session, study_id=study.id)
-            change_status(session, study=locked, status=StudyStatus(status))
-    return locked.status
+        moved = set_status(Caller(store, study.id), StudyStatus(status), **CHECKED)
+    return moved.status
 
 
 def update(store, study, **changes):
-    with store.write() as session:
-        locked = lock_study(session, study_id=study.id)
-        update_study(session, study=locked, definition=definition(**changes))
-    return locked
+    update_study(Caller(store, study.id), definition(**changes))
+    with store.read() as session:
+        return session.get_one(Study, study.id)
 
 
 def frozen_study(store):

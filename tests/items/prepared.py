@@ -3,14 +3,14 @@
 from sqlalchemy import select
 from sqlalchemy.orm import selectinload
 
-from phasepanel.actions.preparing import request_preparation
+from phasepanel.actions import preparing
+from phasepanel.actions.change import Caller, changing
 from phasepanel.errors import UserError
 from phasepanel.items.jobs import prepare
 from phasepanel.items.models import Item
-from phasepanel.items.service import discard_stale, pool_ids
+from phasepanel.items.service import PrepareJob, pool_ids
 from phasepanel.jobs.attempts import claim
 from phasepanel.procedures.models import Procedure, RecordingPart, Segment
-from phasepanel.studies.service import lock_study
 from tests.support.studies import add_study
 from tests.video.clips import numbered, recording_of
 
@@ -42,9 +42,11 @@ def add_procedure(store, study, name, *, seconds=300, filters="null"):
 
 
 def request(store, study, **options):
-    with store.write() as session:
-        study = lock_study(session, study_id=study.id)
-        return request_preparation(session, study=study, media_dir=store.media_dir, **options)
+    return preparing.prepare(Caller(store, study.id), **options)
+
+
+def do(attempt):
+    prepare(attempt, PrepareJob.model_validate(attempt.stored_payload))
 
 
 def work(store):
@@ -52,7 +54,7 @@ def work(store):
     failures = []
     while attempt := claim(store):
         try:
-            prepare(attempt)
+            do(attempt)
             attempt.finish()
         except UserError as error:
             failures.append(str(error))
@@ -67,12 +69,10 @@ def prepare_all(store, study, **options):
 
 
 def change(store, study, procedure, **values):
-    with store.write() as session:
-        study = lock_study(session, study_id=study.id)
-        row = session.get_one(Procedure, procedure.id)
+    with changing(Caller(store, study.id)) as locked:
+        row = locked.session.get_one(Procedure, procedure.id)
         for key, value in values.items():
             setattr(row, key, value)
-        discard_stale(session, study=study)
 
 
 def items(store, procedure, status="active"):

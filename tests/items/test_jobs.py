@@ -5,13 +5,12 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from phasepanel.actions.reconciling import reconcile
 from phasepanel.errors import UserError
 from phasepanel.items import folders
 from phasepanel.items.admission import TooManyLeftOutError
 from phasepanel.items.folders import cutting_folder
-from phasepanel.items.jobs import prepare
 from phasepanel.items.models import Draw, Item, ItemStatus
-from phasepanel.items.service import discard_stale
 from phasepanel.jobs.attempts import SupersededError, claim
 from phasepanel.jobs.service import cancel
 from phasepanel.procedures.models import Procedure, Segment
@@ -20,6 +19,7 @@ from tests.items.prepared import (
     FPS,
     add_procedure,
     change,
+    do,
     files,
     items,
     paths,
@@ -109,7 +109,7 @@ def test_rule_10_a_mask_added_while_cutting_is_not_missed(store):
     request(store, study)
     attempt = claim(store)
     attempt.progress = lambda done: done > 0.5 and change(store, study, procedure, masks=CORNER)
-    prepare(attempt)
+    do(attempt)
     assert [is_masked(store, item) for item in items(store, procedure)] == [True] * 3
     assert files(store) == stored_files(store, procedure)
 
@@ -123,7 +123,7 @@ def test_a_removed_procedure_and_a_killed_worker_leave_no_files(store):
     )
     with store.write() as session:
         session.delete(session.get_one(Procedure, procedure.id))
-        discard_stale(session, study=study)
+        reconcile(session, study=study)
     assert files(store) == set()
 
 
@@ -144,7 +144,7 @@ def test_a_cancelled_job_stores_nothing(store):
     with store.write() as session:
         cancel(session, job_ids=[attempt.job_id])
     with pytest.raises(SupersededError):
-        prepare(attempt)
+        do(attempt)
     assert (items(store, procedure), files(store)) == ([], set())
 
 

@@ -2,10 +2,12 @@ from xml.etree import ElementTree
 
 import pytest
 
+from phasepanel.actions.change import Caller
+from phasepanel.actions.items import redraw_items
 from phasepanel.db.paging import Window
 from phasepanel.errors import NotFoundError, UserError
 from phasepanel.items.chart import timeline_svg
-from phasepanel.items.review import get_item, redraw, standings, worst_first
+from phasepanel.items.review import standings, worst_first
 from phasepanel.procedures.models import Procedure
 from phasepanel.reports.stored import report_file
 from tests.items.prepared import (
@@ -23,9 +25,7 @@ from tests.support.commands import run
 
 
 def redraw_item(store, study, item):
-    with store.write() as session:
-        found = get_item(session, study=study, public_id=item.public_id)
-        return redraw(session, study=study, item=found)[0]
+    return redraw_items(Caller(store, study.id), [item.public_id])[0].new
 
 
 def test_the_worst_stills_come_first(store):

@@ -63,7 +63,7 @@ def test_people_beside_models(
     run(store, "train", "cholec80", "--recipe", "frozen")
 
     with Server(store) as server, browser.new_context() as context:
-        link = run(store, "study", "open", "cholec80").stdout.strip()
+        link = run(store, "study", "open", "cholec80", "--confirm").stdout.strip()
         given = take_survey_in_browser(context.new_page(), link)
         headers = {"Authorization": f"Bearer {run(store, 'token').stdout.strip()}"}
         client = httpx2.Client(base_url=server.url, headers=headers)

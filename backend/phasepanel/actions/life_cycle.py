@@ -2,9 +2,9 @@
 
 from phasepanel.accounts import events
 from phasepanel.actions.change import NO_PROCEDURE, Caller, Change, changing
-from phasepanel.errors import Code, UserError
+from phasepanel.errors import Code, ConflictError, UserError
 from phasepanel.hashing import digest
-from phasepanel.items.service import set_confirmed, unconfirmed
+from phasepanel.items.service import pictures_key, set_confirmed, unconfirmed
 from phasepanel.restrictions.kinds import ClosedStudy, OldLink
 from phasepanel.studies import service
 from phasepanel.studies.links import end_previews, shared_links
@@ -21,18 +21,20 @@ def set_status(
     *,
     consent_checked: bool = False,
     de_identified: bool = False,
+    pictures: str | None = None,
 ) -> Study:
     """Move the study on. Showing video to others needs the caller's two confirmations.
 
     `de_identified` covers the procedures that are prepared now. One that is added or redrawn later
-    waits until this is called again, with the status that the study already has.
+    waits until this is called again, with the status that the study already has. With `pictures`,
+    the `pictures_key` of what was looked at, nothing newer is confirmed along with it.
     """
     with changing(caller, procedures=NO_PROCEDURE) as change:
         study, was = change.study, change.study.status
         if status != was:
             _move(change, status)
         if de_identified:
-            _confirm_pictures(change)
+            _confirm_pictures(change, pictures)
         if consent_checked and not study.consent_confirmed:
             study.consent_confirmed = True
             change.record(events.ConsentConfirmed())
@@ -74,7 +76,11 @@ def _move(change: Change, status: StudyStatus) -> None:
     change.record(events.StatusSet(status=status))
 
 
-def _confirm_pictures(change: Change) -> None:
+def _confirm_pictures(change: Change, seen: str | None) -> None:
+    if seen not in (None, pictures_key(change.session, study=change.study)):
+        raise ConflictError(
+            "Items have been cut since this page was opened. Reload, and look again."
+        )
     waiting = [procedure.id for procedure in change.session.scalars(unconfirmed(change.study))]
     if waiting:
         set_confirmed(change.session, waiting, confirmed=True)

@@ -6,7 +6,7 @@ from sqlalchemy import ColumnElement, exists, func, select
 from sqlalchemy.orm import Session
 
 from phasepanel.items.models import Draw, Item, ItemStatus
-from phasepanel.items.service import PrepareJob
+from phasepanel.items.service import PrepareJob, unconfirmed
 from phasepanel.jobs.models import UNFINISHED, Job, Queue
 from phasepanel.jobs.service import is_kind
 from phasepanel.procedures.models import Procedure
@@ -39,6 +39,12 @@ def next_step(session: Session, *, study: Study) -> Step:
         if count := unprepared(session, study=study):
             text = f"Prepare the items: {count} of the procedures lack their stills and snippets."
             return Step(1, "prepare", text)
+    if study.status not in (StudyStatus.DRAFT, StudyStatus.CLOSED):
+        if session.scalar(unconfirmed(study).limit(1)):
+            text = "Look over the new items for names and faces. Nobody is given them until then."
+            return Step(2, "confirm", text)
+        if study.status == StudyStatus.PAUSED and not study.consent_confirmed:
+            return Step(2, "confirm", "The consent text has changed. Confirm it before reopening.")
     if study.status in (StudyStatus.DRAFT, StudyStatus.PILOT):
         return Step(2, "open", "Look over the items, try the survey yourself, and open the study.")
     if study.status == StudyStatus.PAUSED:
@@ -57,7 +63,10 @@ def unprepared(session: Session, *, study: Study) -> int:
     settled = select(Draw.procedure_id).where(Draw.ready | Draw.shortfall.is_not(None))
     withdrawn = select(Item.procedure_id).where(Item.status == ItemStatus.WITHDRAWN)
     waiting = select(func.count()).where(
-        Procedure.study_id == study.id, Procedure.id.not_in(settled), Procedure.id.not_in(withdrawn)
+        Procedure.study_id == study.id,
+        ~Procedure.withdrawn,
+        Procedure.id.not_in(settled),
+        Procedure.id.not_in(withdrawn),
     )
     return session.scalars(waiting).one()
 

@@ -1,7 +1,6 @@
 """A study's restrictions, as researchers see them."""
 
 from dataclasses import dataclass
-from datetime import datetime
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -29,8 +28,9 @@ class RestrictionRow:
     kind: str
     # None if it is about no single procedure.
     procedure: str | None
+    # False for a procedure that has been removed.
+    is_in_study: bool
     description: str
-    at: datetime
     can_lift: bool
 
 
@@ -61,5 +61,7 @@ def list_restrictions(
         can_lift = isinstance(hidden, _LIFTABLE) or (
             isinstance(hidden, _LIFTABLE_UNTIL_SHOWN) and not shown.get(name or "")
         )
-        rows.append(RestrictionRow(row.public_id, row.kind, name, description, row.at, can_lift))
+        rows.append(
+            RestrictionRow(row.public_id, row.kind, name, name in shown, description, can_lift)
+        )
     return rows

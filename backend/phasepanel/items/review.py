@@ -59,12 +59,13 @@ def standings(session: Session, *, study: Study) -> list[Standing]:
         if status == ItemStatus.ACTIVE:
             bare[id_].discard(phase)
 
-    def standing(id_: int, name: str) -> Standing:
+    def standing(id_: int, name: str, is_withdrawn: bool) -> Standing:
         draw, count = draws.get(id_), counts[id_]
         reason = None
         if draw is None or not draw.ready:
             withdrawn = "an item was withdrawn" if count[ItemStatus.WITHDRAWN] else None
             reason = (draw and draw.shortfall) or withdrawn or "it is not prepared yet"
+            reason = "it was withdrawn" if is_withdrawn else reason
         phases = study.definition.phase_names if count[ItemStatus.ACTIVE] else ()
         return Standing(
             procedure=name,
@@ -75,7 +76,11 @@ def standings(session: Session, *, study: Study) -> list[Standing]:
             unusable=count[ItemStatus.UNUSABLE],
         )
 
-    names = select(Procedure.id, Procedure.name).where(ours).order_by(Procedure.name)
+    names = (
+        select(Procedure.id, Procedure.name, Procedure.withdrawn)
+        .where(ours)
+        .order_by(Procedure.name)
+    )
     return [standing(*row) for row in session.execute(names)]
 
 

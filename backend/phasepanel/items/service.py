@@ -45,6 +45,12 @@ def unconfirmed(study: Study) -> Select[Procedure]:
     return found.where(is_cut, ~Draw.confirmed).order_by(Procedure.name)
 
 
+def pictures_key(session: Session, *, study: Study) -> str:
+    """Changes when other pictures wait to be confirmed, so that none is confirmed unseen."""
+    waiting = unconfirmed(study).with_only_columns(Draw.folder, Draw.rejected)
+    return digest([tuple(row) for row in session.execute(waiting)])
+
+
 def set_confirmed(session: Session, procedure_ids: Collection[int], *, confirmed: bool) -> None:
     """Take the confirmation back whenever the pictures may show more than was checked."""
     draws = update(Draw).where(Draw.procedure_id.in_(procedure_ids))

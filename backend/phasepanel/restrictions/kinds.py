@@ -28,7 +28,7 @@ class Hidden:
 
 
 @dataclass(frozen=True)
-class Masked(Hidden, kind="mask", text="Mask {x:.4g},{y:.4g},{width:.4g},{height:.4g}"):
+class Masked(Hidden, kind="mask", text="Mask at {x:.4g},{y:.4g}, size {width:.4g} × {height:.4g}"):
     x: float
     y: float
     width: float

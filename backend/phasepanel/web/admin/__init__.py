@@ -2,8 +2,8 @@
 
 from fastapi import APIRouter
 
-from phasepanel.web.admin import entrance, installation, material, study, work
+from phasepanel.web.admin import installation, items, jobs, procedures, runs, sign_in, study
 
 router = APIRouter()
-for module in (entrance, installation, study, material, work):
+for module in (sign_in, installation, study, procedures, items, runs, jobs):
     router.include_router(module.router)

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Request, Response
 
 from phasepanel.accounts.members import may_create_studies
 from phasepanel.web.access import Paged, SignedIn
-from phasepanel.web.admin.frame import admin_page
+from phasepanel.web.admin.layout import admin_page
 from phasepanel.web.api import account, studies
 from phasepanel.web.context import StoreDep, page
 

@@ -10,6 +10,7 @@ from phasepanel.actions.reporting import ReportJob
 from phasepanel.analysis import monitoring
 from phasepanel.analysis.next_step import expected_precision
 from phasepanel.exports.service import FORMATS, TABLES
+from phasepanel.items.service import pictures_key, unconfirmed
 from phasepanel.jobs.service import latest_job
 from phasepanel.reports.overview import overview
 from phasepanel.reports.stored import PAGE, report_file
@@ -18,7 +19,7 @@ from phasepanel.studies.service import NEXT_STATUSES
 from phasepanel.survey.pool import load_pool
 from phasepanel.web import survey
 from phasepanel.web.access import Editor, Paged, Viewer
-from phasepanel.web.admin.frame import study_page
+from phasepanel.web.admin.layout import study_page
 from phasepanel.web.admin.study_form import study_form
 from phasepanel.web.api import studies, team
 from phasepanel.web.context import stored_file
@@ -53,7 +54,16 @@ def checklist(request: Request, access: Editor) -> Response:
     with access.store.read() as session:
         pool = load_pool(session, study=access.study)
         precision = "" if pool.problems else expected_precision(session, study=access.study)
-        return study_page(request, session, access, "checklist", pool=pool, precision=precision)
+        return study_page(
+            request,
+            session,
+            access,
+            "checklist",
+            pool=pool,
+            precision=precision,
+            waiting=session.scalars(unconfirmed(access.study)).all(),
+            pictures=pictures_key(session, study=access.study),
+        )
 
 
 @router.post("/preview")
@@ -63,7 +73,8 @@ def preview(request: Request, access: Editor) -> Response:
 
 @router.get("/file")
 def study_file(request: Request, access: Viewer, saved: bool = False) -> Response:
-    form = study_form(access.study.definition)
+    # The form can add masks. It does not list those in force, since saving would not lift them.
+    form = study_form(access.study.definition.with_masks(()))
     with access.store.read() as session:
         return study_page(request, session, access, "file", form=form, saved=saved)
 

@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Body, Request, Response
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from phasepanel.accounts import members
 from phasepanel.accounts.models import StudyRole
@@ -37,6 +37,9 @@ class NewStatus(BaseModel):
     status: StudyStatus
     consent_checked: bool = False
     de_identified: bool = False
+    pictures: Label | None = Field(
+        None, description="The checklist's digest of what waits to be confirmed."
+    )
 
 
 class StudyRow(BaseModel):

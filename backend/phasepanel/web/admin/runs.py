@@ -1,17 +1,16 @@
-"""Runs and jobs."""
+"""The pages of a study's runs."""
 
 from fastapi import APIRouter, Request, Response
 
 from phasepanel.analysis.run_list import run_of, run_rows
-from phasepanel.db.paging import paginate
-from phasepanel.jobs.models import Job, JobStatus
-from phasepanel.jobs.service import get_job, jobs_of, latest_job
+from phasepanel.jobs.models import Job
+from phasepanel.jobs.service import jobs_of, latest_job
 from phasepanel.runs.description import describe_runs
 from phasepanel.runs.payloads import EstimateJob
 from phasepanel.runs.scores import run_scores, summary_of
 from phasepanel.runs.service import run_job_ids
 from phasepanel.web.access import Paged, Viewer
-from phasepanel.web.admin.frame import study_page
+from phasepanel.web.admin.layout import study_page
 from phasepanel_spec.models import OFFERED_MODELS
 
 router = APIRouter(prefix="/admin/studies/{slug}")
@@ -51,20 +50,3 @@ def run(run_id: str, request: Request, access: Viewer) -> Response:
             jobs={job.id: job for job in session.scalars(folds)},
             accuracy={fold: summary_of([matrix]) for fold, matrix in by_fold.items()},
         )
-
-
-@router.get("/jobs")
-def jobs(
-    request: Request, access: Viewer, window: Paged, status: JobStatus | None = None
-) -> Response:
-    with access.store.read() as session:
-        query = jobs_of(study_id=access.study.id, status=status)
-        found = paginate(session, query, window, lambda job: job)
-        return study_page(request, session, access, "jobs", jobs=found, status=status)
-
-
-@router.get("/jobs/{job_id}")
-def job(job_id: str, request: Request, access: Viewer) -> Response:
-    with access.store.read() as session:
-        found = get_job(session, public_id=job_id, study_id=access.study.id)
-        return study_page(request, session, access, "job", job=found)

@@ -1,0 +1,49 @@
+"""The pages of a study's items."""
+
+from fastapi import APIRouter, Request, Response
+
+from phasepanel.analysis import explorer
+from phasepanel.items import review
+from phasepanel.procedures.models import Procedure
+from phasepanel.runs.activation import latest_map_job
+from phasepanel.studies.models import Cohort
+from phasepanel.web.access import Paged, Viewer
+from phasepanel.web.admin.layout import study_page
+from phasepanel.web.api.items import Filtered
+
+router = APIRouter(prefix="/admin/studies/{slug}")
+
+
+@router.get("/items")
+def items(request: Request, access: Viewer, filters: Filtered, window: Paged) -> Response:
+    with access.store.read() as session:
+        found = explorer.find_items(session, study=access.study, filters=filters, window=window)
+        return study_page(
+            request, session, access, "items", items=found, filters=filters, cohort=filters.cohort
+        )
+
+
+@router.get("/review")
+def worst_stills(request: Request, access: Viewer, window: Paged) -> Response:
+    with access.store.read() as session:
+        ratings = review.worst_first(session, study=access.study, window=window)
+        return study_page(request, session, access, "review", ratings=ratings)
+
+
+@router.get("/items/{item_id}")
+def item(item_id: str, request: Request, access: Viewer, cohort: Cohort = Cohort.LIVE) -> Response:
+    study, media_dir = access.study, access.store.media_dir
+    with access.store.read() as session:
+        found = review.get_item(session, study=study, public_id=item_id)
+        return study_page(
+            request,
+            session,
+            access,
+            "item",
+            cohort=cohort,
+            detail=explorer.item_detail(
+                session, study=study, item=found, cohort=cohort, media_dir=media_dir
+            ),
+            shown=session.get_one(Procedure, found.procedure_id).shown,
+            job=latest_map_job(session, study=study, item=found),
+        )
