@@ -64,13 +64,13 @@ def usable_procedures(session: Session, *, study: Study) -> Sequence[Procedure]:
 
 
 def source_names(session: Session, *, study: Study) -> set[str]:
-    """The keys of `sources_of`, without reading every timeline."""
+    """The names of the procedures that models train on, found without reading their timelines."""
     has_phase = Procedure.segments.any(~Segment.excluded)
     return set(session.scalars(select(Procedure.name).where(_is_usable(study), has_phase)).all())
 
 
 def sources_of(session: Session, *, study: Study) -> dict[str, Source]:
-    """The usable procedures that have a phase, by name."""
+    """The procedures that models train on, keyed by name: not withdrawn, and with some phase."""
     # As plain rows, since there can be 50,000 of these.
     columns = (Segment.label, Segment.start_s, Segment.end_s)
     rows = session.connection().execute(

@@ -51,7 +51,7 @@ def run_scores(session: Session, *, run: Run) -> RunScores:
 
 
 def summary_of(matrices: Collection[Confusion], metric: str = "accuracy") -> Summary | None:
-    """The mean of one of the `Scores`, over folds or procedures."""
+    """The mean and spread of one metric over the confusion matrices of folds or procedures."""
     scored = (one for one in map(scores, matrices) if isinstance(one, Scores))
     summary = summarise([getattr(one, metric) for one in scored])
     return summary if isinstance(summary, Summary) else None

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field, StringConstraints
 
 from phasepanel.studies.definition.base import Name, Section
-from phasepanel_spec.models import Recipe, model_named
+from phasepanel_spec.models import PAPER_TRUNK, Recipe, model_named
 
 FilePath = Annotated[str, StringConstraints(max_length=4000, pattern=r"^[^\x00]*$")]
 
@@ -18,7 +18,7 @@ class Training(Section):
         "frozen recipe suits a CPU, and is weaker.",
     )
     trunk: Name = Field(
-        default="resnet50.tv_in1k",
+        default=PAPER_TRUNK,
         description="The network that reads the pictures: any timm model. Its weights come from "
         "Hugging Face, unless a trunk file is given.",
     )
