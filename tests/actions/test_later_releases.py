@@ -83,7 +83,9 @@ def test_readers_of_a_frozen_study_keep_its_wording_but_get_new_buttons(cards):
         assert newcomer.consent()
         newcomer.begin()
         assert instruction in newcomer.page
-    assert REWORDED not in cards.run("study", "protocol", SLUG).stdout
+    printed = cards.run("study", "protocol", SLUG).stdout
+    assert consent in printed
+    assert instruction in printed
 
 
 def test_a_new_studys_hash_covers_consent_and_instructions_but_no_button(tmp_path):
