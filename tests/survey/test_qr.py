@@ -15,7 +15,7 @@ def test_the_command_draws_the_link_but_not_one_that_no_phone_can_open(store, tm
     assert "PHASEPANEL_PUBLIC_URL" in refusal.stderr
     change(store, Installation, served_url="https://example.org")
     link = run(store, "qr", study.slug, "--out", out).stdout.strip()
-    assert link == f"https://example.org/s/cholec80?code={study.code}"
+    assert link == f"https://example.org/s/cholec80?code={study.links[0].code}"
     dark = np.array(Image.open(out).convert("L"))[12::24, 12::24] == 0
     assert np.array_equal(dark[4:-4, 4:-4], segno.make_qr(link, error="m").matrix)
 

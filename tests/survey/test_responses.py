@@ -9,7 +9,7 @@ from phasepanel.procedures.models import Procedure
 from phasepanel.studies.models import Study, StudyStatus
 from phasepanel.studies.service import lock_study, set_definition
 from phasepanel.survey.access import Reason, obstacle
-from phasepanel.survey.models import Assignment, Feedback, Question, Response
+from phasepanel.survey.models import Answer, Assignment, Feedback, Question, Response
 from phasepanel.survey.service import release_outdated
 from tests.support.studies import add_study, definition
 from tests.survey.readers import SMALL, Reader, change, rows
@@ -24,7 +24,7 @@ def first_reader(store, procedures=2):
 def redefine(store, study, new):
     with store.write() as session:
         study = lock_study(session, study_id=study.id)
-        set_definition(study=study, definition=new)
+        set_definition(session, study=study, definition=new)
         release_outdated(session, study=study)
     return study
 
@@ -34,7 +34,7 @@ def test_rule_4_an_answer_sent_many_times_at_once_is_stored_once(each_store):
     with ThreadPoolExecutor(8) as threads:
         list(threads.map(lambda _: reader.answer(confidence=2), range(8)))
     reader.answer(confidence=5)
-    assert rows(each_store, select(Response.confidence)) == [2]
+    assert rows(each_store, select(Answer.value).filter_by(prompt="confidence")) == ["2"]
 
 
 def test_rule_4_feedback_sent_again_changes_nothing(each_store):
@@ -65,7 +65,7 @@ def test_rule_4_the_order_of_questions_is_stored(store):
 
 def test_rule_7_the_first_live_answer_freezes_the_protocol(each_store):
     reader = first_reader(each_store)
-    assert reader.row.protocol_hash == reader.study.definition.protocol_hash
+    assert reader.row.protocol_hash == reader.study.protocol_hash
     shown = rows(each_store, select(Procedure.id).where(Procedure.shown))
     assert shown == [reader.assignment.procedure_id]
     assert rows(each_store, select(Study.frozen_definition)) == [None]
@@ -77,13 +77,18 @@ def test_rule_7_the_first_live_answer_freezes_the_protocol(each_store):
 
 def test_rule_7_whoever_met_an_older_protocol_is_stopped_and_freezes_nothing(each_store):
     reader = first_reader(each_store, procedures=1)
+    change(each_store, Study, status=StudyStatus.PAUSED)
     study = redefine(each_store, reader.study, REWORDED)
     assert obstacle(study, reader.row) == Reason.CHANGED
     assert rows(each_store, select(Procedure.shown)) == [False]
     reader.answer()
     assert rows(each_store, select(Response.late)) == [True]
     assert rows(each_store, select(Study.frozen_at)) == [None]
-    assert Reader(each_store, study).row.protocol_hash == REWORDED.protocol_hash
+    assert (
+        Reader(each_store, study).row.protocol_hash
+        == study.protocol_hash
+        != reader.row.protocol_hash
+    )
 
 
 def test_an_answer_after_the_close_is_late_and_finishes_nobody(store):
@@ -119,17 +124,17 @@ def test_withdrawing_deletes_everything_even_beside_arriving_answers(each_store)
         answers = [threads.submit(reader.answer, each) for each in reader.sections[1].questions]
         threads.submit(reader.withdraw).result()
     assert all(isinstance(each.exception(), NotFoundError | None) for each in answers)
-    for table in (Response, Feedback, Question, Assignment):
+    for table in (Answer, Response, Feedback, Question, Assignment):
         assert rows(each_store, select(table)) == []
     with pytest.raises(NotFoundError):
         reader.answer()
     assert Reader(each_store, reader.study).assignment.seat == 1
 
 
-def test_an_answer_takes_three_statements_and_no_study_lock(postgres_store):
+def test_an_answer_takes_four_statements_and_no_study_lock(postgres_store):
     reader, statements = first_reader(postgres_store), []
     reader.answer()
     event.listen(postgres_store.engine, "before_cursor_execute", lambda *a: statements.append(a[2]))
     reader.answer(reader.sections[0].questions[1])
-    assert len(statements) == 3
+    assert len(statements) == 4
     assert not any("FOR NO KEY UPDATE" in statement for statement in statements)

@@ -113,7 +113,7 @@ def test_arms_stay_balanced_when_one_of_them_loses_most_readers(store, name, arm
     study, rng, finishers = open_study(store, 60, **DESIGNS[name]), Random(1), Counter()
     for _ in range(50):
         reader = Reader(store, study, rng=rng)
-        arm = tuple(reader.row.conditions)
+        arm = tuple(reader.row.arm)
         if rng.random() < (0.1 if arm[0] == "frame" else 0.6):
             reader.idle_for(minutes=20)
         else:

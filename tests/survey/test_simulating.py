@@ -10,7 +10,6 @@ from phasepanel.actions.simulating import simulate
 from phasepanel.errors import UserError
 from phasepanel.exports.service import TABLES, export
 from phasepanel.studies.models import Cohort
-from phasepanel.survey.arms import arms_of
 from phasepanel.survey.models import Assignment, Participant
 from tests.support.commands import run
 from tests.support.studies import add_study
@@ -36,8 +35,8 @@ def test_each_design_runs_to_the_exports_and_stays_balanced_under_dropout(store,
     finishers = rows(store, select(Participant).filter_by(status="finished"))
     assert 18 < finished == len(finishers) < 32
 
-    arms = Counter(tuple(each.conditions) for each in finishers)
-    assert set(arms) == set(arms_of(study.definition))
+    arms = Counter(tuple(each.arm) for each in finishers)
+    assert set(arms) == set(study.definition.arms)
     assert max(arms.values()) - min(arms.values()) <= 1
     readers = Counter(rows(store, select(Assignment.procedure_id).filter_by(taken_back_at=None)))
     assert max(readers.values()) - min(readers.values()) <= 1
@@ -87,7 +86,7 @@ def test_a_seed_gives_the_same_answers_and_skill_sets_the_accuracy(each_store):
     [
         ({"participants": 0}, "between 1 and"),
         ({"participants": 1, "skill": 60}, "fractions"),
-        ({"participants": 1}, "phasepanel prepare"),
+        ({"participants": 1}, "prepare the items"),
     ],
 )
 def test_a_mistake_is_explained(store, options, problem):

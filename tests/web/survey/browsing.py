@@ -7,7 +7,7 @@ import uvicorn
 from sqlalchemy import select
 
 from phasepanel.studies.links import survey_path
-from phasepanel.survey.models import Question, Response
+from phasepanel.survey.models import Answer, Question, Response
 from phasepanel.web.app import create_app
 from phasepanel.web.server import listen
 from tests.support.participants import BrowserParticipant, write_stimuli
@@ -81,6 +81,14 @@ class Ward:
     def assert_stored(self, answers):
         stored = self.responses(len(answers))
         assert len({each["question"] for each in answers}) == len(answers)
-        assert {question: (r.answer, r.confidence) for question, r in stored.items()} == {
-            each["question"]: (each["answer"], each["confidence"]) for each in answers
+        assert {question: self.answers_to(question) for question in stored} == {
+            each["question"]: {"phase": each["answer"], "confidence": str(each["confidence"])}
+            for each in answers
         }
+
+    def answers_to(self, question):
+        given = select(Answer.prompt, Answer.value).join(
+            Question, Question.id == Answer.question_id
+        )
+        with self.store.read() as session:
+            return dict(session.execute(given.where(Question.public_id == question)).all())

@@ -2,18 +2,17 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import pytest
-from fastapi import Request
 from fastapi.testclient import TestClient
 from sqlalchemy import select
 
 from phasepanel.db.base import Base, utcnow
 from phasepanel.items.models import Item, ItemStatus
-from phasepanel.studies.links import survey_path
-from phasepanel.studies.models import Study, StudyStatus
+from phasepanel.studies.links import shared_links, survey_path
+from phasepanel.studies.models import Link, Study, StudyStatus
 from phasepanel.survey.models import Assignment, Feedback, Participant, Question, Response
 from phasepanel.web.app import create_app
-from phasepanel.web.survey import preview
 from tests.support.participants import HttpParticipant, write_stimuli
+from tests.support.researchers import client_of
 from tests.support.studies import add_study
 from tests.survey.readers import SMALL, change, rows
 
@@ -85,8 +84,10 @@ def test_rule_3_only_the_current_code_admits_and_those_inside_go_on(store):
     site = Site(store)
     reader, late = site.reader(), site.visitor()
     form = late.open()
-    assert site.visitor(f"/s/cholec80?code={site.study.code.upper()}).").open()
-    change(store, Study, code="replaced")
+    assert site.visitor(
+        f"/s/cholec80?code={shared_links(site.study)['live'].code.upper()})."
+    ).open()
+    change(store, Link, Link.cohort == "live", code="replaced")
     for link in (survey_path(site.study), "/s/cholec80", "/s/cholec80?code=é"):
         stranger = site.visitor(link)
         stranger.open()
@@ -110,7 +111,7 @@ def test_rule_8_the_pilot_is_labelled_and_its_link_never_starts_a_live_reader(st
     site.set_status("open")
     assert late.visit("/start", "POST", data=form) == "pilot_over"
     assert unfinished.stimulus(unfinished.questions[0]).status_code == 404
-    change(store, Study, pilot_code="replaced")
+    change(store, Link, Link.cohort == "pilot", code="replaced")
     assert late.visit("/start", "POST", data=form) == "link"
     pilot.link = "/s/cholec80"
     assert pilot.consent()
@@ -121,14 +122,9 @@ def test_rule_8_the_pilot_is_labelled_and_its_link_never_starts_a_live_reader(st
 @pytest.mark.parametrize("status", ["draft", "closed"])
 def test_a_researcher_can_preview_in_any_status(store, status):
     site = Site(store, status=status)
-
-    @site.app.post("/s/cholec80/try")
-    def route(request: Request):
-        return preview(request, store, slug="cholec80")
-
-    researcher = site.visitor()
+    researcher = HttpParticipant(client_of(store), survey_path(site.study))
     assert researcher.open() is None
-    researcher.visit("/try", "POST")
+    researcher.page = researcher.request("POST", "/admin/studies/cholec80/preview").text
     assert len(researcher.finish()) == 6
     assert rows(store, select(Participant.cohort)) == ["pilot"]
 

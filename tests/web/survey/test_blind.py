@@ -9,10 +9,9 @@ import pytest
 from fastapi.testclient import TestClient
 from sqlalchemy import select
 
-from phasepanel.items.models import Item, Stimulus
+from phasepanel.items.models import Item
 from phasepanel.procedures.models import Procedure
-from phasepanel.studies.links import survey_path
-from phasepanel.survey.arms import arms_of
+from phasepanel.studies.links import shared_links, survey_path
 from phasepanel.survey.models import Participant, Question, Role
 from phasepanel.web.app import create_app
 from tests.support.participants import HttpParticipant, write_stimuli
@@ -50,7 +49,7 @@ def transcript(store, slug, shift, changes):
             Participant(
                 study_id=study.id, cohort="live", protocol_hash="", profile={}, arm=list(arm)
             )
-            for arm in arms_of(study.definition)[:-1]
+            for arm in study.definition.arms[:-1]
         )
     client = TestClient(create_app(store))
     reader = HttpParticipant(client, survey_path(study), choose=lambda phases: phases[0])
@@ -59,7 +58,7 @@ def transcript(store, slug, shift, changes):
     *before_the_score, score = reader.received
     assert 'id="scores"' in score.text
     text = "\n".join(map(describe, before_the_score))
-    text = text.replace(study.code, "CODE").replace(f"/s/{slug}", "/s/SLUG")
+    text = text.replace(shared_links(study)["live"].code, "CODE").replace(f"/s/{slug}", "/s/SLUG")
     assert not any(each in text for each in rows(store, select(Item.public_id)))
     numbers = {}
     return RANDOM.sub(lambda found: f"#{numbers.setdefault(found[0], len(numbers))}", text)
@@ -88,8 +87,8 @@ def test_rule_2_the_order_follows_neither_time_nor_the_other_section_nor_a_seed(
     )
     orders = []
     for reader in (Reader(store, study), Reader(store, study)):
-        for condition in reader.row.conditions:
-            here = Stimulus.condition == condition
+        for condition in reader.row.arm:
+            here = Question.condition == condition
             seconds = [item.second for item in reader.items(here, Question.role == Role.MAIN)]
             assert sorted(seconds) != seconds != sorted(seconds, reverse=True)
             orders.append(tuple(seconds))

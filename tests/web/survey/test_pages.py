@@ -139,7 +139,7 @@ def test_the_keyboard_alone(ward):
     for key in ("0", "Enter"):
         page.keyboard.press(key)
     stored = ward.responses(2)
-    assert (stored[first].answer, stored[first].confidence) == ("General Hilar Control", 4)
+    assert ward.answers_to(first) == {"phase": "General Hilar Control", "confidence": "4"}
     assert stored[second].outcome == "cannot_tell"
 
 
