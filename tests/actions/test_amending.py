@@ -130,6 +130,7 @@ def test_deleting_a_study_leaves_only_the_recordings(filmed, client):
     assert delete(client, "other").status_code == 400
     ok(delete(client))
     assert tables_with_rows(filmed) <= {
+        "restrictions",
         "installation",
         "researchers",
         "tokens",

@@ -36,7 +36,8 @@ ROUTES = {
         GET A/items/{item_id}/stimuli/{condition}, POST A/items/{item_id}/maps/{run_id},
         GET A/items/{item_id}/maps/{run_id}, GET A/recruitment, GET A/participants, GET A/runs,
         GET A/runs/{run_id}, GET A/jobs, GET A/jobs/{job_id}, GET A/exports/{table},
-        GET A/archive, GET A/overview, GET A/report, POST A/report, GET A/members, GET A/audit""",
+        GET A/archive, GET A/overview, GET A/report, POST A/report, GET A/members, GET A/audit,
+        GET P/restrictions, GET A/restrictions""",
     "editor": """
         GET P/checklist, POST P/preview, GET P/import, PUT A/definition, PUT A/file, PUT A/status,
         GET A/link, GET A/qr.svg, POST A/uploads, HEAD A/uploads/{upload_id},
@@ -48,7 +49,8 @@ ROUTES = {
         PUT A/participants/{participant_id}/exclusion,
         DELETE A/participants/{participant_id}/exclusion, POST A/runs,
         POST A/runs/{run_id}/cancel, POST A/runs/{run_id}/retry, DELETE A/runs/{run_id},
-        POST A/jobs/{job_id}/cancel, POST A/jobs/{job_id}/retry""",
+        POST A/jobs/{job_id}/cancel, POST A/jobs/{job_id}/retry,
+        DELETE A/restrictions/{restriction_id}""",
     "owner": """
         DELETE A, POST A/link, PUT A/members/{member_id}, DELETE A/members/{member_id},
         GET A/invitations, POST A/invitations, DELETE A/invitations/{invitation_id}""",
@@ -86,7 +88,9 @@ def ids_in(store):
     def first(what):
         return ok(client.get(f"{API}/{what}"))["rows"][0]
 
-    unknown = dict.fromkeys(("token_id", "upload_id", "member_id", "invitation_id"), "x0")
+    unknown = dict.fromkeys(
+        ("token_id", "upload_id", "member_id", "invitation_id", "restriction_id"), "x0"
+    )
     return unknown | {
         "slug": "cholec80",
         "name": first("participants")["procedure"],

@@ -44,7 +44,13 @@ def open_video(path: Path) -> Iterator[tuple[InputContainer, VideoStream]]:
         if any(stream.codec_context is None for stream in streams):
             raise VideoError(f"{path.name} uses an unknown video codec. Export it as H.264.")
         try:
-            yield container, max(streams, key=lambda stream: stream.width * stream.height)
+            yield (
+                container,
+                max(
+                    streams,
+                    key=lambda stream: stream.codec_context.width * stream.codec_context.height,
+                ),
+            )
         except av.FFmpegError as error:
             raise damaged(path, f"its video cannot be decoded ({error.strerror})") from error
 

@@ -12,7 +12,7 @@ from tests.support.researchers import client_of, ok, owners_link
 from tests.support.studies import add_study
 
 TABS = ["", "/checklist", "/file", "/procedures", "/import", "/items", "/review", "/participants"]
-TABS += ["/runs", "/results", "/jobs", "/team"]
+TABS += ["/runs", "/results", "/jobs", "/team", "/restrictions"]
 
 
 @contextmanager

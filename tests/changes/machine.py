@@ -1,0 +1,262 @@
+"""Researchers and readers who do anything, in any order. Add each new action here as a rule.
+
+Which reader gets which procedure is left to chance, so no rule's arguments may depend on the state.
+A rule takes a number instead, and picks with it from what there is.
+"""
+
+import copy
+import tempfile
+from pathlib import Path
+
+import tomli_w
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
+
+from phasepanel.actions.change import Caller
+from phasepanel.actions.runs import import_run
+from phasepanel.annotations.options import ReadOptions
+from phasepanel.annotations.problems import Findings
+from phasepanel.backup.restore import restore
+from phasepanel.backup.writing import write_backup
+from tests.changes import rules
+from tests.changes.site import ALIAS, PROCEDURES, Site, first_file
+from tests.support.installations import CONFIRMED, SLUG, write_annotations
+from tests.support.participants import HttpParticipant
+from tests.support.researchers import client_of
+
+REASON = {"reason": "A test"}
+MASKS = [{"x": x, "y": 0.3, "width": 0.15, "height": 0.3} for x in (0.2, 0.5, 0.8)]
+PROFESSIONS = ("Medical Student", "Consultant")
+
+numbers = st.integers(0, 11)
+procedures = st.sampled_from(PROCEDURES)
+
+
+def pick(things, number):
+    return things[number % len(things)] if things else None
+
+
+def _other_epochs(document):
+    document["training"]["epochs"] += 1
+
+
+def _other_seed(document):
+    document["seed"] += 1
+
+
+def _rename_a_phase(document):
+    phase = document["phases"][0]
+    phase["aliases"].append(phase["name"])
+    phase["name"] += " again"
+
+
+def _move_the_alias(document):
+    for phase in document["phases"][1:]:
+        phase["aliases"] = [] if phase["aliases"] else [ALIAS]
+
+
+def _exclude_students(document):
+    plan = document["analysis"]["exclude"]
+    plan["profile"] = {} if plan["profile"] else {"profession": ["Medical Student"]}
+
+
+EDITS = (_other_epochs, _other_seed, _rename_a_phase, _move_the_alias, _exclude_students)
+
+
+class Study(RuleBasedStateMachine):
+    """`taken` counts what was accepted, so that a test can tell that the actions were reached."""
+
+    def __init__(self, folder, recordings, database_url, taken):
+        super().__init__()
+        self.site = Site(Path(tempfile.mkdtemp(dir=folder)), recordings, database_url)
+        self.memory, self.taken = rules.Memory(), taken
+        self.files, self.backups = [first_file()], []
+        self.back_up()
+
+    def teardown(self):
+        self.site.close()
+
+    def did(self, what, is_accepted=True):
+        self.taken[what] += bool(is_accepted)
+        return is_accepted
+
+    @initialize(is_live=st.booleans())
+    def begin(self, is_live):
+        if is_live:
+            self.consent(PROFESSIONS[1], reopens=True)
+            self.answer(0, finishes=True)
+            self.consent(PROFESSIONS[0], reopens=False)
+            self.add_a_run(20)
+
+    @invariant()
+    def the_rules_hold(self):
+        for holds in rules.RULES:
+            holds(self.site, self.memory)
+
+    # The study file, the annotations and the items
+
+    @rule(change=st.sampled_from(EDITS), pauses=st.booleans())
+    def edit(self, change, pauses):
+        if pauses:
+            self.site.attempt("PUT", "/status", {"status": "paused"})
+        document = self.site.get("/definition")
+        change(document)
+        if self.did("edit", self.site.attempt("PUT", "/definition", document)):
+            self.files.append(self.site.get("/file").text)
+
+    @rule(number=numbers)
+    def upload_an_older_file(self, number):
+        older = pick(self.files, number)
+        text = older if isinstance(older, str) else tomli_w.dumps(older)
+        headers = {"Content-Type": "application/octet-stream"}
+        if self.did("older file", self.site.attempt("PUT", "/file", content=text, headers=headers)):
+            # It may name a mask that was lifted since, which is then in force again.
+            masks = self.site.get("/definition")["picture"]["masks"]
+            self.memory.masks += [(None, m) for m in masks if (None, m) not in self.memory.masks]
+
+    @rule(end_s=st.sampled_from((39, 40)), out_of_body=st.sets(procedures, max_size=1))
+    def import_again(self, end_s, out_of_body):
+        self.site.import_annotations(end_s=end_s, out_of_body=out_of_body)
+        segments = self.site.export("segments")
+        self.memory.out_of_body |= {row["procedure"] for row in segments if row["excluded"] == "1"}
+        self.did("import")
+
+    @rule()
+    def prepare(self):
+        self.site.prepare()
+        self.did("prepare")
+
+    @rule(name=procedures, mask=st.sampled_from(MASKS), on_all=st.booleans(), waits=st.booleans())
+    def mask(self, name, mask, on_all, waits):
+        body = {"masks": [mask], "all_procedures": on_all, **REASON}
+        assert self.did("mask", self.site.attempt("POST", f"/procedures/{name}/masks", body))
+        if (added := (None if on_all else name, mask)) not in self.memory.masks:
+            self.memory.masks.append(added)
+        if waits:
+            self.site.work()
+
+    @rule(number=numbers)
+    def lift_a_mask(self, number):
+        if row := pick(self.site.rows("/restrictions", kind="mask"), number):
+            assert self.did("lift", self.site.attempt("DELETE", f"/restrictions/{row['id']}"))
+            mask = next(m for m in MASKS if f"at {m['x']}," in row["description"])
+            self.memory.masks.remove((row["procedure"], mask))
+
+    @rule(number=numbers)
+    def redraw(self, number):
+        item = pick(self.site.items(), number)
+        if item and self.did("redraw", self.site.attempt("POST", f"/items/{item['id']}/redraw")):
+            self.memory.hidden_seconds.add((item["procedure"], item["second"]))
+
+    @rule(number=numbers, whole=st.booleans())
+    def withdraw_an_item_or_procedure(self, number, whole):
+        if item := pick(self.site.items(), number):
+            path = f"/procedures/{item['procedure']}" if whole else f"/items/{item['id']}"
+            assert self.did("withdraw", self.site.attempt("POST", f"{path}/withdrawal", REASON))
+            self.memory.hidden_seconds.add((item["procedure"], item["second"]))
+            self.memory.withdrawn_procedures |= {item["procedure"]} if whole else set()
+
+    # People
+
+    @rule(profession=st.sampled_from(PROFESSIONS), reopens=st.booleans())
+    def consent(self, profession, reopens):
+        site, memory = self.site, self.memory
+        if reopens and site.attempt("PUT", "/status", {"status": "open", **CONFIRMED}):
+            memory.confirmed |= {item["id"] for item in site.items() if item["conditions"]}
+        browser = site.visitor()
+        if self.did("consent", browser.consent(profession=profession)):
+            row = site.rows("/participants")[0]
+            theirs = {item["id"] for item in site.items() if item["procedure"] == row["procedure"]}
+            assert theirs <= memory.confirmed
+            assert browser.begin() == "section"
+            assert len(browser.questions) == 2
+            browser.private_code = browser.code
+            memory.readers.append(
+                rules.Reader(browser, row["id"], row["procedure"], browser.questions)
+            )
+
+    @rule(number=numbers, finishes=st.booleans())
+    def answer(self, number, finishes):
+        if reader := pick(self.memory.readers, number):
+            browser = reader.browser
+            while browser.visit() in ("section", "feedback"):
+                is_question = browser.step == "section"
+                reply = browser.answer(browser.questions[0]) if is_question else browser.feedback()
+                assert self.did("answer", reply.is_success), reply.text
+                if not finishes:
+                    break
+
+    @rule(number=numbers)
+    def exclude_or_include(self, number):
+        present = {row["id"] for row in self.site.rows("/participants")} - self.memory.withdrawn
+        if who := pick([r.id for r in self.memory.readers if r.id in present], number):
+            was_excluded = who in self.memory.excluded
+            method, path = "DELETE" if was_excluded else "PUT", f"/participants/{who}/exclusion"
+            assert self.did("exclude", self.site.attempt(method, path, REASON))
+            self.memory.excluded ^= {who}
+            self.memory.included_again += was_excluded
+
+    @rule(number=numbers)
+    def a_participant_withdraws(self, number):
+        if reader := pick(self.memory.readers, number):
+            code = {"private_code": reader.browser.private_code}
+            if self.did(
+                "leave", reader.browser.visit("/withdraw", "POST", data=code) == "withdrawn"
+            ):
+                self.memory.withdrawn.add(reader.id)
+
+    @rule(backs_up=st.booleans())
+    def add_and_remove_a_member(self, backs_up):
+        site = self.site
+        client = client_of(site.store, "editor", site.study, app=site.app)
+        preview = HttpParticipant(client, f"/s/{SLUG}")
+        preview.page = preview.request("POST", f"/admin/studies/{SLUG}/preview").text
+        has_begun = preview.step == "begin" and preview.begin() == "section"
+        preview.first_questions = preview.questions if has_begun else []
+        if backs_up:
+            self.back_up()
+        (member,) = site.get("/members")
+        assert self.did("remove member", site.attempt("DELETE", f"/members/{member['id']}"))
+        self.memory.removed.append((client, preview))
+
+    @rule()
+    def replace_the_link(self):
+        self.memory.old_links.append(self.site.get("/link")["link"])
+        assert self.did("new link", self.site.attempt("POST", "/link"))
+
+    # Runs, reports and backups
+
+    @rule(turn_s=st.integers(10, 30))
+    def add_a_run(self, turn_s):
+        site, document = self.site, self.site.get("/definition")
+        first, second, _ = (phase["name"] for phase in document["phases"])
+        path = site.folder / "predictions.csv"
+        write_annotations(
+            path, dict.fromkeys(PROCEDURES, ((first, 0, turn_s), (second, turn_s, 40)))
+        )
+        caller, name = Caller(site.store, site.study.id), f"turns-at-{turn_s}"
+        run = import_run(caller, path, name=name, options=ReadOptions(), findings=Findings())
+        if self.did("run", run):
+            self.memory.runs[run.public_id] = rules.run_inputs(site, self.memory)
+            document["analysis"]["runs"] = {"resnet50": run.public_id}
+            assert site.attempt("PUT", "/definition", document)
+
+    @rule()
+    def report(self):
+        assert self.did("report", self.site.attempt("POST", "/report"))
+        self.site.work()
+        assert self.site.get("/report").headers["content-disposition"].endswith('report-live.zip"')
+
+    @rule()
+    def back_up(self):
+        path = self.site.folder / f"backup{len(self.backups)}.zip"
+        write_backup(self.site.store, out=path)
+        self.backups.append((path, copy.deepcopy((self.memory.frozen, self.memory.runs))))
+        self.did("backup")
+
+    @rule(number=numbers)
+    def restore(self, number):
+        path, then = pick(self.backups, number)
+        restore(self.site.store.settings, backup=path, replace=True)
+        self.memory.frozen, self.memory.runs = copy.deepcopy(then)
+        self.did("restore")
