@@ -88,3 +88,20 @@ def test_merged_phases_carry_their_segments_and_outdate_the_items(each_store):
         segment = session.scalars(select(Segment).order_by(Segment.start_s)).first()
         assert (segment.label, segment.start_s, segment.end_s) == ("Opening", 0, 200)
         assert set(session.scalars(select(Item.status))) == {"outdated"}
+
+
+def test_an_alias_cannot_move_while_it_is_unknown_where_a_procedure_uses_it(store):
+    """These procedures lack their labels as written, as those of the first release do."""
+    first, second, *rest = (phase.model_dump() for phase in definition().phases)
+    study = add_study(store, procedures=1, phases=[first | {"aliases": ["P1"]}, second, *rest])
+    with pytest.raises(UserError, match="Import the annotations once more"):
+        update(store, study, phases=[first, second | {"aliases": ["P1"]}, *rest])
+    update(store, study, phases=[first | {"aliases": ["P1", "new"]}, second, *rest])
+
+
+def test_a_changed_consent_text_is_confirmed_before_the_study_reopens(store):
+    study = add_study(store, procedures=1, status="paused")
+    update(store, study, texts={"consent": "Other words."})
+    with pytest.raises(UserError, match="consent text is the approved one"):
+        set_status(Caller(store, study.id), StudyStatus.OPEN)
+    assert move(store, study, "open") == "open"

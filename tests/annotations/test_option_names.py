@@ -49,7 +49,7 @@ def test_only_the_command_line_spells_the_flag_of_an_import_option():
 @pytest.mark.parametrize("package", ["annotations", "procedures", "video"])
 def test_the_code_behind_an_import_spells_no_flag_and_no_command(package):
     modules = {name for name in SHARED if name.startswith(f"{package}/")}
-    modules -= {"annotations/option_names.py", "procedures/service.py"}
+    modules -= {"annotations/option_names.py"}
     found = [(name, text) for name in modules for text in texts(SHARED[name])]
     assert found
     assert [(name, text) for name, text in found if re.search(ANY_FLAG_OR_COMMAND, text)] == []

@@ -57,7 +57,8 @@ def _require_liftable(change: Change, row: RestrictionRow, hidden: Hidden) -> No
         procedure = find_procedure(change.session, study=change.study, name=row.procedure)
         written = written_spans(procedure) if procedure else None
         vocabulary = vocabulary_of(change.study.definition)
-        if written and hidden in stretches(timeline_from(written, vocabulary)):
+        marked = stretches(timeline_from(written, vocabulary)) if written else ()
+        if (hidden.start_s, hidden.end_s) in [(one.start_s, one.end_s) for one in marked]:
             raise UserError(
                 f"“{row.description}” cannot be lifted while the annotations of {row.procedure} "
                 "still exclude that time. Correct and import them first."

@@ -158,7 +158,8 @@ def compared(planned: Planned, old: Procedure | None, definition: Definition) ->
 
 
 def _still_excluded(read: Planned, planned: Planned) -> list[str]:
-    kept = [span for span in planned.timeline.excluded if span not in read.timeline.excluded]
+    marked = {(span.start_s, span.end_s) for span in read.timeline.excluded}
+    kept = [span for span in planned.timeline.excluded if (span.start_s, span.end_s) not in marked]
     times = ", ".join(f"{span.start_s:.10g} to {span.end_s:.10g} s" for span in kept[:10])
     warning = (
         f"{planned.name} keeps excluded spans that these annotations lack ({len(kept)}: {times}). "

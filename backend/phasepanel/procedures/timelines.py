@@ -44,8 +44,10 @@ def keeping_exclusions(new: Timeline, old: Timeline) -> Timeline:
 
     An overlap of two phases hides nothing on purpose, so it goes when the annotations are mended.
     """
-    kept = [span for span in old.excluded if span.label != OVERLAP and span not in new.excluded]
-    return replace(new, excluded=(*new.excluded, *kept))
+    kept = [span for span in old.excluded if span.label != OVERLAP]
+    times = {(span.start_s, span.end_s) for span in kept}
+    added = (span for span in new.excluded if (span.start_s, span.end_s) not in times)
+    return replace(new, excluded=(*kept, *added))
 
 
 def differs(new: Timeline, old: Timeline) -> bool:
