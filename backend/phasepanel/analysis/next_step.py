@@ -27,35 +27,44 @@ class Step:
 
 
 def next_step(session: Session, *, study: Study) -> Step:
-    def any_(*conditions: ColumnElement[bool]) -> bool:
-        return bool(session.scalar(select(exists().where(*conditions))))
-
-    at_work = (Job.study_id == study.id, Job.status.in_(UNFINISHED))
-    if not any_(Procedure.study_id == study.id):
+    if not _any(session, Procedure.study_id == study.id):
         return Step(0, "import", "Add the recordings and their phase annotations.")
-    if study.status != StudyStatus.CLOSED:
-        if any_(*at_work, is_kind(PrepareJob)):
-            return Step(1, "wait", "Stills and snippets are being cut.")
-        if count := unprepared(session, study=study):
-            text = f"Prepare the items: {count} of the procedures lack their stills and snippets."
-            return Step(1, "prepare", text)
-    if study.status not in (StudyStatus.DRAFT, StudyStatus.CLOSED):
-        if session.scalar(unconfirmed(study).limit(1)):
-            text = "Look over the new items for names and faces. Nobody is given them until then."
-            return Step(2, "confirm", text)
-        if study.status == StudyStatus.PAUSED and not study.consent_confirmed:
-            return Step(2, "confirm", "The consent text has changed. Confirm it before reopening.")
-    if study.status in (StudyStatus.DRAFT, StudyStatus.PILOT):
-        return Step(2, "open", "Look over the items, try the survey yourself, and open the study.")
-    if study.status == StudyStatus.PAUSED:
-        return Step(2, "resume", "The study is paused. Reopen it when participants may go on.")
-    if any_(*at_work, Job.queue == Queue.ML):
+    if study.status != StudyStatus.CLOSED and (step := _before_recruiting(session, study)):
+        return step
+    if _any(session, _is_at_work(study), Job.queue == Queue.ML):
         return Step(3, "wait", "Models are training.")
-    if not any_(Run.study_id == study.id, Run.completed_at.is_not(None)):
+    if not _any(session, Run.study_id == study.id, Run.completed_at.is_not(None)):
         return Step(3, "train", "Train the models, so that people can be compared with them.")
     if study.status == StudyStatus.OPEN:
         return Step(4, "recruit", "Hand out the link. Close the study once enough have finished.")
     return Step(4, "report", "The study is closed. Make the report.")
+
+
+def _before_recruiting(session: Session, study: Study) -> Step | None:
+    """What keeps procedures from participants, if anything does."""
+    if _any(session, _is_at_work(study), is_kind(PrepareJob)):
+        return Step(1, "wait", "Stills and snippets are being cut.")
+    if count := unprepared(session, study=study):
+        text = f"Prepare the items: {count} of the procedures lack their stills and snippets."
+        return Step(1, "prepare", text)
+    if study.status != StudyStatus.DRAFT and session.scalar(unconfirmed(study).limit(1)):
+        text = "Look over the new items for names and faces. Nobody is given them until then."
+        return Step(2, "confirm", text)
+    if study.status in (StudyStatus.DRAFT, StudyStatus.PILOT):
+        return Step(2, "open", "Look over the items, try the survey yourself, and open the study.")
+    if study.status == StudyStatus.PAUSED and not study.consent_confirmed:
+        return Step(2, "confirm", "The consent text has changed. Confirm it before reopening.")
+    if study.status == StudyStatus.PAUSED:
+        return Step(2, "resume", "The study is paused. Reopen it when participants may go on.")
+    return None
+
+
+def _any(session: Session, *conditions: ColumnElement[bool]) -> bool:
+    return bool(session.scalar(select(exists().where(*conditions))))
+
+
+def _is_at_work(study: Study) -> ColumnElement[bool]:
+    return (Job.study_id == study.id) & Job.status.in_(UNFINISHED)
 
 
 def unprepared(session: Session, *, study: Study) -> int:

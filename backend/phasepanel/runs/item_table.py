@@ -88,7 +88,8 @@ def _phase(label: str, vocabulary: Vocabulary) -> str | None:
     if phase is None and identity(label) not in ABSTENTIONS:
         raise ValueError(
             f"{quoted(label)} is no phase of this study. Make it a phase's alias in the study "
-            "file, or give ids their names with --label-names. For no answer, write `cannot tell`."
+            f"file, or give ids their names with {option('label_names')}. For no answer, write "
+            "`cannot tell`."
         )
     return phase
 

@@ -60,9 +60,10 @@ def probe(path: Path) -> Info:
 @lru_cache(maxsize=64)
 def _probe(path: Path, _version: object) -> Info:
     with open_video(path) as (container, stream):
-        if stream.codec_context.width * stream.codec_context.height > MAX_PIXELS:
+        width, height = stream.codec_context.width, stream.codec_context.height
+        if width * height > MAX_PIXELS:
             raise VideoError(
-                f"{path.name} is {stream.codec_context.width} x {stream.codec_context.height}, beyond the limit of 4K "
+                f"{path.name} is {width} x {height}, beyond the limit of 4K "
                 "(4096 x 2304). Export it at a smaller size."
             )
         first = next(decode_all(path, stream, packets_from(container, stream, None)), None)
