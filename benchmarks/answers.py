@@ -3,8 +3,9 @@
     python -m benchmarks.answers
 
 50 participants give 34 answers each without a pause, through the same client. An answer is done
-when the next question could be shown: in oTree that takes a POST and the GET that it redirects to.
-Neither side loads stimuli. Both sync every commit.
+when the next question could be shown: here that takes a POST and a check of the stimuli's versions,
+and in oTree a POST and the GET that it redirects to. Neither side loads stimuli.
+Both sync every commit.
 """
 
 import argparse
@@ -40,6 +41,7 @@ async def answer_ours(members: list[Member]) -> float:
     async def take_part(member: Member) -> None:
         for question in member.questions:
             await member.answer(question)
+            await member.check_versions()
         member.client.close()
 
     for member in members:

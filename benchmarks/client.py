@@ -12,7 +12,7 @@ _PIECE_BYTES = 1 << 20
 class Reply(NamedTuple):
     status: int
     headers: dict[str, str]
-    # Of a long body, only the end.
+    # If the body is long, only its last piece is kept.
     body: bytes
 
 

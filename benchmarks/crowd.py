@@ -2,8 +2,9 @@
 
     python -m benchmarks.crowd [--footage VIDEO]
 
-Each answers every 10 s and then loads a stimulus: half of them stills, and half snippets. An answer
-is timed from the moment at which it was due, so a server that falls behind cannot hide it.
+Each answers every 10 s and then loads a stimulus: half of them stills, and half snippets. Like the
+page, they check their stimuli's versions after each answer and again 5 s later. An answer is timed
+from the moment at which it was due, so a server that falls behind cannot hide it.
 """
 
 import argparse
@@ -33,7 +34,7 @@ PARTICIPANTS, INTERVAL_S, ANSWERS_EACH = 1000, 10, 3
 
 
 async def answer_steadily(members: list[Member], turns: range, interval_s: float) -> list[float]:
-    """How many milliseconds each answer took."""
+    """Let each member answer once per turn. Returns how many milliseconds each answer took."""
     taken_ms, rng = [], random.Random(turns.start)
 
     async def take_part(number: int, member: Member, due: float) -> None:
@@ -42,7 +43,10 @@ async def answer_steadily(members: list[Member], turns: range, interval_s: float
             await asyncio.sleep(due - time.perf_counter())
             await member.answer(section[turn])
             taken_ms.append(1000 * (time.perf_counter() - due))
+            await member.check_versions()
             await member.load(section[turn + 1])
+            await asyncio.sleep(due + interval_s / 2 - time.perf_counter())
+            await member.check_versions()
             due += interval_s
         member.client.close()
 
@@ -59,7 +63,7 @@ async def answer_steadily(members: list[Member], turns: range, interval_s: float
 
 @contextmanager
 def training(options: argparse.Namespace, folder: Path) -> Iterator[None]:
-    """The `paper` recipe, started as a job starts it. Without a GPU it takes every core."""
+    """Train by the `paper` recipe during the block. Without a GPU, that takes every core."""
     _, recording = next(recordings(options, folder))
     frames = folder / "crowd.zip"
     write_frames(recording, frames)

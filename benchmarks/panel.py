@@ -20,8 +20,10 @@ from tests.survey.readers import Reader
 
 
 class Member(NamedTuple):
+    """One simulated participant, who sends the requests that the survey's page would."""
+
     client: Client
-    # Stills first, then snippets.
+    # The ids of their questions: stills first, then snippets.
     questions: list[str]
     phase: str
 
@@ -29,12 +31,16 @@ class Member(NamedTuple):
         given = {"question": question, "answer": self.phase, "confidence": 3, "response_ms": 4000}
         return await self.client.post_json("/s/rapn/answers", given)
 
+    async def check_versions(self) -> Reply:
+        return await self.client.get("/s/rapn/versions")
+
     async def load(self, question: str) -> Reply:
         return await self.client.get(f"/s/rapn/stimuli/{question}")
 
 
 @contextmanager
 def panel(postgres: Postgres, media_dir: Path, size: int) -> Iterator[tuple[Store, list[Member]]]:
+    """Serve a new study of the paper's size, with this many participants in its last section."""
     store = open_store(Settings(media_dir=media_dir, database_url=postgres.new_database()))
     design = {"further_readers": True}
     study = add_study(

@@ -2,7 +2,8 @@
 
     python -m benchmarks.survey [--footage VIDEO]
 
-Chromium takes the survey with 300 ms added to every request.
+Chromium takes the survey with 300 ms added to every request. The next stimulus is loaded already,
+and waits for one round trip, in which the page learns of any new mask or withdrawal.
 """
 
 import argparse
@@ -26,7 +27,7 @@ from tests.support.studies import add_study
 
 LATENCY_MS = 300
 DELAY_MS = 1500
-LIMITS_MS = {"next stimulus": 100, "response time error": 20}
+LIMITS_MS = {"next stimulus": LATENCY_MS + 100, "response time error": 20}
 
 # Chromium's own record of when a frame reached the screen is the reference: Element Timing for
 # stills, and the video frame callback for snippets.

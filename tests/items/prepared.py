@@ -8,9 +8,10 @@ from phasepanel.actions.change import Caller, changing
 from phasepanel.errors import UserError
 from phasepanel.items.jobs import prepare
 from phasepanel.items.models import Item
-from phasepanel.items.service import PrepareJob, pool_ids
+from phasepanel.items.service import PrepareJob
 from phasepanel.jobs.attempts import claim
 from phasepanel.procedures.models import Procedure, RecordingPart, Segment
+from phasepanel.survey.pool import load_pool
 from tests.support.studies import add_study
 from tests.video.clips import numbered, recording_of
 
@@ -98,4 +99,4 @@ def files(store):
 
 def pool(store, study):
     with store.read() as session:
-        return pool_ids(session, study=study)
+        return load_pool(session, study=study).procedure_ids

@@ -1,11 +1,13 @@
 """Readers who call the survey's services directly."""
 
+import shutil
+from contextlib import contextmanager
 from datetime import timedelta
 
-from sqlalchemy import select, update
+from sqlalchemy import case, select, update
 
-from phasepanel.db.base import utcnow
-from phasepanel.items.models import Item, Stimulus
+from phasepanel.db.base import random_id, utcnow
+from phasepanel.items.models import Draw, Item, Stimulus
 from phasepanel.studies.models import Cohort, Study
 from phasepanel.survey import responses, service, steps
 from phasepanel.survey.codes import code_from, new_ticket
@@ -48,13 +50,28 @@ def change(store, table, *where, **values):
         session.execute(update(table).where(*where).values(**values))
 
 
+@contextmanager
+def being_cut(store, *procedure_ids):
+    """These procedures have no stimuli, as after a new mask, and get new ones as the block ends."""
+    items = Stimulus.item_id.in_(select(Item.id).where(Item.procedure_id.in_(procedure_ids)))
+    draws, folder = Draw.procedure_id.in_(procedure_ids), random_id()
+    change(store, Stimulus, items, path=None)
+    change(store, Draw, draws, ready=False)
+    yield
+    if (store.media_dir / "stimuli").exists():
+        shutil.copytree(store.media_dir / "stimuli", store.media_dir / folder)
+    path = case((Stimulus.length_s == 0, f"{folder}/test.jpg"), else_=f"{folder}/test.mp4")
+    change(store, Stimulus, items, path=path)
+    change(store, Draw, draws, ready=True)
+
+
 class Reader:
-    def __init__(self, store, study, cohort=Cohort.LIVE, rng=None):
+    def __init__(self, store, study, cohort=Cohort.LIVE, rng=None, **profile):
         self.store, self.study, self.code = store, study, code_from(new_ticket())
         with store.write() as session:
             study = service.lock_study(session, study_id=study.id)
             self.id = service.start(
-                session, study=study, cohort=cohort, profile={}, code=self.code, rng=rng
+                session, study=study, cohort=cohort, profile=profile, code=self.code, rng=rng
             ).id
         self.sections = self.visit()
 

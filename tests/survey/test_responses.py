@@ -9,7 +9,7 @@ from phasepanel.procedures.models import Procedure
 from phasepanel.studies.models import Study, StudyStatus
 from phasepanel.studies.service import lock_study, set_definition
 from phasepanel.survey.access import Reason, obstacle
-from phasepanel.survey.models import Answer, Assignment, Feedback, Question, Response
+from phasepanel.survey.models import Answer, Assignment, Feedback, Participant, Question, Response
 from phasepanel.survey.service import release_outdated
 from tests.support.studies import add_study, definition
 from tests.survey.readers import SMALL, Reader, change, rows
@@ -79,7 +79,8 @@ def test_rule_7_whoever_met_an_older_protocol_is_stopped_and_freezes_nothing(eac
     reader = first_reader(each_store, procedures=1)
     change(each_store, Study, status=StudyStatus.PAUSED)
     study = redefine(each_store, reader.study, REWORDED)
-    assert obstacle(study, reader.row) == Reason.CHANGED
+    with each_store.read() as session:
+        assert obstacle(study, session.get(Participant, reader.id)) == Reason.CHANGED
     assert rows(each_store, select(Procedure.shown)) == [False]
     reader.answer()
     assert rows(each_store, select(Response.late)) == [True]
@@ -124,8 +125,9 @@ def test_withdrawing_deletes_everything_even_beside_arriving_answers(each_store)
         answers = [threads.submit(reader.answer, each) for each in reader.sections[1].questions]
         threads.submit(reader.withdraw).result()
     assert all(isinstance(each.exception(), NotFoundError | None) for each in answers)
-    for table in (Answer, Response, Feedback, Question, Assignment):
+    for table in (Answer, Response, Feedback, Question):
         assert rows(each_store, select(table)) == []
+    assert rows(each_store, select(Assignment).filter_by(taken_back_at=None)) == []
     with pytest.raises(NotFoundError):
         reader.answer()
     assert Reader(each_store, reader.study).assignment.seat == 1

@@ -13,7 +13,7 @@ from phasepanel.studies.models import Cohort, Study, StudyStatus
 from phasepanel.survey.access import RefusedError
 from phasepanel.survey.downtime import note_resumed, note_serving
 from phasepanel.survey.models import Assignment, Participant, Response
-from phasepanel.survey.service import free_seats, is_full
+from phasepanel.survey.service import check_room, free_seats
 from tests.support.studies import add_study
 from tests.survey.readers import DESIGNS, SMALL, Reader, change, rows
 
@@ -23,8 +23,8 @@ def open_study(store, procedures, **changes):
 
 
 def assert_full(store, study):
-    with store.read() as session:
-        assert is_full(session, study=study)
+    with store.read() as session, pytest.raises(RefusedError, match="the study is full"):
+        check_room(session, study=study, cohort=Cohort.LIVE)
     with pytest.raises(RefusedError, match="the study is full"):
         Reader(store, study)
 
@@ -94,8 +94,9 @@ def test_an_unused_procedure_goes_before_an_idle_one(store):
     assert idle.row.status == "started"
 
 
-def test_a_procedure_gets_all_its_readers_before_the_next(each_store):
+def test_rule_7_a_study_of_the_first_release_fills_one_procedure_before_the_next(each_store):
     study = open_study(each_store, 2, design={"readers_per_procedure": 3})
+    change(each_store, Study, allocation="fullest_first")
     readers = [Reader(each_store, study) for _ in range(6)]
     assert [reader.assignment.seat for reader in readers] == [1, 2, 3, 1, 2, 3]
     assert_full(each_store, study)

@@ -35,9 +35,11 @@ def test_each_design_runs_to_the_exports_and_stays_balanced_under_dropout(store,
     finishers = rows(store, select(Participant).filter_by(status="finished"))
     assert 18 < finished == len(finishers) < 32
 
-    arms = Counter(tuple(each.arm) for each in finishers)
-    assert set(arms) == set(study.definition.arms)
-    assert max(arms.values()) - min(arms.values()) <= 1
+    arms = Counter((study.definition.group_of(p.profile), tuple(p.arm)) for p in finishers)
+    assert {arm for _, arm in arms} == set(study.definition.arms)
+    for group, _ in arms:
+        counts = [arms[group, arm] for arm in study.definition.arms]
+        assert max(counts) - min(counts) <= 1
     readers = Counter(rows(store, select(Assignment.procedure_id).filter_by(taken_back_at=None)))
     assert max(readers.values()) - min(readers.values()) <= 1
 
@@ -92,6 +94,16 @@ def test_a_seed_gives_the_same_answers_and_skill_sets_the_accuracy(each_store):
 def test_a_mistake_is_explained(store, options, problem):
     with pytest.raises(UserError, match=problem):
         simulate(store, study_id=add_study(store).id, **options)
+
+
+def test_those_whom_the_plan_excludes_by_profile_get_no_procedure(store):
+    plan = {"exclude": {"profile": {"profession": ["Medical Student"]}}}
+    study = add_study(store, procedures=2, analysis=plan, **SMALL)
+    finished = simulate(store, study_id=study.id, participants=12)
+    everyone = rows(store, select(Participant))
+    kinds = {(p.profile["profession"] == "Medical Student", p.status) for p in everyone}
+    assert kinds == {(True, "ineligible"), (False, "finished")}
+    assert len(rows(store, select(Assignment))) == finished
 
 
 def test_the_command(store):

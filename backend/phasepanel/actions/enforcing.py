@@ -86,15 +86,20 @@ def remove_procedures(session: Session, *, study: Study) -> None:
         for procedure_id, name in session.execute(names).all():
             if study.key_of(name) in removed:
                 session.execute(delete(Participant).where(has_met(procedure_id)))
+                session.execute(delete(Assignment).filter_by(procedure_id=procedure_id))
                 session.delete(session.get_one(Procedure, procedure_id))
         session.flush()
 
 
 def has_met(procedure_id: int) -> ColumnElement[bool]:
-    """The condition that a participant was given the procedure, or asked about one of its items."""
+    """The condition that a participant was given the procedure, or asked about one of its items.
+
+    Someone who withdrew has no answers that depend on it, and so is left out.
+    """
     asked = select(Question.participant_id).join(Stimulus).join(Item)
     holders = select(Assignment.participant_id).where(Assignment.procedure_id == procedure_id)
-    return Participant.id.in_(holders.union(asked.where(Item.procedure_id == procedure_id)))
+    met = Participant.id.in_(holders.union(asked.where(Item.procedure_id == procedure_id)))
+    return met & (Participant.status != ParticipantStatus.WITHDRAWN)
 
 
 def _wanted(held: Sequence[T], in_force: Sequence[T], lifted: Sequence[T]) -> list[T]:

@@ -13,7 +13,7 @@ from phasepanel.survey.models import Participant, ParticipantStatus
 
 
 def exclude_participant(caller: Caller, public_id: str, *, reason: str) -> None:
-    """They leave the analysis, see no more video, and free their seat. Their answers stay."""
+    """Take a participant out of the analysis, end their video and free their seat."""
     with changing(caller, procedures=NO_PROCEDURE) as change:
         participant = _participant(change, public_id)
         if participant.status == ParticipantStatus.WITHDRAWN:
@@ -34,7 +34,7 @@ def include_participant(caller: Caller, public_id: str) -> None:
 
 
 def withdraw_participant(store: Store, participant: Participant) -> None:
-    """At their own wish, delete all that they gave. No researcher acts, so nothing is audited."""
+    """Delete all that a participant gave, at their own wish. It leaves no audit event."""
     with changing(Caller(store, participant.study_id), procedures=NO_PROCEDURE) as change:
         change.restrict(participant.public_id, WithdrawnParticipant())
 

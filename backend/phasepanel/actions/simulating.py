@@ -14,7 +14,7 @@ from phasepanel.procedures.models import Procedure
 from phasepanel.studies.models import Cohort, Study
 from phasepanel.studies.service import lock_study
 from phasepanel.survey.codes import code_from, new_ticket
-from phasepanel.survey.models import Participant, Question
+from phasepanel.survey.models import Participant, ParticipantStatus, Question
 from phasepanel.survey.responses import store_answers, store_feedback
 from phasepanel.survey.seats import take_back
 from phasepanel.survey.service import start
@@ -62,6 +62,7 @@ def simulate(
 def _take_part(
     session: Session, study: Study, rng: Random, *, skill: float, dropout: float
 ) -> bool:
+    """Take one simulated participant through the survey. True if they finished."""
     reader = new_reader(study.definition, skill=skill, rng=rng)
     participant = start(
         session,
@@ -71,6 +72,8 @@ def _take_part(
         code=code_from(new_ticket()),
         rng=rng,
     )
+    if participant.status == ParticipantStatus.INELIGIBLE:
+        return False
     sections = visit(session, study=study, participant=participant, has_read_phases=True)
     items = {
         question: item

@@ -27,14 +27,6 @@ _FIRST_SETTINGS = {
 }
 
 
-def pool_ids(session: Session, *, study: Study, confirmed_only: bool = False) -> list[int]:
-    """The procedures that have all their items and stimuli."""
-    ready = select(Procedure.id).join(Draw).where(Procedure.study_id == study.id, Draw.ready)
-    if confirmed_only:
-        ready = ready.where(Draw.confirmed)
-    return list(session.scalars(ready.order_by(Procedure.id)))
-
-
 def unconfirmed(study: Study) -> Select[Procedure]:
     """Prepared procedures whose pictures no researcher has yet confirmed to identify nobody."""
     is_cut = Draw.ready | (

@@ -16,22 +16,27 @@ from phasepanel.survey.models import Participant, ParticipantStatus
 
 
 class Reason(StrEnum):
-    """Each has a title and a text in the wording."""
+    """Why someone cannot start or go on. `wording.toml` has a title and a text for each."""
 
     LINK = auto()
     NOT_OPEN = auto()
     PILOT_OVER = auto()
     PAUSED = auto()
     CLOSED = auto()
+    PREPARING = auto()
     FULL = auto()
     BUSY = auto()
     TAKEN_BACK = auto()
     CHANGED = auto()
+    INELIGIBLE = auto()
+    EXCLUDED = auto()
     WITHDRAWN = auto()
     PREVIEW_OVER = auto()
 
 
 class RefusedError(UserError):
+    """A visitor cannot start. The pages show the reason in the participants' wording."""
+
     def __init__(self, reason: Reason) -> None:
         super().__init__(" ".join(WORDS[reason].values()))
         self.reason = reason
@@ -46,12 +51,12 @@ _NOT_OPEN = {
 
 
 def tidy_link_code(link_code: str) -> str:
-    """Mail and chat programs take the punctuation after a link for a part of it."""
+    """The code without the punctuation that mail and chat programs take for part of a link."""
     return link_code.strip(" .,;:!)>").lower()
 
 
 def admit(study: Study, *, link_code: str) -> Cohort:
-    """The cohort that this link starts now."""
+    """The cohort that a link with this code admits to. Refuses if it admits nobody just now."""
     given = tidy_link_code(link_code).encode(errors="replace")
 
     def is_code_of(cohort: Cohort) -> bool:
@@ -71,7 +76,10 @@ def admit(study: Study, *, link_code: str) -> Cohort:
 
 
 def check_rate(session: Session, *, study: Study, cohort: Cohort) -> None:
-    """Starts are counted per study, since counting them per address would mean keeping it."""
+    """Refuse a start if too many began in the last hour.
+
+    Starts are counted per study, since counting them per address would mean keeping addresses.
+    """
     recent = select(func.count()).where(
         Participant.study_id == study.id,
         Participant.cohort == cohort,
@@ -83,11 +91,15 @@ def check_rate(session: Session, *, study: Study, cohort: Cohort) -> None:
 
 def obstacle(study: Study, participant: Participant) -> Reason | None:
     """What keeps a participant from going on, or from seeing pictures. None if nothing does."""
-    if participant.preview and has_ended(participant.preview):
-        return Reason.PREVIEW_OVER
     match participant.status, participant.cohort:
         case ParticipantStatus.WITHDRAWN, _:
             return Reason.WITHDRAWN
+        case _ if participant.preview and has_ended(participant.preview):
+            return Reason.PREVIEW_OVER
+        case ParticipantStatus.INELIGIBLE, _:
+            return Reason.INELIGIBLE
+        case _ if participant.excluded_reason is not None:
+            return Reason.EXCLUDED
         case ParticipantStatus.ABANDONED, _:
             same = participant.protocol_hash == study.protocol_hash
             return Reason.TAKEN_BACK if same else Reason.CHANGED

@@ -12,7 +12,7 @@ _LOOKALIKES = str.maketrans("OIL", "011")
 
 
 def new_ticket() -> str:
-    """What a consent form carries, so that sending it twice leads to one participant."""
+    """A secret for one consent form. Sending the form twice then leads to one participant."""
     return secrets.token_hex(16)
 
 
@@ -21,6 +21,7 @@ def is_ticket(text: str) -> bool:
 
 
 def code_from(ticket: str) -> str:
+    """The private code of whoever consents with this ticket."""
     number = seed_from("private code", ticket)
     return tidy("".join(_ALPHABET[number >> 5 * place & 31] for place in range(_LENGTH)))
 
@@ -32,4 +33,5 @@ def tidy(typed: str) -> str:
 
 
 def code_hash(code: str, *, slug: str) -> str:
+    """What is stored in place of a private code, and finds its participant."""
     return digest(slug, tidy(code))

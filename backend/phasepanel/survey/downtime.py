@@ -1,4 +1,4 @@
-"""Time during which nobody could answer is not idle time."""
+"""Keeping pauses and downtime out of participants' idle time, since nobody could answer then."""
 
 from datetime import datetime, timedelta
 
@@ -15,7 +15,7 @@ SILENCE = timedelta(seconds=30)
 
 
 def note_serving(session: Session) -> None:
-    """Called as a server starts, and every few seconds while it runs."""
+    """Record that a server runs, and make up for any downtime. Call it every few seconds."""
     installation = session.scalars(select(Installation).with_for_update()).one()
     since, now = installation.served_at, utcnow()
     installation.served_at = now
@@ -30,17 +30,18 @@ def note_serving(session: Session) -> None:
 
 
 def note_resumed(session: Session, *, study: Study) -> None:
-    """Called just before a paused study reopens."""
+    """Make up for the time of a pause. Call it just before the study reopens."""
     _give_back(session, study, min(study.status_changed_at, serving_until(session)), utcnow())
 
 
 def serving_until(session: Session) -> datetime:
-    """Now, or the start of a downtime that has not been given back yet."""
+    """The time up to which idleness counts: now, or the start of downtime not yet made up for."""
     since, now = session.scalars(select(Installation.served_at)).one(), utcnow()
     return now if since is None or now - since < SILENCE else since
 
 
 def _give_back(session: Session, study: Study, start: datetime, end: datetime) -> None:
+    """Move each unfinished participant's last activity on by their idle time in this span."""
     idle = select(Participant.id, Participant.active_at).where(
         Participant.study_id == study.id,
         Participant.status == ParticipantStatus.STARTED,

@@ -10,10 +10,11 @@ LONGEST_TEXT = 5000
 
 
 class FormError(UserError):
-    """The participant can correct this."""
+    """A mistake in a form, in words that let the participant correct it."""
 
 
 def clean_text(text: str, *, label: str) -> str:
+    """Free text in a form that can be stored. `label` names its question if it is too long."""
     # PostgreSQL stores no NUL, and nothing stores half of a surrogate pair.
     text = text.replace("\r\n", "\n").replace("\0", "").encode(errors="replace").decode().strip()
     if len(text) > LONGEST_TEXT:
@@ -22,7 +23,7 @@ def clean_text(text: str, *, label: str) -> str:
 
 
 def clean_answers(questions: Sequence[FormQuestion], given: Mapping[str, str]) -> dict[str, str]:
-    """The answers by key. An optional question that was left empty has none."""
+    """The checked answers, under their questions' keys. An empty optional one is left out."""
     answers = {}
     for question in questions:
         text = clean_text(given.get(question.key, ""), label=question.label)
@@ -34,4 +35,5 @@ def clean_answers(questions: Sequence[FormQuestion], given: Mapping[str, str]) -
 
 
 def missing(label: str) -> FormError:
+    """The error for a required question that has no answer."""
     return FormError(WORDS["forms"]["missing"].format(label=label))

@@ -17,13 +17,15 @@ class ParticipantStatus(StrEnum):
     FINISHED = auto()
     ABANDONED = auto()  # their assignment was taken back
     INELIGIBLE = auto()  # the plan excluded their profile at consent, so they got no seat
-    WITHDRAWN = auto()  # their answers and profile are deleted; the row keeps the count
+    WITHDRAWN = auto()  # their answers and profile are deleted; the row stays to be counted
 
 
 class Role(StrEnum):
-    MAIN = auto()
-    ANCHOR = auto()
-    PRACTICE = auto()
+    """Why a question is asked."""
+
+    MAIN = auto()  # an item of the reader's own procedure
+    ANCHOR = auto()  # an item that everyone gets, to measure agreement
+    PRACTICE = auto()  # it shows its answer, and is not analysed
 
 
 class Round(StrEnum):
@@ -38,6 +40,8 @@ class Outcome(StrEnum):
 
 
 class Participant(Base):
+    """Someone who consented. Nothing here identifies them."""
+
     __tablename__ = "participants"
 
     id: Mapped[Id]
@@ -67,7 +71,7 @@ class Participant(Base):
 
 
 class Assignment(Base):
-    """The procedure that a participant was given. They hold its seat until it is taken back."""
+    """The procedure that a participant was given. They hold its seat until `taken_back_at`."""
 
     __tablename__ = "assignments"
     __table_args__ = (
@@ -87,6 +91,7 @@ class Assignment(Base):
     procedure_id: Mapped[int] = mapped_column(ForeignKey("procedures.id"))
     # None outside the live cohort, which leaves the row out of the unique index.
     seat: Mapped[int | None]
+    # When the seat was freed: by idleness, a change of protocol, exclusion or withdrawal.
     taken_back_at: Mapped[datetime | None]
 
 
@@ -112,7 +117,7 @@ class Question(Base):
     participant_id: Mapped[int] = mapped_column(ForeignKey("participants.id", ondelete="CASCADE"))
     stimulus_id: Mapped[int] = mapped_column(ForeignKey("stimuli.id"), index=True)
     condition: Mapped[str]
-    # From 1, across all of the participant's sections.
+    # Its place in the order of asking, from 1 and across all of the participant's sections.
     position: Mapped[int]
     role: Mapped[Role]
     served_at: Mapped[datetime | None]
@@ -161,6 +166,8 @@ class Response(Base):
 
 
 class Feedback(Base):
+    """What a participant wrote in the form after one section."""
+
     __tablename__ = "feedback"
 
     participant_id: Mapped[int] = mapped_column(
@@ -171,5 +178,5 @@ class Feedback(Base):
     landmarks: Mapped[str]
     length_sufficient: Mapped[bool | None]
     comment: Mapped[str | None]
-    # Answers to the study's own feedback questions, by key.
+    # Answers to the study's own feedback questions, under those questions' keys.
     answers: Mapped[dict[str, Any]] = mapped_column(default=dict)

@@ -1,42 +1,63 @@
 """Which procedures go to readers, and which are set aside for anchor and practice items.
 
 An anchor from a reader's own procedure would repeat their item, and a practice answer would give
-it away. So a procedure serves one purpose only.
+it away. So a procedure serves one purpose only. That purpose does not depend on whether its stimuli
+can be shown just now, or someone who starts during a new cut would get other questions.
 """
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import chain, zip_longest
-from typing import TypeVarTuple
+from typing import NamedTuple
 
-from sqlalchemy import Select, exists, func, select
+from sqlalchemy import ColumnElement, case, exists, func, select
 from sqlalchemy.orm import Session
 
 from phasepanel.hashing import digest
 from phasepanel.items.models import Draw, Item, ItemStatus, Stimulus
-from phasepanel.items.service import pool_ids
 from phasepanel.procedures.models import Procedure
 from phasepanel.studies.models import Study
 from phasepanel.survey.models import Reservation, Role
 
-_Row = TypeVarTuple("_Row")
-
 
 @dataclass
 class Pool:
-    procedure_ids: list[int]
+    """A study's procedures, sorted by what the survey can do with them now."""
+
+    # The procedures that a new reader can be given now.
+    procedure_ids: list[int] = field(default_factory=list)
+    # Those that will join them once they are drawn or cut again, or confirmed.
+    waiting: list[int] = field(default_factory=list)
     # The ids of the anchor and the practice items, and of the procedures that they come from.
     reserved: dict[Role, list[int]] = field(default_factory=lambda: defaultdict(list))
     set_aside: set[int] = field(default_factory=set)
+    # The reserved items were read from the database, where the first live consent put them.
     is_fixed: bool = False
-    # Why the design cannot run on these procedures.
+    # Why nobody can start on these procedures, in words for a researcher.
     problems: list[str] = field(default_factory=list)
 
 
+class _Sampled(NamedTuple):
+    """A procedure whose items have been drawn, now or before its inputs changed."""
+
+    id: int
+    name: str
+    # It has all its items or is about to, so it can have readers of its own.
+    has_seats: bool
+    # It gave too few items for a reader, but may give some for practice.
+    is_short: bool
+    # Its stimuli are cut, and confirmed where that is needed.
+    can_be_shown: bool
+
+
 def load_pool(session: Session, *, study: Study, confirmed_only: bool = False) -> Pool:
-    """With `confirmed_only`, the pool that participants meet: pictures that someone has checked."""
-    design = study.definition.design
-    pool = Pool(pool_ids(session, study=study, confirmed_only=confirmed_only))
+    """The pool as it stands. `confirmed_only` gives the one that participants meet.
+
+    In that one, a procedure waits until a researcher has confirmed that it identifies nobody.
+    """
+    design, pool = study.definition.design, Pool()
+    sampled = _sampled(session, study, confirmed_only=confirmed_only)
     if design.anchor_items or design.practice_items:
         fixed = select(Reservation.role, Item.id, Item.procedure_id).join(Item)
         fixed = fixed.where(Reservation.study_id == study.id).order_by(Reservation.id)
@@ -45,20 +66,28 @@ def load_pool(session: Session, *, study: Study, confirmed_only: bool = False) -
             pool.set_aside.add(procedure_id)
             pool.is_fixed = True
         if not pool.is_fixed:
-            _reserve(session, study, pool, confirmed_only=confirmed_only)
-        pool.procedure_ids = [each for each in pool.procedure_ids if each not in pool.set_aside]
+            _reserve(session, study, pool, sampled)
+    for each in sampled:
+        if each.id in pool.set_aside:
+            if not each.can_be_shown:
+                pool.problems.append(
+                    f"{each.name} gives anchor or practice items, and its stimuli are not ready. "
+                    "Wait until they are cut, or prepare the items."
+                )
+        elif each.has_seats:
+            (pool.procedure_ids if each.can_be_shown else pool.waiting).append(each.id)
     if not pool.procedure_ids:
         pool.problems.append(
             "Anchor and practice items take up every prepared procedure, so none is left for "
             "readers. Add procedures, or lower design.anchor_items or design.practice_items."
-            if pool.set_aside
+            if pool.set_aside and not pool.waiting
             else "No procedure is ready. Import recordings, then prepare the items."
         )
     return pool
 
 
 def fix_reservations(session: Session, *, study: Study, pool: Pool) -> None:
-    """Keep today's choice, so that a procedure added later cannot change it."""
+    """Store the anchor and practice items, so that a procedure added later cannot change them."""
     if not pool.is_fixed:
         session.add_all(
             Reservation(study_id=study.id, item_id=item_id, role=role)
@@ -67,18 +96,48 @@ def fix_reservations(session: Session, *, study: Study, pool: Pool) -> None:
         )
 
 
-def _reserve(session: Session, study: Study, pool: Pool, *, confirmed_only: bool) -> None:
-    definition, design = study.definition, study.definition.design
-    ready = set(pool.procedure_ids)
-    counts = _askable(select(Procedure.name, Procedure.id, func.count(), Draw.shortfall), study)
-    if confirmed_only:
-        counts = counts.where(Draw.confirmed)
-    found = {
-        name: (procedure_id, count)
-        for name, procedure_id, count, shortfall in session.execute(
-            counts.join(Draw).group_by(Procedure.id, Draw.shortfall)
+def _sampled(session: Session, study: Study, *, confirmed_only: bool) -> list[_Sampled]:
+    def has_item(status: ItemStatus, *where: ColumnElement[bool]) -> ColumnElement[bool]:
+        found = exists().where(Item.procedure_id == Procedure.id, Item.status == status, *where)
+        return case((Draw.ready, False), else_=found)  # A ready draw needs no look at its items.
+
+    is_cut = exists().where(Stimulus.item_id == Item.id, Stimulus.path.is_not(None))
+    awaits_draw = Draw.procedure_id.is_(None) & has_item(ItemStatus.OUTDATED)
+    rows = session.execute(
+        select(
+            Procedure.id,
+            Procedure.name,
+            Draw.ready,
+            Draw.confirmed,
+            Draw.shortfall.is_not(None).label("is_short"),
+            (awaits_draw | has_item(ItemStatus.ACTIVE, ~is_cut)).label("is_uncut"),
+            has_item(ItemStatus.WITHDRAWN).label("has_gap"),
         )
-        if procedure_id in ready or shortfall
+        .outerjoin_from(Procedure, Draw)
+        .where(Procedure.study_id == study.id, ~Procedure.withdrawn)
+        .order_by(Procedure.id)
+    )
+    return [
+        _Sampled(
+            row.id,
+            row.name,
+            has_seats=row.ready or (row.is_uncut and not (row.is_short or row.has_gap)),
+            is_short=row.is_short,
+            can_be_shown=not row.is_uncut and (row.confirmed or not confirmed_only),
+        )
+        for row in rows
+        if row.ready is not None or row.is_uncut
+    ]
+
+
+def _reserve(session: Session, study: Study, pool: Pool, sampled: Sequence[_Sampled]) -> None:
+    """Choose the anchor and practice items, from the named procedures or else by the seed."""
+    definition, design = study.definition, study.definition.design
+    active = select(Item.procedure_id, func.count()).join(Procedure)
+    active = active.where(Procedure.study_id == study.id, Item.status == ItemStatus.ACTIVE)
+    items = dict(session.execute(active.group_by(Item.procedure_id)).all())
+    found = {
+        one.name: one for one in sampled if one.id in items and (one.has_seats or one.is_short)
     }
     taken = {*design.anchor_procedures, *design.practice_procedures}
     # Each section has practice items of its own, since their answers are shown.
@@ -89,14 +148,14 @@ def _reserve(session: Session, study: Study, pool: Pool, *, confirmed_only: bool
     ):
         # Procedures too short for the pool cost no seat, but would make untypical anchors.
         spare = sorted(
-            (n for n in found if n not in taken and (found[n][0] in ready or role != Role.ANCHOR)),
-            key=lambda name: (found[name][0] in ready, digest(definition.seed, "reserve", name)),
+            (n for n in found if n not in taken and (found[n].has_seats or role != Role.ANCHOR)),
+            key=lambda name: (found[name].has_seats, digest(definition.seed, "reserve", name)),
         )
         names = [name for name in named if name in found]
-        while not named and spare and sum(found[name][1] for name in names) < wanted:
+        while not named and spare and sum(items[found[name].id] for name in names) < wanted:
             names.append(spare.pop(0))
         taken.update(names)
-        ids = [found[name][0] for name in names]
+        ids = [found[name].id for name in names]
         pool.reserved[role], used = _pick_items(session, study, ids, wanted)
         pool.set_aside |= used
         pool.problems += [
@@ -115,11 +174,14 @@ def _reserve(session: Session, study: Study, pool: Pool, *, confirmed_only: bool
 def _pick_items(
     session: Session, study: Study, procedure_ids: list[int], wanted: int
 ) -> tuple[list[int], set[int]]:
-    """Items by the seed, taking turns between the procedures; and the procedures so used."""
+    """Pick items by the seed, from each procedure in turn. Returns them and the procedures used."""
     if not procedure_ids:
         return [], set()
-    query = _askable(select(Item.id, Procedure.id, Procedure.name, Item.second), study)
-    rows = session.execute(query.where(Procedure.id.in_(procedure_ids))).all()
+    rows = session.execute(
+        select(Item.id, Procedure.id, Procedure.name, Item.second)
+        .join_from(Item, Procedure)
+        .where(Procedure.id.in_(procedure_ids), Item.status == ItemStatus.ACTIVE)
+    ).all()
     by_procedure: dict[int, list[tuple[int, int]]] = {each: [] for each in procedure_ids}
     for item_id, procedure_id, *_ in sorted(
         rows, key=lambda r: digest(study.definition.seed, *r[2:])
@@ -127,10 +189,3 @@ def _pick_items(
         by_procedure[procedure_id].append((item_id, procedure_id))
     picked = [*filter(None, chain.from_iterable(zip_longest(*by_procedure.values())))][:wanted]
     return [item_id for item_id, _ in picked], {procedure_id for _, procedure_id in picked}
-
-
-def _askable(query: Select[*_Row], study: Study) -> Select[*_Row]:
-    uncut = exists().where(Stimulus.item_id == Item.id, Stimulus.path.is_(None))
-    return query.join_from(Procedure, Item).where(
-        Procedure.study_id == study.id, Item.status == ItemStatus.ACTIVE, Item.stimuli.any(), ~uncut
-    )

@@ -69,7 +69,9 @@ class GivenResponse(BaseModel):
 
 
 class SectionFeedback(BaseModel):
-    # Any question of the section.
+    """The form after a section, as the browser sends it."""
+
+    # The id of any question of the section, which tells whose feedback it is and on what.
     question: QuestionId
     difficulty: Rating
     landmarks: str = ""
@@ -80,6 +82,8 @@ class SectionFeedback(BaseModel):
 
 @dataclass(frozen=True)
 class Receipt:
+    """What the browser is told once its answer or feedback is stored."""
+
     may_go_on: bool
     # Later questions to pass over: answered on another device, or withdrawn.
     skip: Sequence[str] = ()
@@ -186,7 +190,10 @@ def _feedback_row(study: Study, section: steps.Section, given: SectionFeedback) 
 def _claim(
     session: Session, slug: str, ids: list[str]
 ) -> tuple[Study, Participant, dict[str, int], list[str]]:
-    """The questions' owner, locked and marked active, each question's id, and what to skip next."""
+    """Find the participant whose questions these are, lock their row and note their activity.
+
+    Returns the study, the participant, the row id for each public id, and the questions to skip.
+    """
     unknown = NotFoundError("This question is not known. Its participant may have withdrawn.")
     rows = session.execute(_OWNER, {"ids": ids, "slug": slug}).all() if slug.isprintable() else []
     if len(rows) != len(ids) or len({row.Participant for row in rows}) != 1:

@@ -1,25 +1,25 @@
-"""Giving out the seats of procedures, and taking idle ones back. Callers hold the study's lock."""
+"""Taking, freeing and counting seats. Whoever changes one holds the study's lock."""
 
 import json
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 from itertools import count
-from random import Random
+from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Text, cast, exists, func, select, update
+from sqlalchemy import ColumnElement, Text, cast, exists, func, select, true, update
 from sqlalchemy.orm import Session
 
 from phasepanel.db.base import utcnow
 from phasepanel.items.models import Item, ItemStatus, Stimulus
 from phasepanel.studies.definition.arms import Arm
 from phasepanel.studies.models import Cohort, Study
-from phasepanel.survey.access import Reason, RefusedError
 from phasepanel.survey.downtime import serving_until
 from phasepanel.survey.models import Assignment, Participant, ParticipantStatus, Question, Response
 
 IDLE_WITHOUT_ANSWER = timedelta(minutes=15)
 IDLE_WITH_ANSWER = timedelta(hours=24)
+EVERYBODY = true()
 
 # Whoever left at the last feedback form has given all that the main analysis needs.
 _HAS_QUESTIONS_LEFT = (
@@ -33,27 +33,23 @@ _HAS_QUESTIONS_LEFT = (
 )
 
 
-def allocate(
-    session: Session, *, study: Study, cohort: Cohort, pool: Sequence[int], rng: Random
-) -> Assignment:
-    """A seat in one of the pool's procedures, for a participant yet to be named."""
-    design = study.definition.design
-    readers = reader_counts(session, study=study, cohort=cohort)
-    free = [each for each in pool if readers[each] < design.readers_per_procedure]
-    if free:
-        # The fullest first: spreading out would leave a small study without any agreement.
-        most = max(readers[each] for each in free)
-        procedure_id = rng.choice([each for each in free if readers[each] == most])
-    elif cohort == Cohort.LIVE and (freed := _take_back_idlest(session, study, pool)):
-        procedure_id = freed
-    elif pool and (design.further_readers or cohort != Cohort.LIVE):
-        fewest = min(readers[each] for each in pool)
-        procedure_id = rng.choice([each for each in pool if readers[each] == fewest])
-    else:
-        raise RefusedError(Reason.FULL)
-    if cohort != Cohort.LIVE:
-        return Assignment(procedure_id=procedure_id)
-    return Assignment(procedure_id=procedure_id, seat=_first_free_seat(session, procedure_id))
+class Readers(NamedTuple):
+    """A count of readers: all of them, and those who are in a newcomer's own group."""
+
+    total: int = 0
+    peers: int = 0
+
+
+class IdleSeat(NamedTuple):
+    participant_id: int
+    procedure_id: int
+    active_at: datetime
+
+
+def take(session: Session, *, participant: Participant, procedure_id: int) -> None:
+    """Assign the procedure to a new participant. Only a live one gets a numbered seat."""
+    seat = _first_free_seat(session, procedure_id) if participant.cohort == Cohort.LIVE else None
+    session.add(Assignment(participant_id=participant.id, procedure_id=procedure_id, seat=seat))
 
 
 def _first_free_seat(session: Session, procedure_id: int) -> int:
@@ -76,40 +72,44 @@ def regain(session: Session, *, participant: Participant) -> None:
         if assignment.seat:
             assignment.seat = _first_free_seat(session, assignment.procedure_id)
         assignment.taken_back_at = None
+        if participant.status == ParticipantStatus.STARTED:
+            participant.active_at = utcnow()  # They could not answer while they were excluded.
 
 
-def reader_counts(session: Session, *, study: Study, cohort: Cohort) -> dict[int, int]:
-    """By procedure id, with 0 for one that nobody holds."""
+def reader_counts(
+    session: Session, *, study: Study, cohort: Cohort, peers: ColumnElement[bool] = EVERYBODY
+) -> dict[int, Readers]:
+    """How many of the cohort hold each procedure, by its id. One that nobody holds gives zeros."""
     held = (
-        select(Assignment.procedure_id, func.count())
+        select(Assignment.procedure_id, func.count(), func.count().filter(peers))
         .join(Participant)
         .where(Participant.study_id == study.id, Participant.cohort == cohort)
         .where(Assignment.taken_back_at.is_(None))
         .group_by(Assignment.procedure_id)
     )
-    return defaultdict(int, session.execute(held).all())
+    return defaultdict(Readers, {id_: Readers(*counts) for id_, *counts in session.execute(held)})
 
 
-def arm_counts(session: Session, *, study: Study, cohort: Cohort) -> dict[Arm, int]:
-    """Finishers and those at work now. Someone who drifts off is thus replaced in their arm."""
+def arm_counts(
+    session: Session, *, study: Study, cohort: Cohort, peers: ColumnElement[bool]
+) -> dict[Arm, Readers]:
+    """How many have finished or are at work in each arm. Someone who drifts off is not counted."""
     at_work = (Participant.status == ParticipantStatus.STARTED) & (
         (Participant.active_at > utcnow() - IDLE_WITHOUT_ANSWER) | ~_HAS_QUESTIONS_LEFT
     )
     arm = cast(Participant.arm, Text)
-    counts = (
-        select(arm, func.count())
+    rows = session.execute(
+        select(arm, func.count(), func.count().filter(peers))
         .where(Participant.study_id == study.id, Participant.cohort == cohort)
         .where(Participant.excluded_reason.is_(None))
         .where(at_work | (Participant.status == ParticipantStatus.FINISHED))
         .group_by(arm)
     )
-    return {tuple(json.loads(names)): number for names, number in session.execute(counts)}
+    return defaultdict(Readers, {tuple(json.loads(a)): Readers(*counts) for a, *counts in rows})
 
 
-def idle_seats(
-    session: Session, *, study: Study, pool: Sequence[int]
-) -> list[tuple[int, int, datetime]]:
-    """The participant, procedure and last activity of each that may go back, longest idle first."""
+def idle_seats(session: Session, *, study: Study, pool: Sequence[int]) -> list[IdleSeat]:
+    """The live seats in these procedures that may be taken back, longest idle first."""
     now, wanted = serving_until(session), set(pool)
     answered = exists().where(
         Question.participant_id == Participant.id, Response.question_id == Question.id
@@ -118,16 +118,17 @@ def idle_seats(
         select(Participant.id, Assignment.procedure_id, Participant.active_at)
         .join(Assignment)
         .where(Participant.study_id == study.id, Participant.cohort == Cohort.LIVE)
+        .where(Assignment.taken_back_at.is_(None))
         .where(Participant.status == ParticipantStatus.STARTED, _HAS_QUESTIONS_LEFT)
         .where(Participant.active_at <= now - IDLE_WITHOUT_ANSWER)
         .where(~answered | (Participant.active_at <= now - IDLE_WITH_ANSWER))
         .order_by(Participant.active_at)
     )
-    return [(who, held, at) for who, held, at in session.execute(idle) if held in wanted]
+    return [IdleSeat(who, held, at) for who, held, at in session.execute(idle) if held in wanted]
 
 
 def take_back(session: Session, *who: ColumnElement[bool]) -> bool:
-    """End the assignments of these participants, if unfinished. Their answers stay."""
+    """End the assignments of those who are unfinished, and say if any were. Answers stay."""
     abandon = update(Participant).where(Participant.status == ParticipantStatus.STARTED, *who)
     ids = session.scalars(
         abandon.values(status=ParticipantStatus.ABANDONED).returning(Participant.id)
@@ -137,7 +138,8 @@ def take_back(session: Session, *who: ColumnElement[bool]) -> bool:
     return bool(ids)
 
 
-def _take_back_idlest(session: Session, study: Study, pool: Sequence[int]) -> int | None:
+def take_back_idlest(session: Session, *, study: Study, pool: Sequence[int]) -> int | None:
+    """Free the longest-idle seat in these procedures. Returns its procedure's id, if any."""
     for who, procedure_id, active_at in idle_seats(session, study=study, pool=pool):
         # Answers are stored without the study's lock, so they may have come back this instant.
         if take_back(session, Participant.id == who, Participant.active_at <= active_at):

@@ -1,20 +1,19 @@
-"""Starting and withdrawing, and what researchers ask of the survey."""
+"""Starting and withdrawing participants, and whether a study has room for more."""
 
 from collections.abc import Mapping
 from random import Random, SystemRandom
 
-from sqlalchemy import delete, exists, insert, select, update
+from sqlalchemy import delete, exists, select, update
 from sqlalchemy.orm import Session
 
 from phasepanel.errors import UserError
-from phasepanel.items.models import Item, ItemStatus, Stimulus
 from phasepanel.procedures.models import Procedure
 from phasepanel.studies.models import Cohort, Link, Study, StudyStatus
 from phasepanel.studies.service import lock_study
 from phasepanel.studies.wording import WORDS
 from phasepanel.survey import seats
-from phasepanel.survey.access import admit, check_rate
-from phasepanel.survey.arms import choose_arm
+from phasepanel.survey.access import RefusedError, admit, check_rate
+from phasepanel.survey.allocation import Newcomer
 from phasepanel.survey.codes import code_from, code_hash, new_ticket
 from phasepanel.survey.forms import FormError, clean_answers
 from phasepanel.survey.models import (
@@ -24,9 +23,9 @@ from phasepanel.survey.models import (
     ParticipantStatus,
     Question,
     Reservation,
-    Role,
 )
-from phasepanel.survey.pool import Pool, fix_reservations, load_pool
+from phasepanel.survey.pool import fix_reservations, load_pool
+from phasepanel.survey.questions import add_questions
 
 
 def consent(
@@ -37,8 +36,12 @@ def consent(
     ticket: str,
     protocol_hash: str,
     profile: Mapping[str, str],
+    withdrawn_id: str = "",
 ) -> str:
-    """Start whoever sent this consent form, once, and return their private code."""
+    """Start whoever sent this consent form, and return their private code.
+
+    The code follows from the form's ticket, so sending the form again starts nobody else.
+    """
     study, code = lock_study(session, study_id=study_id), code_from(ticket)
     if find_participant(session, study=study, code=code) is None:
         cohort = admit(study, link_code=link_code)
@@ -46,12 +49,19 @@ def consent(
             raise FormError(WORDS["forms"]["changed"])
         answers = clean_answers(study.definition.profile, profile)
         check_rate(session, study=study, cohort=cohort)
-        start(session, study=study, cohort=cohort, profile=answers, code=code)
+        start(
+            session,
+            study=study,
+            cohort=cohort,
+            profile=answers,
+            code=code,
+            withdrawn_id=withdrawn_id,
+        )
     return code
 
 
 def start_preview(session: Session, *, study: Study, researcher_id: int) -> str:
-    """A pilot participant who is this researcher, whatever the study's status.
+    """Start this researcher as a pilot participant, whatever the study's status.
 
     Returns their private code. The caller holds the study's lock.
     """
@@ -70,96 +80,87 @@ def start(
     code: str,
     rng: Random | None = None,
     preview: Link | None = None,
+    withdrawn_id: str = "",
 ) -> Participant:
-    """Assign a procedure and store the questions. The caller holds the study's lock.
+    """Store a new participant with a procedure and questions. The caller holds the study's lock.
 
+    Someone whose profile the plan excludes is stored as ineligible, with neither. `withdrawn_id` is
+    the public id of a withdrawn participant whose procedure they should get if it has a free seat.
     Without `rng`, no seed leads to the order of the questions, so nobody can undo the shuffle.
     """
-    rng = rng or SystemRandom()
-    is_participant = cohort != Cohort.SIMULATED and preview is None
-    pool = load_pool(session, study=study, confirmed_only=is_participant)
-    if pool.problems and cohort != Cohort.LIVE:
-        raise UserError("\n".join(pool.problems))
-    # A live reader is told that the study is full: the problems name procedures.
-    offered = [] if pool.problems else pool.procedure_ids
-    assignment = seats.allocate(session, study=study, cohort=cohort, pool=offered, rng=rng)
-    arm = choose_arm(study.definition, seats.arm_counts(session, study=study, cohort=cohort), rng)
     participant = Participant(
         study_id=study.id,
         cohort=cohort,
         protocol_hash=study.protocol_hash,
         code_hash=code_hash(code, slug=study.slug),
         profile=dict(profile),
-        arm=list(arm),
+        arm=[],
         preview=preview,
     )
+    if study.definition.analysis.exclude.excluding_question(profile):
+        participant.status = ParticipantStatus.INELIGIBLE
+        session.add(participant)
+        session.flush()
+        return participant
+    rng = rng or SystemRandom()
+    is_researchers = cohort == Cohort.SIMULATED or preview is not None
+    pool = load_pool(session, study=study, confirmed_only=not is_researchers)
+    if pool.problems and is_researchers:  # Nobody else may read them: they name procedures.
+        raise UserError("\n".join(pool.problems))
+    earlier = _given_before(session, study, cohort, withdrawn_id)
+    newcomer = Newcomer(session, study, cohort, pool, profile, earlier)
+    procedure_id = newcomer.choose_procedure(rng)
+    participant.arm = list(newcomer.choose_arm(rng))
     session.add(participant)
     session.flush()
-    assignment.participant_id = participant.id
-    session.add(assignment)
-    _add_questions(session, study, participant, assignment.procedure_id, pool, rng)
+    seats.take(session, participant=participant, procedure_id=procedure_id)
+    add_questions(
+        session, study=study, participant=participant, procedure_id=procedure_id, pool=pool, rng=rng
+    )
     if cohort == Cohort.LIVE:
         fix_reservations(session, study=study, pool=pool)
-        given = Procedure.id.in_([assignment.procedure_id, *pool.set_aside])
+        given = Procedure.id.in_([procedure_id, *pool.set_aside])
         session.execute(update(Procedure).where(given, ~Procedure.shown).values(shown=True))
     return participant
 
 
-def _add_questions(
-    session: Session,
-    study: Study,
-    participant: Participant,
-    procedure_id: int,
-    pool: Pool,
-    rng: Random,
-) -> None:
-    practice, anchors = pool.reserved[Role.PRACTICE], pool.reserved[Role.ANCHOR]
-    stimuli = session.execute(
-        select(Stimulus.id, Stimulus.length_s, Item.id)
-        .join(Item)
-        .where((Item.procedure_id == procedure_id) | Item.id.in_(practice + anchors))
-        .where(Item.status == ItemStatus.ACTIVE, Stimulus.path.is_not(None))
-        .order_by(Stimulus.id)
-    ).all()
-    roles = dict.fromkeys(practice, Role.PRACTICE) | dict.fromkeys(anchors, Role.ANCHOR)
-    asked: list[tuple[int, Role, str]] = []
-    for number, name in enumerate(participant.arm):
-        other_practice = set(practice) - set(practice[number :: len(participant.arm)])
-        section = [
-            (stimulus_id, roles.get(item_id, Role.MAIN), name)
-            for stimulus_id, length_s, item_id in stimuli
-            if length_s == study.definition.length_of(name) and item_id not in other_practice
-        ]
-        rng.shuffle(section)
-        asked += sorted(section, key=lambda question: question[1] != Role.PRACTICE)
-    rows = [
-        {
-            "participant_id": participant.id,
-            "stimulus_id": each,
-            "position": position,
-            "role": role,
-            "condition": name,
-        }
-        for position, (each, role, name) in enumerate(asked, 1)
-    ]
-    if rows:
-        session.connection().execute(insert(Question), rows)
+def check_room(session: Session, *, study: Study, cohort: Cohort, withdrawn_id: str = "") -> None:
+    """Refuse now if a start would find no procedure, so that nobody fills in the form in vain."""
+    pool = load_pool(session, study=study, confirmed_only=True)
+    earlier = _given_before(session, study, cohort, withdrawn_id)
+    if reason := Newcomer(session, study, cohort, pool, {}, earlier).refusal():
+        raise RefusedError(reason)
+
+
+def _given_before(session: Session, study: Study, cohort: Cohort, withdrawn_id: str) -> int | None:
+    """The id of the procedure that the withdrawn participant with this public id had, if any."""
+    given = select(Assignment.procedure_id).join(Participant)
+    theirs = given.filter_by(
+        study_id=study.id, cohort=cohort, status=ParticipantStatus.WITHDRAWN, public_id=withdrawn_id
+    )
+    return session.scalar(theirs) if withdrawn_id else None
 
 
 def find_participant(session: Session, *, study: Study, code: str) -> Participant | None:
+    """The participant with this private code, even if they have withdrawn."""
     hashed = code_hash(code, slug=study.slug)
     return session.scalar(select(Participant).filter_by(code_hash=hashed, study_id=study.id))
 
 
 def withdraw(session: Session, *, participant: Participant) -> None:
-    """Delete all that they gave, and free their seat. Their row stays, to be counted."""
+    """Delete all that the participant gave, and free their seat.
+
+    Their row stays, to be counted. So does their released assignment, so that starting again in the
+    same browser shows no further procedure.
+    """
     # Their row first: an answer on its way then either goes with the rest or is refused.
     row = update(Participant).filter_by(id=participant.id)
     session.execute(
         row.values(status=ParticipantStatus.WITHDRAWN, profile={}, excluded_reason=None)
     )
-    for table in (Question, Feedback, Assignment):
+    for table in (Question, Feedback):
         session.execute(delete(table).filter_by(participant_id=participant.id))
+    seats.release(session, participant=participant)
 
 
 def release_outdated(session: Session, *, study: Study) -> None:
@@ -180,18 +181,10 @@ def check_design(session: Session, *, study: Study) -> list[str]:
 
 
 def free_seats(session: Session, *, study: Study) -> int:
-    """Live seats that nobody holds. Idle ones that could be taken back are not counted."""
+    """How many live seats are free now. Idle ones and those being prepared are not counted."""
     readers = seats.reader_counts(session, study=study, cohort=Cohort.LIVE)
     wanted = study.definition.design.readers_per_procedure
     pool = load_pool(
         session, study=study, confirmed_only=study.status != StudyStatus.DRAFT
     ).procedure_ids
-    return sum(max(0, wanted - readers[procedure_id]) for procedure_id in pool)
-
-
-def is_full(session: Session, *, study: Study) -> bool:
-    """Whether a live start would be turned away now."""
-    if study.definition.design.further_readers or free_seats(session, study=study):
-        return False
-    pool = load_pool(session, study=study, confirmed_only=True).procedure_ids
-    return not seats.idle_seats(session, study=study, pool=pool)
+    return sum(max(0, wanted - readers[procedure_id].total) for procedure_id in pool)

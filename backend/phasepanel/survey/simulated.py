@@ -28,6 +28,8 @@ _LANDMARKS = (
 
 @dataclass(frozen=True)
 class Reader:
+    """One made-up person. `ability` moves their accuracy, and `boldness` their confidence."""
+
     definition: Definition
     rng: Random
     profile: dict[str, str]
@@ -36,7 +38,7 @@ class Reader:
     pace: float
 
     def answer(self, section: Section, *, question: str, phase: str, item: object) -> GivenResponse:
-        """`item` is any value that is the same for all who see this item."""
+        """Respond to a question. `item` names its item, which is equally hard for all readers."""
         rng, phases = self.rng, self.definition.phase_names
         if rng.random() < _FAILURE_RATE:
             return GivenResponse(question=question, outcome=Outcome.FAILED)
@@ -78,7 +80,7 @@ class Reader:
 
 
 def new_reader(definition: Definition, *, skill: float, rng: Random) -> Reader:
-    """`skill` is the chance that an average reader names an average still correctly."""
+    """Make up a reader. `skill` is the chance that an average one gets an average still right."""
     experience = rng.random()
     odds = math.log(max(skill, 1e-12) / max(1 - skill, 1e-12))
     return Reader(
@@ -92,7 +94,7 @@ def new_reader(definition: Definition, *, skill: float, rng: Random) -> Reader:
 
 
 def _fill(questions: Sequence[FormQuestion], rng: Random, experience: float) -> dict[str, str]:
-    """Later options go with more experience: exactly so in the first question, loosely after."""
+    """Fill in a form. Later options go with more experience, above all in the first question."""
     answers = {}
     for number, question in enumerate(questions):
         options = question.options or ("simulated",)

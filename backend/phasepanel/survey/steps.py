@@ -39,6 +39,8 @@ class Asked(NamedTuple):
 
 @dataclass(frozen=True)
 class Section:
+    """One participant's questions under one condition."""
+
     number: int
     is_last: bool
     condition: str
@@ -51,7 +53,7 @@ class Section:
 
     @property
     def counted(self) -> list[Asked]:
-        """What the participant takes for the test: anchors too, since they cannot tell them."""
+        """The questions that are numbered and scored. Anchors are among them, so as not to show."""
         return [each for each in self.questions if each.is_active and each.role != Role.PRACTICE]
 
     @property
@@ -60,7 +62,7 @@ class Section:
 
     @property
     def score(self) -> tuple[int, int]:
-        """Right answers, and the questions that could be seen."""
+        """How many answers were right, and out of how many questions that loaded."""
         seen = [each for each in self.counted if each.outcome != Outcome.FAILED]
         return sum(each.answer == each.phase for each in seen), len(seen)
 
@@ -119,7 +121,7 @@ def visit(
 
 
 def advance(participant: Participant, sections: Sequence[Section]) -> None:
-    """On to the next section that has not been withdrawn as a whole, or to the end."""
+    """Move the participant to the next section that is not wholly withdrawn, or to the end."""
     following = [each for each in sections[participant.section :] if not each.is_empty]
     if following:
         participant.section = following[0].number
@@ -128,7 +130,7 @@ def advance(participant: Participant, sections: Sequence[Section]) -> None:
 
 
 def review_waits(study: Study) -> bool:
-    """A finisher could tell those still at work the answers to the items that they share."""
+    """Whether the review waits for the close, lest finishers give shared items' answers away."""
     design = study.definition.design
     return design.review and design.shares_items and study.status != StudyStatus.CLOSED
 

@@ -2,38 +2,17 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import pytest
-from fastapi.testclient import TestClient
 from sqlalchemy import select
 
 from phasepanel.db.base import Base, utcnow
 from phasepanel.items.models import Item, ItemStatus
 from phasepanel.studies.links import shared_links, survey_path
-from phasepanel.studies.models import Link, Study, StudyStatus
+from phasepanel.studies.models import Link, Study
 from phasepanel.survey.models import Assignment, Feedback, Participant, Question, Response
-from phasepanel.web.app import create_app
-from tests.support.participants import HttpParticipant, write_stimuli
+from tests.support.participants import HttpParticipant
 from tests.support.researchers import client_of
-from tests.support.studies import add_study
-from tests.survey.readers import SMALL, change, rows
-
-
-class Site:
-    def __init__(self, store, *, procedures=3, status="open", **changes):
-        self.store, self.app = store, create_app(store)
-        self.study = add_study(store, procedures=procedures, status=status, **SMALL | changes)
-        write_stimuli(store)
-
-    def visitor(self, link=None, **client):
-        return HttpParticipant(TestClient(self.app, **client), link or survey_path(self.study))
-
-    def reader(self, **client):
-        reader = self.visitor(**client)
-        assert reader.consent(), reader.page
-        reader.begin()
-        return reader
-
-    def set_status(self, status):
-        change(self.store, Study, status=StudyStatus(status), status_changed_at=utcnow())
+from tests.survey.readers import change, rows
+from tests.web.survey.site import Site
 
 
 def test_rule_1_two_hundred_start_at_once_on_143_procedures(each_store):

@@ -54,6 +54,8 @@ def transcript(store, slug, shift, changes):
     client = TestClient(create_app(store))
     reader = HttpParticipant(client, survey_path(study), choose=lambda phases: phases[0])
     reader.consent()
+    reader.begin()
+    reader.request("GET", f"{reader.root}/versions")
     reader.finish()
     *before_the_score, score = reader.received
     assert 'id="scores"' in score.text

@@ -253,6 +253,7 @@ def test_a_snippet_that_never_starts_is_no_dead_end(ward):
 def test_a_pause_of_the_study_keeps_the_answer_and_the_place(ward):
     reader = ward.reader()
     reader.pick()
+    reader.page.route("**/versions", lambda route: route.abort())  # The receipt alone must tell.
     reader.page.wait_for_load_state("networkidle")
     change(ward.store, Study, status=StudyStatus.PAUSED)
     reader.page.click("#next")

@@ -1,6 +1,6 @@
 """The analysis plan."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Self
 
 from pydantic import Field, model_validator
@@ -37,6 +37,10 @@ class Exclusions(Section):
         description="Exclude readers with technical failures on more than this fraction of their "
         "questions. 1 excludes nobody.",
     )
+
+    def excluding_question(self, answers: Mapping[str, str]) -> str | None:
+        """The key of the first profile question whose answer excludes this participant, if any."""
+        return next((key for key, bad in self.profile.items() if answers.get(key) in bad), None)
 
 
 class Analysis(Section):

@@ -62,8 +62,8 @@ class Design(Section):
         default=1,
         ge=1,
         le=10_000,
-        description="With more than one, a procedure gets all its readers before the next is "
-        "begun, and agreement between readers can be measured.",
+        description="With more than one, agreement between readers can be measured. Each group's "
+        "readers are spread over the procedures, joining those that other groups have begun.",
     )
     further_readers: bool = Field(
         default=False,

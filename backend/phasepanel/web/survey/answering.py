@@ -1,9 +1,10 @@
-"""What the pages' script asks for: stimuli, and a receipt for each answer."""
+"""What the pages' script asks for: stimuli, their versions, and a receipt for each answer."""
 
 import asyncio
 import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
 from functools import partial
 from mimetypes import guess_type
 from typing import BinaryIO, TypeVar
@@ -12,10 +13,9 @@ from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.responses import JSONResponse, StreamingResponse
 from sqlalchemy.orm import Session
 
-from phasepanel.db.store import Store
 from phasepanel.survey import responses
 from phasepanel.survey.responses import GivenResponse, Receipt, SectionFeedback
-from phasepanel.survey.stimuli import serve_stimulus
+from phasepanel.survey.stimuli import serve_stimulus, versions_for_code
 from phasepanel.web.context import StoreDep
 from phasepanel.web.survey.common import PREFIX, PRIVATE_COOKIE
 
@@ -29,9 +29,13 @@ _CHUNK_BYTES = 1 << 20
 _THREADS = ThreadPoolExecutor(8, "answering")
 
 
-async def _committed(store: Store, service: Callable[[Session], Result]) -> Result:
+async def _run(
+    begin: Callable[[], AbstractContextManager[Session]], service: Callable[[Session], Result]
+) -> Result:
+    """Call the service in one transaction on those threads. It has ended when this returns."""
+
     def transaction() -> Result:
-        with store.write() as session:
+        with begin() as session:
             return service(session)
 
     return await asyncio.get_running_loop().run_in_executor(_THREADS, transaction)
@@ -40,18 +44,25 @@ async def _committed(store: Store, service: Callable[[Session], Result]) -> Resu
 @router.post("/answers")
 async def answer(store: StoreDep, slug: str, given: GivenResponse) -> Response:
     service = partial(responses.store_answers, slug=slug, answers=[given])
-    return _confirm(await _committed(store, service))
+    return _confirm(await _run(store.write, service))
 
 
 @router.post("/feedback")
 async def feedback(store: StoreDep, slug: str, given: SectionFeedback) -> Response:
     service = partial(responses.store_feedback, slug=slug, feedback=given)
-    return _confirm(await _committed(store, service))
+    return _confirm(await _run(store.write, service))
 
 
 def _confirm(receipt: Receipt) -> Response:
-    """Only ever after the commit: the browser forgets an answer on reading this."""
+    """The reply to send after the commit, never before: the browser then forgets the answer."""
     return JSONResponse({"stored": True, "mayGoOn": receipt.may_go_on, "skip": receipt.skip})
+
+
+@router.get("/versions")
+async def versions(request: Request, store: StoreDep, slug: str) -> Response:
+    """Asked before each picture is shown, and every few seconds while one is."""
+    service = partial(versions_for_code, slug=slug, code=request.cookies.get(PRIVATE_COOKIE, ""))
+    return JSONResponse({"versions": await _run(store.read, service)})
 
 
 @router.get("/stimuli/{question_id}")

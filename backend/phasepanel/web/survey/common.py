@@ -1,4 +1,4 @@
-"""The cookie that names a participant, and what all their pages show."""
+"""The survey's cookies, and what all its pages show."""
 
 from typing import Annotated, Any
 
@@ -10,18 +10,24 @@ from phasepanel.studies.models import Cohort, Study
 from phasepanel.studies.service import get_study
 from phasepanel.studies.wording import words_of
 from phasepanel.survey.access import Reason
-from phasepanel.survey.codes import tidy
+from phasepanel.survey.codes import code_from, is_ticket, tidy
 from phasepanel.survey.forms import LONGEST_TEXT
-from phasepanel.survey.models import Participant
+from phasepanel.survey.models import Participant, ParticipantStatus
 from phasepanel.survey.service import find_participant
 from phasepanel.web.context import absolute_url, page, set_cookie
 
 PREFIX = "/s/{slug}"
+# The private code of whoever is signed in.
 PRIVATE_COOKIE = "participant"
 # The code of the link that they came by, for the next person at a shared computer.
 LINK_COOKIE = "link"
+# The tickets of the consent forms shown lately. They find a participant whose reply was lost.
+TICKETS_COOKIE = "tickets"
+# The public id of the last participant who withdrew here. It signs nobody in.
+WITHDRAWN_COOKIE = "withdrawn"
 
 _KEPT_S = 400 * 24 * 3600
+_MOST_TICKETS = 8
 _STATUSES = {Reason.LINK: 403, Reason.BUSY: 429}
 
 
@@ -48,6 +54,32 @@ class Visit:
         )
         self.cohort = self.participant.cohort if self.participant else None
 
+    @property
+    def has_participant(self) -> bool:
+        """Whether the code belongs to a participant who has not withdrawn."""
+        return bool(self.participant and self.participant.status != ParticipantStatus.WITHDRAWN)
+
+    @property
+    def tickets(self) -> list[str]:
+        """The tickets of the consent forms that this browser was shown, newest first."""
+        kept = self.request.cookies.get(TICKETS_COOKIE, "").split(".")
+        return [*filter(is_ticket, kept)][:_MOST_TICKETS]
+
+    @property
+    def withdrawn_id(self) -> str:
+        """The public id of the last participant who had a procedure here and withdrew, or ""."""
+        if self.participant and self.participant.arm and not self.has_participant:
+            return self.participant.public_id  # They withdrew on another device.
+        return self._plain_cookie(WITHDRAWN_COOKIE)
+
+    def recover(self, session: Session) -> None:
+        """Take for the visitor whoever consented in this browser without getting the reply."""
+        for code in map(code_from, self.tickets):
+            found = find_participant(session, study=self.study, code=code)
+            if found and found.status != ParticipantStatus.WITHDRAWN:
+                self.code, self.participant, self.cohort = code, found, found.cohort
+                return
+
     def page(self, name: str, *, status: int = 200, **values: Any) -> Response:
         shared = {
             "words": words_of(self.study),
@@ -63,7 +95,7 @@ class Visit:
         return page(f"survey/{name}.html", shared | values, status=status)
 
     def own_page(self, name: str, **values: Any) -> Response:
-        """A page that shows the private code, and so asks who is there after a long silence."""
+        """A page for the signed-in participant. It asks who is there after a long silence."""
         assert self.participant
         resume_url = absolute_url(self.request, f"{self.root}/resume")
         holder = {"id": self.participant.public_id, "code": self.code, "resume_url": resume_url}
@@ -76,11 +108,21 @@ class Visit:
         return RedirectResponse(self.root + path, 303)
 
     def go_to_link(self) -> Response:
-        code = self.request.cookies.get(LINK_COOKIE, "")
-        return self.go(f"?code={code}" if code.isascii() and code.isalnum() else "")
+        """Redirect to the link that this browser came by."""
+        code = self._plain_cookie(LINK_COOKIE)
+        return self.go(f"?code={code}" if code else "")
+
+    def sign_in(self, response: Response, code: str) -> Response:
+        """Make this private code the browser's. An empty one signs the browser out."""
+        return self.remember(self.remember(response, TICKETS_COOKIE, ""), PRIVATE_COOKIE, code)
 
     def remember(self, response: Response, name: str, value: str) -> Response:
-        """An empty value deletes the cookie."""
+        """Set one of the survey's cookies. An empty value deletes it."""
         age_s = _KEPT_S if value else 0
         set_cookie(self.request, response, name, value, path=self.root, max_age_s=age_s)
         return response
+
+    def _plain_cookie(self, name: str) -> str:
+        """The cookie's value, or "" if it holds more than letters and digits."""
+        value = self.request.cookies.get(name, "")
+        return value if value.isascii() and value.isalnum() else ""

@@ -12,9 +12,16 @@ from phasepanel.survey import service
 from phasepanel.survey.access import Reason, RefusedError, admit, tidy_link_code
 from phasepanel.survey.codes import code_from, is_ticket, new_ticket
 from phasepanel.survey.forms import FormError
-from phasepanel.survey.models import ParticipantStatus
 from phasepanel.web.context import StoreDep
-from phasepanel.web.survey.common import LINK_COOKIE, PREFIX, PRIVATE_COOKIE, FormDep, Visit
+from phasepanel.web.survey.common import (
+    LINK_COOKIE,
+    PREFIX,
+    PRIVATE_COOKIE,
+    TICKETS_COOKIE,
+    WITHDRAWN_COOKIE,
+    FormDep,
+    Visit,
+)
 
 router = APIRouter(prefix=PREFIX)
 
@@ -23,16 +30,22 @@ router = APIRouter(prefix=PREFIX)
 def welcome(request: Request, store: StoreDep, slug: str, code: str = "") -> Response:
     with store.read() as session:
         visit = Visit(request, session, slug)
+        visit.recover(session)
         try:
             cohort = admit(visit.study, link_code=code)
         except RefusedError as refused:
-            return _returning(visit) if _is_held(visit) else visit.refusal(refused.reason)
-        if _is_held(visit) and visit.cohort == cohort:
+            return _returning(visit) if visit.has_participant else visit.refusal(refused.reason)
+        if _has_started(visit, cohort):
             response = _returning(visit)
         else:
             visit.cohort = cohort
-            is_full = cohort == Cohort.LIVE and service.is_full(session, study=visit.study)
-            response = visit.refusal(Reason.FULL) if is_full else _consent(visit, {"code": code})
+            try:
+                service.check_room(
+                    session, study=visit.study, cohort=cohort, withdrawn_id=visit.withdrawn_id
+                )
+                response = _consent(visit, {"code": code})
+            except RefusedError as refused:
+                response = visit.refusal(refused.reason)
     return visit.remember(response, LINK_COOKIE, tidy_link_code(code))
 
 
@@ -41,9 +54,12 @@ def start(request: Request, store: StoreDep, slug: str, form: FormDep) -> Respon
     link_code, ticket = form.get("code", ""), form.get("ticket", "")
     with store.read() as session:
         visit = Visit(request, session, slug)
+        visit.recover(session)
+    if visit.has_participant and visit.code == code_from(ticket):
+        return visit.sign_in(visit.go(), visit.code)  # The same form, sent again.
     try:
         cohort = admit(visit.study, link_code=link_code)
-        if _is_held(visit) and visit.cohort == cohort and visit.code != code_from(ticket):
+        if _has_started(visit, cohort):
             # A form left open in another tab must not take a second procedure.
             return visit.go_to_link()
         visit.cohort = cohort
@@ -59,12 +75,13 @@ def start(request: Request, store: StoreDep, slug: str, form: FormDep) -> Respon
                 profile={
                     q.key: form.get(f"own.{q.key}", "") for q in visit.study.definition.profile
                 },
+                withdrawn_id=visit.withdrawn_id,
             )
     except RefusedError as refused:
         return visit.refusal(refused.reason)
     except FormError as error:
         return _consent(visit, form, error=str(error))
-    return visit.remember(visit.go(), PRIVATE_COOKIE, code)
+    return visit.remember(visit.sign_in(visit.go(), code), WITHDRAWN_COOKIE, visit.withdrawn_id)
 
 
 def preview(request: Request, caller: Caller, *, slug: str) -> Response:
@@ -72,7 +89,7 @@ def preview(request: Request, caller: Caller, *, slug: str) -> Response:
     code = participants.start_preview(caller)
     with caller.store.read() as session:
         visit = Visit(request, session, slug)
-    return visit.remember(visit.go(), PRIVATE_COOKIE, code)
+    return visit.sign_in(visit.go(), code)
 
 
 @router.get("/resume")
@@ -87,21 +104,23 @@ def resume(request: Request, store: StoreDep, slug: str, form: FormDep) -> Respo
         visit = Visit(request, session, slug, form.get("private_code", ""))
     if visit.participant is None:
         return visit.page("resume", typed=visit.code, error=WORDS["resume"]["unknown"], status=400)
-    return visit.remember(visit.go(), PRIVATE_COOKIE, visit.code)
+    return visit.sign_in(visit.go(), visit.code)
 
 
 @router.post("/leave")
 def leave(request: Request, store: StoreDep, slug: str) -> Response:
     with store.read() as session:
         visit = Visit(request, session, slug)
-    return visit.remember(visit.go_to_link(), PRIVATE_COOKIE, "")
+    response = visit.sign_in(visit.go_to_link(), "")
+    # The next person starts afresh, once the last one has taken up the withdrawn procedure.
+    return visit.remember(response, WITHDRAWN_COOKIE, "") if visit.has_participant else response
 
 
 @router.get("/withdraw")
 def withdraw_form(request: Request, store: StoreDep, slug: str) -> Response:
     with store.read() as session:
         visit = Visit(request, session, slug)
-    return visit.own_page("withdraw") if _is_held(visit) else visit.go("/resume")
+    return visit.own_page("withdraw") if visit.has_participant else visit.go("/resume")
 
 
 @router.post("/withdraw")
@@ -112,28 +131,37 @@ def withdraw(request: Request, store: StoreDep, slug: str, form: FormDep) -> Res
     if visit.participant is None:
         return visit.go("/resume")
     participants.withdraw_participant(store, visit.participant)
-    visit.participant = None
+    gone, visit.participant = visit.participant, None
     response = visit.refusal(Reason.WITHDRAWN)
+    if gone.arm:  # Someone ineligible had no procedure to come back to.
+        visit.remember(response, WITHDRAWN_COOKIE, gone.public_id)
     is_theirs = request.cookies.get(PRIVATE_COOKIE) == visit.code
-    return visit.remember(response, PRIVATE_COOKIE, "") if is_theirs else response
+    return visit.sign_in(response, "") if is_theirs else response
 
 
-def _is_held(visit: Visit) -> bool:
-    return visit.participant is not None and visit.participant.status != ParticipantStatus.WITHDRAWN
+def _has_started(visit: Visit, cohort: Cohort) -> bool:
+    """Whether the browser has a participant of this cohort. A researcher's preview is none."""
+    participant = visit.participant if visit.has_participant else None
+    return participant is not None and participant.cohort == cohort and not participant.preview_id
 
 
 def _returning(visit: Visit) -> Response:
-    return visit.page("returning", finished=visit.participant and visit.participant.finished_at)
+    """The page that asks whether the visitor is the participant who started in this browser."""
+    page = visit.page("returning", finished=visit.participant and visit.participant.finished_at)
+    return visit.sign_in(page, visit.code)
 
 
 def _consent(visit: Visit, form: Mapping[str, str], error: str | None = None) -> Response:
-    definition, ticket = visit.study.definition, form.get("ticket", "")
+    """The consent page, with whatever was filled in already. The browser keeps its ticket."""
+    definition = visit.study.definition
+    ticket = form["ticket"] if is_ticket(form.get("ticket", "")) else new_ticket()
     items = definition.sampling.items + definition.design.anchor_items
-    return visit.page(
+    page = visit.page(
         "consent",
         form=form,
-        ticket=ticket if is_ticket(ticket) else new_ticket(),
+        ticket=ticket,
         question_count=items * definition.section_count,
         error=error,
         status=400 if error else 200,
     )
+    return visit.remember(page, TICKETS_COOKIE, ".".join(dict.fromkeys([ticket, *visit.tickets])))

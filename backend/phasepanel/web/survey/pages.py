@@ -9,6 +9,7 @@ from phasepanel.studies.definition.document import Definition
 from phasepanel.survey import steps
 from phasepanel.survey.access import Reason, obstacle
 from phasepanel.survey.models import ParticipantStatus, Role
+from phasepanel.survey.stimuli import stimulus_versions
 from phasepanel.web.context import StoreDep
 from phasepanel.web.survey.common import PREFIX, Visit
 
@@ -24,6 +25,7 @@ def step(request: Request, store: StoreDep, slug: str) -> Response:
             return visit.go_to_link()
         sections = steps.visit(session, study=study, participant=participant)
         reason = obstacle(study, participant)
+        versions = stimulus_versions(session, study=study, participant=participant)
     if reason:
         is_gone = reason == Reason.WITHDRAWN
         return visit.refusal(reason) if is_gone else visit.own_page("refused", reason=reason)
@@ -43,6 +45,7 @@ def step(request: Request, store: StoreDep, slug: str) -> Response:
         "section",
         section=section,
         section_count=len(sections),
+        versions=versions,
         plan=_plan(study.definition, section, sections),
     )
 
@@ -63,7 +66,9 @@ def review(request: Request, store: StoreDep, slug: str) -> Response:
         if not (visit.participant and steps.may_review(visit.study, visit.participant)):
             return visit.go()
         sections = steps.load_sections(session, participant=visit.participant)
-    return visit.own_page("review", sections=[section for section in sections if section.counted])
+        versions = stimulus_versions(session, study=visit.study, participant=visit.participant)
+    counted = [section for section in sections if section.counted]
+    return visit.own_page("review", sections=counted, versions=versions)
 
 
 @router.post("/review")
@@ -78,7 +83,7 @@ def end_review(request: Request, store: StoreDep, slug: str) -> Response:
 def _plan(
     definition: Definition, section: steps.Section, sections: Sequence[steps.Section]
 ) -> dict[str, Any]:
-    """All that the page's script learns. A phase is in it for practice questions alone."""
+    """What the page's script needs to ask a section. Only practice questions carry their phase."""
     practice = [each for each in section.questions if each.role == Role.PRACTICE and each.is_active]
     everything = [each for part in sections for each in part.questions]
     return {

@@ -1,9 +1,10 @@
-// One section's questions, asked without a round trip between them.
+// One section's questions. Stimuli are loaded ahead, and checked with the server before they show.
 
 import { onKey } from "./keys.js";
 import { isGiven, moveOn, outbox, send } from "./outbox.js";
 import * as stage from "./stage.js";
 import { Preloader, Refused } from "./stimuli.js";
+import { checkVersions, isBeingCut, isGone, watchVersions } from "./versions.js";
 
 const AHEAD = 3;
 const RETRY_MS = 4000;
@@ -18,14 +19,22 @@ const fill = (text, values) => text.replace(/{(\w+)}/g, (_, name) => values[name
 const preloader = new Preloader();
 const skipped = new Set();
 let question = null;
+// Counts the attempts to show a stimulus, so that one which was overtaken stops.
+let attempt = 0;
 let showsVerdict = false;
 let changedAt = -Infinity;
 let isTouch = false;
 let retry;
 
-const pending = () => plan.questions.filter(({ id }) => !skipped.has(id) && !isGiven("answers", id));
-const preload = (questions) => preloader.keep(questions.slice(0, AHEAD + 1).map(({ id }) => id));
+const pending = () => plan.questions.filter(({ id }) => !skipped.has(id) && !isGone(id) && !isGiven("answers", id));
 const chosenPhase = () => form.querySelector("[name=phase]:checked");
+
+function preload(questions) {
+  // A practice question is answered, but stays on the screen with its verdict.
+  const due = showsVerdict ? [question, ...questions] : questions;
+  const ids = due.map(({ id }) => id).filter((id) => !isBeingCut(id));
+  preloader.keep(ids.slice(0, AHEAD + 1));
+}
 
 function showPanel(name) {
   for (const id of ["intro", "quiz", "saving"]) byId(id).hidden = id !== name;
@@ -33,15 +42,13 @@ function showPanel(name) {
 }
 
 function askNext() {
+  if (!byId("saving").hidden) return;
   const left = pending();
   [question = null] = left;
   showsVerdict = false;
   changedAt = performance.now();
   clearTimeout(retry);
-  if (!question) {
-    showPanel("saving");
-    return moveOn();
-  }
+  if (!question) return leave();
   showPanel("quiz");
   form.reset();
   form.querySelector(".annotated")?.classList.remove("annotated");
@@ -56,19 +63,28 @@ function askNext() {
 }
 
 async function load() {
-  const mine = question;
+  const mine = ++attempt;
   clearTimeout(retry);
-  stage.clear(mine.id);
+  stage.clear(question.id);
   preload(pending());
-  try {
-    const element = await preloader.get(mine.id);
-    if (mine === question) await stage.show(element, showTrouble);
-  } catch (error) {
-    if (mine !== question) return;
-    if (error instanceof Refused) return leave();
-    showTrouble();
-    retry = setTimeout(retryUnseen, RETRY_MS);
-  }
+  if (isBeingCut(question.id)) return stage.setState("preparing");
+  const [{ value: element, reason: error }] = await Promise.allSettled([preloader.get(question.id)]);
+  // Last of all, so that a mask added up to this moment is heard of. That begins a new attempt.
+  if (mine === attempt) await checkVersions();
+  if (mine !== attempt) return;
+  if (element) return stage.show(element, showTrouble);
+  if (error instanceof Refused) return leave();
+  showTrouble();
+  retry = setTimeout(retryUnseen, RETRY_MS);
+}
+
+/** Lets go of stimuli that were masked or withdrawn, the one on the screen too. */
+function dropOutdated(changed) {
+  preloader.drop(changed);
+  if (!pending().length && !showsVerdict) return leave();
+  if (!question || !changed.includes(question.id)) return preload(pending());
+  if (isGone(question.id)) askNext();
+  else load();
 }
 
 function showTrouble() {
@@ -87,10 +103,12 @@ function retryUnseen() {
   );
 }
 
-/** The server's page says why they cannot go on here. */
+/** Nothing more can be asked here. The server's page then gives the next step, or the reason. */
 function leave() {
   if (!byId("saving").hidden) return;
   question = null;
+  showsVerdict = false;
+  attempt += 1;
   showPanel("saving");
   moveOn();
 }
@@ -194,6 +212,8 @@ outbox.addEventListener("receipt", ({ detail }) => {
   detail.skip.forEach((id) => skipped.add(id));
   passIfAnsweredElsewhere();
 });
+
+watchVersions(dropOutdated);
 
 if (plan.isBegun || pending().length < plan.questions.length) {
   askNext();

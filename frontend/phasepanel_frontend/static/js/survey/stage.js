@@ -16,7 +16,7 @@ let tappedAt = -Infinity;
 
 export const isShown = () => stage.dataset.state === "shown";
 
-/** "loading", "blocked" (it needs a tap to play), "trouble" or "shown". */
+/** "loading", "preparing" (it is being cut again), "blocked" (it needs a tap to play), "trouble" or "shown". */
 export function setState(state) {
   stage.dataset.state = state;
   byId("next").setAttribute("aria-disabled", state !== "shown");

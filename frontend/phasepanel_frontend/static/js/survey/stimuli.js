@@ -70,11 +70,7 @@ export class Preloader {
   #loads = new Map();
 
   keep(questions) {
-    for (const [question, load] of this.#loads) {
-      if (questions.includes(question)) continue;
-      this.#loads.delete(question);
-      load.then(release, () => {});
-    }
+    this.drop([...this.#loads.keys()].filter((question) => !questions.includes(question)));
     let earlier = Promise.resolve();
     for (const question of questions) {
       if (!this.#loads.has(question)) {
@@ -83,6 +79,13 @@ export class Preloader {
         load.catch(() => this.#loads.get(question) === load && this.#loads.delete(question));
       }
       earlier = this.#loads.get(question).catch(() => {});
+    }
+  }
+
+  drop(questions) {
+    for (const question of questions) {
+      this.#loads.get(question)?.then(release, () => {});
+      this.#loads.delete(question);
     }
   }
 
