@@ -8,6 +8,7 @@ from typing import Any
 from sqlalchemy import Dialect, ForeignKey, Text, TypeDecorator
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
+from phasepanel.accounts.models import Researcher
 from phasepanel.db.base import Base, Created, Id
 from phasepanel.hashing import digest
 from phasepanel.studies.definition.document import Definition
@@ -93,6 +94,6 @@ class Link(Base):
     # Stands in a shared link's address. A preview has none, so it cannot be handed on.
     code: Mapped[str | None]
     # Whose preview it is.
-    researcher_id: Mapped[int | None] = mapped_column(ForeignKey("researchers.id"))
+    researcher_id: Mapped[int | None] = mapped_column(ForeignKey(Researcher.id))
     created_at: Mapped[Created]
     revoked_at: Mapped[datetime | None]
