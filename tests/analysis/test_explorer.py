@@ -51,6 +51,7 @@ def test_recruitment_shows_where_people_stop(each_store):
         "started": 3,
         "finished": 1,
         "abandoned": 0,
+        "ineligible": 0,
         "withdrawn": 0,
     }
     assert (seen["pool"], seen["free_seats"], seen["failures"]) == (5, 1, 1)

@@ -6,7 +6,7 @@ import random
 from collections import defaultdict
 
 import numpy as np
-from sqlalchemy import insert, select
+from sqlalchemy import delete, insert, select, update
 
 from phasepanel.db.base import utcnow
 from phasepanel.exports.service import export
@@ -164,6 +164,15 @@ def change(store, *statements):
     with store.write() as session:
         for statement in statements:
             session.execute(statement)
+
+
+def unanswered(outcome, *conditions):
+    """The statements that make these questions end as `failed` or `cannot_tell`."""
+    questions = select(Question.id).where(*conditions)
+    return (
+        update(Response).where(Response.question_id.in_(questions)).values(outcome=outcome),
+        delete(Answer).where(Answer.question_id.in_(questions)),
+    )
 
 
 def exported(store, study, table, format="csv", cohort="live"):

@@ -11,7 +11,7 @@ from phasepanel.exports.service import FORMATS, TABLES, export
 from phasepanel.items.models import Item
 from phasepanel.procedures.models import Procedure
 from phasepanel.survey.models import Feedback, Participant, Question, Response
-from tests.exports.panels import add_readers, add_run, change, exported, records
+from tests.exports.panels import add_readers, add_run, change, exported, records, unanswered
 from tests.support.commands import run
 from tests.support.studies import add_study, definition
 
@@ -132,10 +132,8 @@ def test_failures_withdrawn_items_and_anchors_are_not_analysed(store):
     study = filled(store, 1)
     change(
         store,
-        update(Response).where(Response.question_id == 1).values(outcome="failed", answer=None),
-        update(Response)
-        .where(Response.question_id == 2)
-        .values(outcome="cannot_tell", answer=None),
+        *unanswered("failed", Question.id == 1),
+        *unanswered("cannot_tell", Question.id == 2),
         update(Item).where(Item.id == 3).values(status="withdrawn"),
         delete(Response).where(Response.question_id == 20),
         update(Question).where(Question.id.in_([4, 21])).values(role="anchor"),

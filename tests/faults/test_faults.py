@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import av
 import pytest
-from sqlalchemy import select
+from sqlalchemy import Integer, cast, select
 
 from phasepanel.backup.restore import restore
 from phasepanel.items.folders import stimulus_paths
@@ -18,7 +18,7 @@ from phasepanel.items.models import Item, Stimulus
 from phasepanel.jobs.models import UNFINISHED, JobStatus, Queue
 from phasepanel.procedures.models import Procedure, RecordingPart, Segment
 from phasepanel.studies.links import survey_path
-from phasepanel.survey.models import Assignment, Participant, Question, Response
+from phasepanel.survey.models import Answer, Assignment, Participant, Question, Response
 from phasepanel.worker.embedded import LANES
 from tests.db.sample import exports
 from tests.faults.crowd import Crowd
@@ -136,8 +136,14 @@ def _back_up_under_load(site, crowd):
     assert backup.result().returncode == 0, backup.result().stderr
 
 
+def answer_to(prompt):
+    own = select(Answer.value).where(Answer.question_id == Question.id, Answer.prompt == prompt)
+    return own.scalar_subquery()
+
+
 def stored_answers(store):
-    stored = select(Question.public_id, Response.answer, Response.confidence).join(Response)
+    given = answer_to("phase"), cast(answer_to("confidence"), Integer)
+    stored = select(Question.public_id, *given).join_from(Question, Response)
     with store.read() as session:
         rows = session.execute(stored).all()
     assert len(rows) == len({row.public_id for row in rows})

@@ -4,18 +4,20 @@ import pandas as pd
 import pytest
 from scipy import stats
 from sklearn.metrics import f1_score
-from sqlalchemy import delete, select, update
+from sqlalchemy import delete, insert, update
 
 from phasepanel.actions.simulating import simulate
+from phasepanel.analysis.overview import overview
+from phasepanel.analysis.participants import participant_rows
+from phasepanel.analysis.scope import Scope
 from phasepanel.errors import UserError
-from phasepanel.items.models import Draw, Item
+from phasepanel.items.models import Draw, Item, Reference
 from phasepanel.procedures.models import Segment
-from phasepanel.reports.overview import overview
 from phasepanel.runs.models import Prediction
 from phasepanel.runs.outdated import mark_outdated_and_drop_stale
 from phasepanel.studies.models import Cohort, Study
-from phasepanel.survey.models import Feedback, Question, Response
-from tests.exports.panels import add_readers, add_run, change, exported
+from phasepanel.survey.models import Feedback, Question
+from tests.exports.panels import add_readers, add_run, change, exported, unanswered
 from tests.reports.reading import paper_like, results, row
 from tests.support.studies import add_study, definition
 
@@ -106,7 +108,7 @@ def test_failures_drop_their_pair_and_unpaired_responses_are_counted(store):
     study = paper_like(store, 4)
     change(
         store,
-        update(Response).where(Response.question_id == 1).values(outcome="failed", answer=None),
+        *unanswered("failed", Question.id == 1),
         update(Item).where(Item.id == 2).values(status="withdrawn"),
         delete(Prediction).where(Prediction.item_id == 3),
     )
@@ -155,15 +157,11 @@ def test_the_overview_agrees_with_the_report_under_each_design(each_store, chang
     study = add_study(each_store, procedures=8, **changes)
     simulate(each_store, study_id=study.id, participants=16, dropout=0.2)
     add_run(each_store, study, "resnet50")
-    change(
-        each_store,
-        update(Response)
-        .where(Response.question_id.in_(select(Question.id).where(Question.position == 4)))
-        .values(outcome="failed", answer=None),
-    )
+    change(each_store, *unanswered("failed", Question.position == 4))
     found = results(each_store, study, "simulated")
     with each_store.read() as session:
-        quick = overview(session, study=study, cohort=Cohort.SIMULATED)
+        scope = Scope.of(session, study, Cohort.SIMULATED)
+        quick = overview(scope, participant_rows(scope))
     assert quick.started == 16
     assert (
         quick.standings["analysed"] == row(found["flow_participants"], step="In the analysis")["n"]
@@ -224,7 +222,12 @@ def test_rule_7_a_corrected_label_changes_only_the_sensitivity_analysis(store):
     study = add_study(store, procedures=2)
     add_readers(store, study, 2, accuracy={"Consultant": 1})
     add_run(store, study, "resnet50", accuracy=1)
-    change(store, update(Item).where(Item.id == 2).values(corrected_phase="Preparation"))
+    change(
+        store,
+        insert(Reference).values(
+            item_id=2, prompt="phase", source="correction", value="Preparation"
+        ),
+    )
     found, cell = results(store, study), {"group": "Consultants", "condition": "frame"}
     assert row(found["people_models"], **cell)["people"] == 1
     corrected = row(found["sensitivity_people_models"], **cell)
@@ -247,14 +250,15 @@ def test_rule_10_results_say_when_a_run_is_outdated(store):
     change(store, update(Segment).where(Segment.id == 1).values(end_s=90))
     with store.write() as session:
         mark_outdated_and_drop_stale(session, study=study)
-    assert "have changed since these runs: resnet50" in results(store, study)["notices"][0]
+    (notice,) = results(store, study)["notices"]
+    assert "linear head on simulated (paper): Pictures or labels have changed" in notice
 
 
 def test_readers_and_models_who_agree_against_a_label_point_to_it(store):
     study = add_study(store, procedures=2)
     add_readers(store, study, 2, accuracy={"Consultant": 1})
     add_run(store, study, "resnet50", accuracy=1)
-    change(store, update(Item).where(Item.id == 2).values(phase="Preparation"))
+    change(store, update(Reference).where(Reference.item_id == 2).values(value="Preparation"))
     (suspect,) = results(store, study)["label_errors"]
     assert (suspect["procedure"], suspect["timestamp_s"]) == ("case000", 150)
     assert suspect["answer"] == study.definition.phase_names[1]
@@ -291,12 +295,11 @@ def test_the_methods_and_the_flow_account_for_the_design(store):
         procedures=3,
         design={"order": "counterbalanced", "practice_items": 2, "anchor_items": 3},
         analysis={"exclude": {"profile": {"profession": ["Fellow"]}}},
-        training={"group_folds_by": "centre"},
     )
     add_run(store, study, "mine", recipe="external", fraction=0.5)
     found = results(store, study)
     assert "figure_training_data" in found["not_computed"]
-    for words in ["answered Fellow", "shared 3", "items (2)", "met (3)", "same centre"]:
+    for words in ["answered Fellow", "shared 3", "items (2)", "met (3)"]:
         assert words in found["texts"]["methods"][0]
     assert row(found["flow_participants"], step="In second sections")["n"] == 6 * 17
     assert "first section" in found["tables"]["table3_performance"]["note"]

@@ -7,12 +7,14 @@ from tempfile import TemporaryDirectory
 
 from sqlalchemy.orm import Session
 
+from phasepanel.analysis.inputs import inputs_of
+from phasepanel.analysis.scope import Scope
 from phasepanel.files import written_aside
 from phasepanel.jobs.attempts import Attempt
 from phasepanel.jobs.models import Job, Queue
 from phasepanel.jobs.payloads import Payload
 from phasepanel.jobs.service import enqueue
-from phasepanel.reports.stored import report_file
+from phasepanel.reports.stored import note_inputs, report_file
 from phasepanel.restrictions.record import last_change
 from phasepanel.studies.models import Cohort, Study
 from phasepanel.studies.service import lock_study
@@ -36,11 +38,12 @@ def request_report(session: Session, *, study: Study, cohort: Cohort) -> Job:
 
 
 def make_report(attempt: Attempt, job: ReportJob) -> None:
-    while not _made_from_current_data(attempt, job.cohort):
+    while not _make_and_store(attempt, job.cohort):
         attempt.log("The study changed meanwhile, so the report is made again.")
 
 
-def _made_from_current_data(attempt: Attempt, cohort: Cohort) -> bool:
+def _make_and_store(attempt: Attempt, cohort: Cohort) -> bool:
+    """Returns False, and stores nothing, if a restriction made meanwhile may forbid its content."""
     from phasepanel.reports.service import write_report
 
     store = attempt.store
@@ -48,8 +51,10 @@ def _made_from_current_data(attempt: Attempt, cohort: Cohort) -> bool:
         with _drawing, store.read() as session:
             study = session.get_one(Study, attempt.study_id)
             restrictions = last_change(session, study.key)
+            inputs = inputs_of(Scope.of(session, study, cohort))
             write_report(session, study=study, cohort=cohort, out=Path(scratch, "report"))
         packed = shutil.make_archive(f"{scratch}/packed", "zip", Path(scratch, "report"))
+        note_inputs(Path(packed), inputs)
         with attempt.write() as session:
             if last_change(session, lock_study(session, study_id=study.id).key) != restrictions:
                 return False

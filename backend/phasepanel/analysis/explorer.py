@@ -1,36 +1,47 @@
-"""Items, with what readers and models said about each."""
+"""The item explorer: items, with what readers and models said about each."""
 
-from collections import defaultdict
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from enum import StrEnum, auto
 from pathlib import Path
 
-from sqlalchemy import ColumnElement, Select, select
+from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
-from phasepanel.db.paging import Page, Window, paginate
+from phasepanel.analysis.items import IS_CURRENT, ItemRow, item_page
+from phasepanel.analysis.participants import participant_rows
+from phasepanel.analysis.runs import paired_runs, run_rows
+from phasepanel.analysis.scope import Scope
+from phasepanel.analysis.standing import Standing
+from phasepanel.analysis.trials import (
+    analysed_only,
+    people_trials,
+    read_trials,
+    run_trials,
+)
+from phasepanel.db.paging import Page, Window
 from phasepanel.errors import NotFoundError
-from phasepanel.items.models import Item, ItemStatus, Stimulus
+from phasepanel.items.models import Item, ItemStatus
 from phasepanel.procedures.models import Procedure
 from phasepanel.runs.activation import has_maps, map_path
-from phasepanel.runs.labels import run_labels
-from phasepanel.runs.models import Prediction, Run
+from phasepanel.runs.models import Run
 from phasepanel.runs.predictions import item_probabilities
 from phasepanel.studies.models import Cohort, Study
-from phasepanel.survey.models import Outcome, Participant, Question, Response, Role
+from phasepanel.survey.models import Outcome, Role
 
 
 class Disagreement(StrEnum):
-    ANY = auto()  # with or without
-    READERS = auto()  # a reader chose another phase than the annotation
-    MODELS = auto()  # a model did
-    BETWEEN = auto()  # a reader and a model chose different phases
-    BOTH = auto()  # a reader and a model agree against the annotation
+    """Which items to keep. "Cannot tell" and a model's abstention are wrong, as in the report."""
+
+    ANY = auto()  # all items
+    READERS = auto()  # a reader was wrong
+    MODELS = auto()  # a model was wrong
+    BETWEEN = auto()  # a reader and a model answered differently
+    BOTH = auto()  # a reader and a model chose the same wrong phase
 
 
 @dataclass(frozen=True)
 class Filters:
-    """`group` keeps the items that one of its readers answered."""
+    """`group` keeps the items that one of its readers answered. Only analysed answers count."""
 
     cohort: Cohort = Cohort.LIVE
     procedure: str | None = None
@@ -40,34 +51,34 @@ class Filters:
 
 
 @dataclass(frozen=True)
-class ItemRow:
-    id: str
-    procedure: str
-    second: int
-    phase: str
-    corrected_phase: str | None
-    status: ItemStatus
-    # Those under which it has a stimulus now.
-    conditions: list[str] = field(default_factory=list)
-
-
-@dataclass(frozen=True)
 class Reading:
+    """One participant's trial on an item. It is listed even if the analysis leaves it out."""
+
     participant_id: str
     group: str | None
-    condition: str
-    role: Role
-    outcome: Outcome
+    standing: Standing
+    condition: str | None
+    role: Role | None
+    outcome: Outcome | None
     answer: str | None
+    score: int | None
+    analysed: bool
     confidence: int | None
     response_ms: int | None
 
 
 @dataclass(frozen=True)
 class ModelAnswer:
+    """One run's trial on an item. Without an `answer`, the model abstained."""
+
     run_id: str
     title: str
+    # The report uses this run for its model, and pairs it with the readers of these conditions.
+    compared: bool
+    paired_conditions: list[str]
+    outdated: bool
     answer: str | None
+    score: int | None
     probabilities: dict[str, float] | None
     can_have_map: bool
     has_map: bool
@@ -80,56 +91,24 @@ class ItemDetail:
     models: list[ModelAnswer]
 
 
-_COLUMNS = select(
-    Item.public_id, Procedure.name, Item.second, Item.phase, Item.corrected_phase, Item.status
-).join_from(Item, Procedure)
-
-
 def find_items(
     session: Session, *, study: Study, filters: Filters, window: Window
 ) -> Page[ItemRow]:
-    in_use = Item.status.in_((ItemStatus.ACTIVE, ItemStatus.WITHDRAWN))
-    query = _COLUMNS.where(Procedure.study_id == study.id, in_use, *_conditions(study, filters))
-    page = paginate(session, query.order_by(Procedure.name, Item.second, Item.id), window, ItemRow)
-    return replace(page, rows=_with_stimuli(session, study, list(page.rows)))
+    scope = Scope.of(session, study, filters.cohort)
+    conditions: list[ColumnElement[bool]] = [IS_CURRENT, *_by_answers(scope, filters)]
+    if filters.procedure:
+        conditions.append(Procedure.name == filters.procedure)
+    if filters.phase:
+        conditions.append(Item.phase == filters.phase)
+    return item_page(scope, window, *conditions)
 
 
 def item_detail(
     session: Session, *, study: Study, item: Item, cohort: Cohort, media_dir: Path
 ) -> ItemDetail:
-    row = ItemRow(*session.execute(_COLUMNS.where(Item.id == item.id)).one())
-    said = _responses(study, Filters(cohort)).with_only_columns(
-        Participant.public_id,
-        Participant.profile,
-        Question.condition,
-        Question.role,
-        Response.outcome,
-        Response.answer,
-        Response.confidence,
-        Response.response_ms,
-    )
-    readings = [
-        Reading(who, study.definition.group_of(profile), condition, role, outcome, answer, sure, ms)
-        for who, profile, condition, role, outcome, answer, sure, ms in session.execute(
-            said.where(Stimulus.item_id == item.id).order_by(Participant.id, Question.position)
-        )
-    ]
-    predictions = select(Run, Prediction.answer).join(Prediction).filter_by(item_id=item.id)
-    labels = run_labels(session, study_id=study.id)
-    models = [
-        ModelAnswer(
-            run_id=run.public_id,
-            title=labels[run.id],
-            answer=answer,
-            probabilities=item_probabilities(session, run=run, item=item, media_dir=media_dir),
-            can_have_map=has_maps(run) and item.status == ItemStatus.ACTIVE,
-            has_map=map_path(
-                session, study=study, run=run, item=item, media_dir=media_dir
-            ).exists(),
-        )
-        for run, answer in session.execute(predictions.order_by(Run.id))
-    ]
-    return ItemDetail(_with_stimuli(session, study, [row])[0], readings, models)
+    scope = Scope.of(session, study, cohort)
+    (row,) = item_page(scope, Window(), Item.id == item.id).rows
+    return ItemDetail(row, _readings(scope, item), _model_answers(scope, item, media_dir))
 
 
 def stimulus_path(*, study: Study, item: Item, condition: str, media_dir: Path) -> Path:
@@ -139,51 +118,76 @@ def stimulus_path(*, study: Study, item: Item, condition: str, media_dir: Path) 
     raise NotFoundError(f"This item has no stimulus under {condition!r} now.")
 
 
-def _with_stimuli(session: Session, study: Study, rows: list[ItemRow]) -> list[ItemRow]:
-    cut = select(Item.public_id, Stimulus.length_s).join(Stimulus).order_by(Stimulus.length_s)
-    cut = cut.where(Item.public_id.in_([row.id for row in rows]), Stimulus.path.is_not(None))
-    conditions: dict[str, list[str]] = defaultdict(list)
-    for public_id, length_s in session.execute(cut):
-        conditions[public_id] += [
-            c.name for c in study.definition.conditions if c.length_s == length_s
-        ]
-    return [replace(row, conditions=conditions[row.id]) for row in rows]
+def _readings(scope: Scope, item: Item) -> list[Reading]:
+    people = {person.id: person for person in participant_rows(scope)}
+    trials = people_trials(scope, [*people.values()]).where(Item.id == item.id)
+    return [
+        Reading(
+            participant_id=trial.reader,
+            group=people[trial.reader].group,
+            standing=people[trial.reader].standing,
+            condition=trial.condition,
+            role=trial.role,
+            outcome=trial.outcome,
+            answer=trial.answer,
+            score=trial.score,
+            analysed=trial.analysed,
+            confidence=trial.confidence,
+            response_ms=trial.response_ms,
+        )
+        for trial in read_trials(scope, trials)
+    ]
 
 
-def _responses(study: Study, filters: Filters) -> Select[int]:
-    """The item of each response in the cohort and group."""
-    query = (
-        select(Stimulus.item_id)
-        .join_from(Participant, Question)
-        .join(Response)
-        .join(Stimulus)
-        .join(Item)
-        .where(Participant.study_id == study.id, Participant.cohort == filters.cohort)
+def _model_answers(scope: Scope, item: Item, media_dir: Path) -> list[ModelAnswer]:
+    session, study = scope.session, scope.study
+    runs = {run.id: run for run in run_rows(scope)}
+    paired = paired_runs(scope.definition, [*runs.values()])
+    stored = {
+        run.public_id: run for run in session.scalars(select(Run).filter_by(study_id=study.id))
+    }
+    answers = []
+    for trial in [*read_trials(scope, run_trials(scope, [*runs]).where(Item.id == item.id))]:
+        row, run = runs[trial.reader], stored[trial.reader]
+        drawn = map_path(session, study=study, run=run, item=item, media_dir=media_dir)
+        answers.append(
+            ModelAnswer(
+                run_id=row.id,
+                title=row.title,
+                compared=row.compared,
+                paired_conditions=[name for name, theirs in paired.items() if theirs == row],
+                outdated=row.outdated,
+                answer=trial.answer,
+                score=trial.score,
+                probabilities=item_probabilities(session, run=run, item=item, media_dir=media_dir),
+                can_have_map=has_maps(run) and item.status == ItemStatus.ACTIVE,
+                has_map=drawn.exists(),
+            )
+        )
+    return answers
+
+
+def _by_answers(scope: Scope, filters: Filters) -> list[ColumnElement[bool]]:
+    """The conditions on items that follow from the filters on groups and disagreement."""
+    wanted = filters.disagreement
+    if wanted == Disagreement.ANY and not filters.group:
+        return []
+    everyone = participant_rows(scope) if filters.group or wanted != Disagreement.MODELS else []
+    people = [person for person in everyone if person.group == filters.group or not filters.group]
+    runs = scope.session.scalars(select(Run.public_id).filter_by(study_id=scope.study.id)).all()
+    reader, model = (
+        analysed_only(query).order_by(None).subquery().c
+        for query in (people_trials(scope, people), run_trials(scope, runs))
     )
-    analysis = study.definition.analysis
-    if filters.group and analysis.group_by:
-        groups = analysis.group_of_answer(study.definition.profile)
-        answers = [answer for answer, group in groups.items() if group == filters.group]
-        query = query.where(Participant.profile[analysis.group_by].as_string().in_(answers))
-    return query
-
-
-def _conditions(study: Study, filters: Filters) -> list[ColumnElement[bool]]:
-    found: list[ColumnElement[bool]] = []
-    if filters.procedure:
-        found.append(Procedure.name == filters.procedure)
-    if filters.phase:
-        found.append(Item.phase == filters.phase)
-    read = _responses(study, filters)
-    predicted = Prediction.item_id == Item.id
-    wrong = Response.answer != Item.phase
+    read = select(reader.item)
+    met = read.where(model.item == reader.item)
     having = {
         Disagreement.ANY: None,
-        Disagreement.READERS: read.where(wrong),
-        Disagreement.MODELS: select(Item.id).where(predicted, Prediction.answer != Item.phase),
-        Disagreement.BETWEEN: read.where(predicted, Prediction.answer != Response.answer),
-        Disagreement.BOTH: read.where(wrong, predicted, Prediction.answer == Response.answer),
+        Disagreement.READERS: read.where(reader.score == 0),
+        Disagreement.MODELS: select(model.item).where(model.score == 0),
+        Disagreement.BETWEEN: met.where(model.answer.is_distinct_from(reader.answer)),
+        Disagreement.BOTH: met.where(reader.score == 0, model.answer == reader.answer),
     }
-    # Without the `+ 0`, SQLite searches the whole list again for each procedure.
-    lists = (read if filters.group else None, having[filters.disagreement])
-    return found + [(Item.id + 0).in_(ids.correlate(None)) for ids in lists if ids is not None]
+    # Without the `+ ""`, SQLite searches the whole list again for each procedure.
+    lists = (read if filters.group else None, having[wanted])
+    return [(Item.public_id + "").in_(ids) for ids in lists if ids is not None]

@@ -1,73 +1,80 @@
-"""Runs as a list shows them."""
+"""The list of runs: how far each has got, and how it did on the items."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
-from datetime import datetime
+from typing import NamedTuple
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
+from phasepanel.analysis.runs import RunRow, run_rows
+from phasepanel.analysis.scope import Scope
+from phasepanel.analysis.trials import analysed_only, run_trials
 from phasepanel.db.paging import Page, Window, page_of
 from phasepanel.errors import NotFoundError
 from phasepanel.jobs.models import UNFINISHED, Job, JobStatus
 from phasepanel.jobs.service import is_kind
-from phasepanel.runs.labels import run_labels
 from phasepanel.runs.models import Run
-from phasepanel.runs.outdated import (
-    Outdated,
-    outdated_runs,
-)
 from phasepanel.runs.payloads import FoldJob
-from phasepanel.runs.scores import item_scores
 from phasepanel.runs.service import get_run, list_runs, run_job_ids
 from phasepanel.studies.models import Study
 
 
+class ItemScore(NamedTuple):
+    """How a run did on the items in use. An abstention counts as wrong."""
+
+    items: int
+    accuracy: float
+    abstentions: int
+
+
 @dataclass(frozen=True)
-class RunRow:
-    id: str
-    title: str
-    model: str
-    recipe: str
-    fraction: float
+class RunProgress(RunRow):
+    """A run with the state of its training and, once it is complete, its score on the items."""
+
     status: JobStatus
     progress: float
     message: str
-    # Pooled over the items in use.
-    item_accuracy: float | None
-    outdated: bool
-    outdated_reason: Outdated | None
-    created_at: datetime
     left_s: float | None
+    item_accuracy: float | None
+    item_abstentions: int | None
 
 
-def run_rows(session: Session, *, study: Study, window: Window) -> Page[RunRow]:
-    """Newest first."""
+def item_scores(scope: Scope, run_ids: Collection[str]) -> dict[str, ItemScore]:
+    """The score of each of these runs that has a prediction for an item in use."""
+    trials = analysed_only(run_trials(scope, run_ids)).order_by(None).subquery().c
+    sums = select(trials.reader, func.count(), func.sum(trials.score), func.count(trials.answer))
+    return {
+        run: ItemScore(items, right / items, items - answered)
+        for run, items, right, answered in scope.session.execute(sums.group_by(trials.reader))
+    }
+
+
+def run_progress(session: Session, *, study: Study, window: Window) -> Page[RunProgress]:
+    """One page of the study's runs, newest first."""
+    scope = Scope.of(session, study)
+    page = page_of(run_rows(scope)[::-1], window)
     folds = select(Job).where(Job.study_id == study.id, is_kind(FoldJob))
     jobs = {job.id: job for job in session.scalars(folds)}
-    scores = item_scores(session, study_id=study.id)
-    labels, outdated = run_labels(session, study_id=study.id), outdated_runs(session, study=study)
+    stored = {run.public_id: run for run in list_runs(session, study=study)}
+    scores = item_scores(scope, [run.id for run in page.rows if run.complete])
 
-    def row(run: Run) -> RunRow:
-        own = [jobs[id_] for id_ in run_job_ids(run)]
-        telling = min(own, key=lambda job: _URGENCY.index(job.status), default=None)
-        right, answered = scores.get(run.id, (0, 0))
-        return RunRow(
-            id=run.public_id,
-            title=labels[run.id],
-            model=run.model,
-            recipe=run.recipe,
-            fraction=run.fraction,
-            status=telling.status if telling and not run.completed_at else JobStatus.DONE,
-            progress=1 if run.completed_at else sum(job.progress for job in own) / len(run.folds),
-            message=telling.message if telling and not run.completed_at else "",
-            item_accuracy=right / answered if answered and run.completed_at else None,
-            outdated=run.id in outdated,
-            outdated_reason=outdated.get(run.id),
-            created_at=run.created_at,
-            left_s=_left_s(telling, own) if telling and telling.left_s else None,
+    def with_progress(run: RunRow) -> RunProgress:
+        own = [jobs[id_] for id_ in run_job_ids(stored[run.id])]
+        # The fold's job that says most about the run: a running one before a failed one, and so on.
+        job = min(own, key=lambda job: _URGENCY.index(job.status), default=None)
+        score, fold_count = scores.get(run.id), len(stored[run.id].folds)
+        return RunProgress(
+            **vars(run),
+            status=job.status if job and not run.complete else JobStatus.DONE,
+            progress=1 if run.complete else sum(job.progress for job in own) / fold_count,
+            message=job.message if job and not run.complete else "",
+            left_s=_left_s(job, own) if job and job.left_s else None,
+            item_accuracy=score.accuracy if score else None,
+            item_abstentions=score.abstentions if score else None,
         )
 
-    return page_of([row(run) for run in reversed(list_runs(session, study=study))], window)
+    return Page([*map(with_progress, page.rows)], page.total, page.limit, page.offset)
 
 
 _URGENCY = (*reversed(UNFINISHED), JobStatus.FAILED, JobStatus.CANCELLED, JobStatus.DONE)
@@ -81,6 +88,6 @@ def run_of(session: Session, *, study: Study, public_id: str) -> Run:
 
 
 def _left_s(running: Job, folds: list[Job]) -> float:
-    """If the remaining folds go one by one, at the pace of this one."""
+    """The seconds left if the remaining folds go one by one, at the pace of the running one."""
     fold_s = (running.left_s or 0) / (1 - running.progress)
     return fold_s * sum(1 - job.progress for job in folds)

@@ -53,15 +53,18 @@ def _open() -> "Study":
 
 
 def _compare(study: "Study") -> None:
+    from phasepanel.analysis.overview import overview
+    from phasepanel.analysis.participants import participant_rows
+    from phasepanel.analysis.scope import Scope
     from phasepanel.cli.progress import wait
     from phasepanel.operations.demo import start_comparison
-    from phasepanel.reports.overview import overview
     from phasepanel.studies.models import Cohort
 
     say("Simulating participants and training models. The first run downloads ImageNet weights.")
     wait(start_comparison(store(), study_id=study.id))
     with reading(study.slug) as (session, study):
-        accuracies = overview(session, study=study, cohort=Cohort.SIMULATED).accuracies
+        scope = Scope.of(session, study, Cohort.SIMULATED)
+        accuracies = overview(scope, participant_rows(scope)).accuracies
     typer.echo("\nSimulated participants against models, on the same items of synthetic video:")
     print_table(
         ("Group", "Condition", "Readers", "People", "Model", ""),
@@ -72,7 +75,7 @@ def _compare(study: "Study") -> None:
                 a.readers,
                 f"{a.paired_people:.1%}",
                 f"{a.paired_model:.1%}",
-                a.model,
+                a.title,
             )
             for a in accuracies
             if a.paired_model is not None

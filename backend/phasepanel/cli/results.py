@@ -16,7 +16,7 @@ app = typer.Typer()
 
 
 class CohortName(StrEnum):
-    """As `studies.models.Cohort`, which would load the database layer for `--help`."""
+    """A copy of `studies.models.Cohort`, so that `--help` need not load the database layer."""
 
     LIVE = auto()
     PILOT = auto()
@@ -89,8 +89,8 @@ def report(
     ] = False,
 ) -> None:
     """Write the results: one page, and each figure and table as files for a journal."""
-    from phasepanel.reports.files import PAGE
     from phasepanel.reports.service import write_report
+    from phasepanel.reports.stored import PAGE
     from phasepanel.studies.models import Cohort
 
     with reading(slug) as (session, study):

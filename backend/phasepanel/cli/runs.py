@@ -138,7 +138,7 @@ def list_(slug: Slug) -> None:
 
 
 def _print_runs(slug: str, *, only: Collection[int] | None = None) -> None:
-    from phasepanel.runs.overview import LEGEND, run_lines
+    from phasepanel.analysis.run_lines import LEGEND, run_lines
 
     with reading(slug) as (session, study):
         lines = [one for one in run_lines(session, study=study) if not only or one.run.id in only]
@@ -222,7 +222,7 @@ def delete(
 @runs.command()
 def replicate(slug: Slug, recipe: Recipe = None) -> None:
     """Repeat the paper's benchmark on a study that holds the 80 videos of Cholec80."""
-    from phasepanel.runs.overview import percent
+    from phasepanel.analysis.run_lines import percent
     from phasepanel.runs.replication import BENCHMARKS, plan_replication, replicated
 
     trained = _trained(slug, partial(plan_replication, recipe=recipe))

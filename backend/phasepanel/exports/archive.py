@@ -6,9 +6,9 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 from sqlalchemy.orm import Session
 
+from phasepanel.analysis.scope import Scope
 from phasepanel.exports.formats import as_csv
 from phasepanel.exports.public import POOLED, SMALLEST_PROFILE, public_tables
-from phasepanel.exports.scope import Scope
 from phasepanel.exports.service import codebook, data_tables
 from phasepanel.studies.definition.document import Definition
 from phasepanel.studies.models import Cohort, Study
@@ -44,7 +44,7 @@ than {SMALLEST_PROFILE} participants apart read {POOLED}; their results cannot b
 def write_archive(
     session: Session, *, study: Study, cohort: Cohort, public: bool, out: BinaryIO
 ) -> None:
-    tables = data_tables(Scope(session, study, cohort, study.definition))
+    tables = data_tables(Scope.of(session, study, cohort))
     if public:
         tables = public_tables(tables)
     readme = README.format(

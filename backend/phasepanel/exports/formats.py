@@ -35,7 +35,7 @@ def csv_lines(rows: Iterable[Sequence[Cell]]) -> bytes:
 
 
 def _inert(text: str) -> str:
-    """CSV has no way to mark a cell as text but the leading apostrophe."""
+    """The text with an apostrophe before each formula: CSV has no other way to mark text."""
     return _FORMULA.sub("'", text)
 
 

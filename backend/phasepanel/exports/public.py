@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from operator import itemgetter
 
-from phasepanel.exports.participants import ParticipantRow
+from phasepanel.exports.participants import PARTICIPANT_COLUMNS
 from phasepanel.exports.table import Cell, Table
 
 SMALLEST_PROFILE = 5
@@ -19,7 +19,7 @@ def public_tables(tables: Mapping[str, Table]) -> dict[str, Table]:
     records: dict[str, Records] = {name: _records(table) for name, table in tables.items()}
     people = records["participants"] = list(records["participants"])
     procedures = records["procedures"] = list(records["procedures"])
-    profile = tables["participants"].columns[len(ParticipantRow._fields) - 1 :]
+    profile = tables["participants"].columns[len(PARTICIPANT_COLUMNS) :]
     keys = ["group", *(column.name for column in profile if not column.private)]
     _pool([person for person in people if person["group"] is not None], keys)
     groups = {person["participant_id"]: person["group"] for person in people}
@@ -44,7 +44,7 @@ def _records(table: Table) -> Records:
 
 
 def _codes(records: Records, key: str, prefix: str) -> dict[Cell, str]:
-    """At random and without a seed, so that nobody can work the codes out again."""
+    """A code for each value, drawn without a seed so that nobody can work them out again."""
     values = [record[key] for record in records]
     secrets.SystemRandom().shuffle(values)
     return {value: f"{prefix}{number:04}" for number, value in enumerate(values, 1)}
@@ -53,7 +53,7 @@ def _codes(records: Records, key: str, prefix: str) -> dict[Cell, str]:
 def _recoded(
     records: Records, names: Sequence[str], codes: Mapping[str, Mapping[Cell, str]]
 ) -> Iterator[Sequence[Cell]]:
-    """In the order of the codes: the stored order would give away names, and who came when."""
+    """The rows with their codes, sorted by them: the stored order would tell who came when."""
     keys = [key for key in codes if key in names]
     values = itemgetter(*names)
     rows = [
@@ -66,7 +66,7 @@ def _recoded(
 
 
 def _pool(people: list[dict[str, Cell]], keys: Sequence[str]) -> None:
-    """Split by one answer after another, but never into a set too small to hide someone."""
+    """Replace rare answers, key by key, so that no set of like profiles is too small to hide in."""
     if not keys:
         return
     by_answer = defaultdict(list)

@@ -9,7 +9,7 @@ from phasepanel.runs.recognition import Recognition
 
 
 def write_recognition(found: Recognition, *, name: str, folder: Path) -> list[Path]:
-    """The timeline is in the form that `import` and `score` read."""
+    """Write the timeline, as `import` and `score` read it, its picture and the probabilities."""
     spans = [(name, one.label, one.start_s, round(one.end_s, 3)) for one in found.timeline.segments]
     seconds = [
         [second, *(round(share, 4) for share in row)]

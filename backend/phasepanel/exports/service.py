@@ -4,14 +4,13 @@ from collections.abc import Callable, Iterator, Mapping
 
 from sqlalchemy.orm import Session
 
+from phasepanel.analysis.scope import Scope
 from phasepanel.errors import NotFoundError, UserError
 from phasepanel.exports import formats
 from phasepanel.exports.items import items_table, procedures_table, segments_table
 from phasepanel.exports.participants import participants_table
-from phasepanel.exports.predictions import predictions_table
 from phasepanel.exports.responses import feedback_table, responses_table
-from phasepanel.exports.runs import confusions_table, runs_table
-from phasepanel.exports.scope import Scope
+from phasepanel.exports.runs import confusions_table, predictions_table, runs_table
 from phasepanel.exports.table import Column, Table
 from phasepanel.studies.models import Cohort, Study
 
@@ -45,12 +44,15 @@ FORMATS = {
 def export(
     session: Session, *, study: Study, table: str, format: str = "csv", cohort: Cohort = Cohort.LIVE
 ) -> Iterator[bytes]:
-    """A wrong name is refused at once. Keep the session open until the last chunk is read."""
+    """One table as chunks of bytes. Keep the session open until the last chunk is read.
+
+    An unknown table or format is refused at once, before the first chunk is asked for.
+    """
     if table not in TABLES:
         raise NotFoundError(f"There is no table {table!r}. Choose from {', '.join(TABLES)}.")
     if format not in FORMATS:
         raise UserError(f"There is no format {format!r}. Choose from {', '.join(FORMATS)}.")
-    scope = Scope(session, study, cohort, study.definition)
+    scope = Scope.of(session, study, cohort)
     built = codebook(data_tables(scope)) if table == "codebook" else _BUILDERS[table](scope)
     return _WRITERS[format](built)
 

@@ -1,42 +1,33 @@
-"""Tests between conditions and between sets of readers, by rank or else clustered."""
+"""Tests between conditions and between sets of readers, as rows of a table."""
 
 from collections.abc import Callable, Sequence
 from statistics import fmean
 
+from phasepanel.analysis.contrasts import Contrast
+from phasepanel.analysis.study_data import StudyData
 from phasepanel.reports.content import Field, Row, count, fixed, p_value
-from phasepanel.reports.data import Reader, StudyData
-from phasepanel.stats.clustered import Estimate, clustered_contrast, clustered_mean
-from phasepanel.stats.ranks import RankTest, mann_whitney, wilcoxon
+from phasepanel.stats.clustered import Estimate
 from phasepanel.stats.unavailable import Unavailable
 
 Correction = Callable[[Sequence[float | None]], list[float | None]]
 
 
-def paired(data: StudyData, first: Sequence[Reader], second: Sequence[Reader]) -> Row:
-    """Accuracy, over the participants who are on both sides."""
-    earlier = {reader.person.participant_id: reader for reader in first}
-    second = [reader for reader in second if reader.person.participant_id in earlier]
-    before = [earlier[reader.person.participant_id].accuracy for reader in second]
-    after = [reader.accuracy for reader in second]
-    gains = [b - a for a, b in zip(before, after, strict=True)]
-    result = (
-        clustered_mean(gains, *_clusters(second)) if data.shares_procedures else wilcoxon(gains)
-    )
-    return _sides(before, after) | _outcome(result, "Wilcoxon")
-
-
-def unpaired(
-    data: StudyData, first: Sequence[Reader], second: Sequence[Reader], measure: str = "accuracy"
-) -> Row:
-    rated = [[r for r in side if getattr(r, measure) is not None] for side in (first, second)]
-    a, b = ([getattr(reader, measure) for reader in side] for side in rated)
-    result: Estimate | RankTest | Unavailable
-    if data.shares_procedures:
-        is_second = [False] * len(a) + [True] * len(b)
-        result = clustered_contrast(a + b, is_second, *_clusters(rated[0] + rated[1]))
-    else:
-        result = mann_whitney(a, b)
-    return _sides(a, b) | _outcome(result, "Mann–Whitney")
+def as_row(contrast: Contrast) -> Row:
+    first, second, result = contrast.first, contrast.second, contrast.result
+    row: Row = {
+        "n_first": len(first),
+        "n_second": len(second),
+        "mean_first": fmean(first) if first else None,
+        "mean_second": fmean(second) if second else None,
+    }
+    if isinstance(result, Unavailable):
+        return row | {"p": None, "remark": result.reason}
+    if isinstance(result, Estimate):
+        test = f"Clustered t, {result.df} df"
+        return row | {"test": test, "statistic": result.mean / result.se, "p": result.p}
+    test = "Wilcoxon" if contrast.is_paired else "Mann–Whitney"
+    test += "" if result.method == "exact" else ", asymptotic"
+    return row | {"test": test, "statistic": result.statistic, "p": result.p}
 
 
 def corrected(rows: Sequence[Row], correction: Correction) -> list[Row]:
@@ -72,26 +63,3 @@ def choice_of_test(data: StudyData) -> str:
         "Two-sided, on per-participant values, and exact with ties unless marked asymptotic. The "
         "statistic is the rank sum of B's gains (Wilcoxon), or A's U (Mann–Whitney)."
     )
-
-
-def _clusters(readers: Sequence[Reader]) -> tuple[list[str], list[str | None]]:
-    return [r.person.participant_id for r in readers], [r.person.procedure for r in readers]
-
-
-def _sides(first: Sequence[float], second: Sequence[float]) -> Row:
-    return {
-        "n_first": len(first),
-        "n_second": len(second),
-        "mean_first": fmean(first) if first else None,
-        "mean_second": fmean(second) if second else None,
-    }
-
-
-def _outcome(result: Estimate | RankTest | Unavailable, rank_test: str) -> Row:
-    if isinstance(result, Unavailable):
-        return {"p": None, "remark": result.reason}
-    if isinstance(result, Estimate):
-        test = f"Clustered t, {result.df} df"
-        return {"test": test, "statistic": result.mean / result.se, "p": result.p}
-    test = rank_test if result.method == "exact" else f"{rank_test}, asymptotic"
-    return {"test": test, "statistic": result.statistic, "p": result.p}

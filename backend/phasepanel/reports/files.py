@@ -15,8 +15,8 @@ from phasepanel.files import written_aside
 from phasepanel.reports.charts.style import render
 from phasepanel.reports.content import Missing, Plot, Results, Table, Text
 from phasepanel.reports.latex import as_latex
+from phasepanel.reports.stored import PAGE
 
-PAGE = "report.html"
 # The page shows no more of a table than this. Its files hold every row.
 PAGE_ROWS = 300
 

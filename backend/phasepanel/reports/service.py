@@ -1,21 +1,14 @@
-"""A study's results, from the same rows that its exports hold."""
+"""A cohort's results, section by section."""
 
 from pathlib import Path
 
 from sqlalchemy.orm import Session
 
-from phasepanel.accounts import audit
-from phasepanel.accounts.events import MasksAmended
+from phasepanel.analysis.notices import notices
+from phasepanel.analysis.scope import Scope
+from phasepanel.analysis.study_data import StudyData
 from phasepanel.errors import UserError
-from phasepanel.exports.items import item_rows, procedure_rows, segment_rows
-from phasepanel.exports.participants import participant_rows
-from phasepanel.exports.predictions import prediction_rows
-from phasepanel.exports.responses import feedback_rows, response_rows
-from phasepanel.exports.runs import run_rows
-from phasepanel.exports.scope import Scope
 from phasepanel.reports.content import Results
-from phasepanel.reports.data import StudyData, grouped
-from phasepanel.reports.design import notices, plan_changes
 from phasepanel.reports.files import write_files
 from phasepanel.reports.sections import (
     comparison,
@@ -29,11 +22,8 @@ from phasepanel.reports.sections import (
     phases,
     reliability,
 )
-from phasepanel.runs.scores import scores_by_run
-from phasepanel.runs.service import complete_runs
 from phasepanel.studies.definition.document import Definition
 from phasepanel.studies.models import Cohort, Study
-from phasepanel.timeline import Span, Timeline
 
 
 def build_results(
@@ -41,7 +31,7 @@ def build_results(
 ) -> Results:
     definition = _as_first_planned(study) if original_plan else study.definition
     scope = Scope(session, study, cohort, definition)
-    data = _load(scope)
+    data = StudyData(scope)
     found = notices(scope, data.compared_runs)
     empty = f"The {cohort} cohort has no participants. Each cohort has its own report (--cohort)."
     return Results(
@@ -60,7 +50,7 @@ def build_results(
             "Phases": phases.blocks(data),
             "Mistakes": errors.blocks(data),
             "Calibration and agreement": reliability.blocks(data),
-            "Methods": methods.blocks(data, plan_changes(scope)),
+            "Methods": methods.blocks(data),
         },
     )
 
@@ -83,31 +73,3 @@ def _as_first_planned(study: Study) -> Definition:
     later = {"runs": now.analysis.runs, "landmarks": now.analysis.landmarks}
     analysis = frozen.analysis.model_copy(update=later)
     return now.model_copy(update={"analysis": analysis, "conditions": frozen.conditions})
-
-
-def _load(scope: Scope) -> StudyData:
-    participants, procedures = list(participant_rows(scope)), list(procedure_rows(scope))
-    segments = grouped(segment_rows(scope), lambda segment: segment.procedure)
-    timelines = [
-        Timeline(tuple(Span(s.label, s.start_s, s.end_s) for s in theirs if not s.excluded))
-        for theirs in (segments.get(procedure.procedure, []) for procedure in procedures)
-    ]
-    runs = list(run_rows(scope))
-    compared = [run.run_id for run in runs if run.compared]
-    predictions = grouped(prediction_rows(scope, compared), lambda prediction: prediction.run_id)
-    stored = complete_runs(scope.session, study=scope.study)
-    held_out = scores_by_run(scope.session, runs=stored)
-    return StudyData(
-        definition=scope.definition,
-        participants=participants,
-        responses=list(response_rows(scope, participants)),
-        feedback=list(feedback_rows(scope)),
-        procedures=procedures,
-        timelines=timelines,
-        items={item.item_id: item for item in item_rows(scope)},
-        runs=runs,
-        predictions={run: {p.item_id: p for p in predictions.get(run, [])} for run in compared},
-        held_out={run.public_id: held_out[run.id] for run in stored},
-        mask_amendments=audit.count(scope.session, MasksAmended, study_id=scope.study.id),
-        protocol_hash=scope.study.protocol_hash,
-    )

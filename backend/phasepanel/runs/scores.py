@@ -1,16 +1,15 @@
-"""How runs did on all held-out seconds, and on the items."""
+"""How runs did on all held-out seconds."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
-from sqlalchemy import case, func, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from phasepanel.items.models import Item, ItemStatus
 from phasepanel.items.withdrawn import withdrawn_procedures
 from phasepanel.procedures.models import Procedure
-from phasepanel.runs.models import HeldOut, Prediction, Run
+from phasepanel.runs.models import HeldOut, Run
 from phasepanel.stats.metrics import Confusion, Scores, pooled, scores
 from phasepanel.stats.summary import Summary, summarise
 
@@ -55,16 +54,3 @@ def summary_of(matrices: Collection[Confusion], metric: str = "accuracy") -> Sum
     scored = (one for one in map(scores, matrices) if isinstance(one, Scores))
     summary = summarise([getattr(one, metric) for one in scored])
     return summary if isinstance(summary, Summary) else None
-
-
-def item_scores(session: Session, *, study_id: int) -> dict[int, tuple[int, int]]:
-    """For each run's id, the active items that it got right and those that it answered."""
-    right = func.sum(case((Prediction.answer == Item.phase, 1), else_=0))
-    rows = session.execute(
-        select(Prediction.run_id, right, func.count())
-        .join(Item)
-        .join(Run)
-        .where(Run.study_id == study_id, Item.status == ItemStatus.ACTIVE)
-        .group_by(Prediction.run_id)
-    )
-    return {run_id: (right, answered) for run_id, right, answered in rows}

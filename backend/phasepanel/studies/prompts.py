@@ -5,6 +5,7 @@ text, under the prompt's key.
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 from phasepanel.errors import UserError
 
@@ -22,9 +23,15 @@ class Choice:
         if value not in self.options:
             raise UserError(f"The answer is not one of this study's options for the {self.key}.")
 
-    def score(self, answer: str | None, reference: str) -> int:
+    @staticmethod
+    def is_correct(answer: Any, reference: Any) -> Any:
+        """The one definition of "correct". Given two SQL columns, it gives the SQL condition."""
+        return answer == reference
+
+    @classmethod
+    def score(cls, answer: str | None, reference: str) -> int:
         """1 if the answer is correct, else 0. None is an abstention, which counts as wrong."""
-        return int(answer == reference)
+        return int(cls.is_correct(answer, reference))
 
 
 @dataclass(frozen=True, slots=True)

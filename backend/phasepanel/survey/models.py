@@ -4,12 +4,11 @@ from datetime import datetime
 from enum import StrEnum, auto
 from typing import Any
 
-from sqlalchemy import ForeignKey, Index, Integer, UniqueConstraint, cast, select, text
-from sqlalchemy.orm import Mapped, column_property, mapped_column, relationship
+from sqlalchemy import ForeignKey, Index, UniqueConstraint, text
+from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from phasepanel.db.base import Base, Created, Id, PublicId, random_id
 from phasepanel.studies.models import Cohort, Link
-from phasepanel.studies.prompts import CONFIDENCE, PHASE
 
 
 class ParticipantStatus(StrEnum):
@@ -150,19 +149,6 @@ class Response(Base):
     # It arrived after the assignment was taken back, or after the study closed.
     late: Mapped[bool] = mapped_column(default=False)
     received_at: Mapped[Created]
-
-    answer: Mapped[str | None] = column_property(
-        select(Answer.value)
-        .where(Answer.question_id == question_id, Answer.prompt == PHASE)
-        .correlate_except(Answer)
-        .scalar_subquery()
-    )
-    confidence: Mapped[int | None] = column_property(
-        select(cast(Answer.value, Integer))
-        .where(Answer.question_id == question_id, Answer.prompt == CONFIDENCE)
-        .correlate_except(Answer)
-        .scalar_subquery()
-    )
 
 
 class Feedback(Base):

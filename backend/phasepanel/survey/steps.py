@@ -12,7 +12,7 @@ from phasepanel.items.models import Item, ItemStatus, Stimulus
 from phasepanel.studies.definition.document import Definition
 from phasepanel.studies.definition.survey import FormQuestion
 from phasepanel.studies.models import Study, StudyStatus
-from phasepanel.studies.prompts import PHASE
+from phasepanel.studies.prompts import PHASE, Choice
 from phasepanel.survey.access import obstacle
 from phasepanel.survey.models import (
     Answer,
@@ -35,6 +35,10 @@ class Asked(NamedTuple):
     outcome: Outcome | None
     answer: str | None
     response_ms: int | None
+
+    @property
+    def score(self) -> int:
+        return Choice.score(self.answer, self.phase)
 
 
 @dataclass(frozen=True)
@@ -64,7 +68,7 @@ class Section:
     def score(self) -> tuple[int, int]:
         """How many answers were right, and out of how many questions that loaded."""
         seen = [each for each in self.counted if each.outcome != Outcome.FAILED]
-        return sum(each.answer == each.phase for each in seen), len(seen)
+        return sum(each.score for each in seen), len(seen)
 
     def own_feedback(self, definition: Definition) -> Sequence[FormQuestion]:
         asked = self.is_last or definition.design.own_feedback == "each_section"

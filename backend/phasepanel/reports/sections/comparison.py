@@ -3,6 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from phasepanel.analysis.comparisons import ModelComparison, compare_with_models
+from phasepanel.analysis.measures import abstention_rate, accuracy, spread_of
+from phasepanel.analysis.study_data import StudyData
 from phasepanel.reports.charts.forest import Difference, forest
 from phasepanel.reports.content import (
     Block,
@@ -20,16 +23,24 @@ from phasepanel.reports.content import (
     points,
     value_or_remark,
 )
-from phasepanel.reports.data import NO_READERS, StudyData
-from phasepanel.reports.sections.groups import CELL, performance, spread_of
-from phasepanel.stats.clustered import Estimate, clustered_mean
+from phasepanel.reports.naming import (
+    ABSTENTIONS,
+    MODEL,
+    NO_READERS,
+    colour_of,
+    run_names,
+    shown_as,
+)
+from phasepanel.reports.sections.groups import CELL, performance
 from phasepanel.stats.metrics import Scores, scores, spread
 from phasepanel.stats.unavailable import Unavailable
-from phasepanel.stats.verdicts import Verdict, verdicts
+from phasepanel.stats.verdicts import Verdict
+from phasepanel.studies.definition.analysis import EVERYONE
 
 NO_MODEL = "No condition in the study file names a model."
 NO_PAIRS = "No response has a prediction from a complete run of its condition's model."
 SECONDARY = "not primary"
+SIDES = ("people", "model")
 
 
 def blocks(data: StudyData) -> list[Block]:
@@ -53,40 +64,11 @@ def blocks(data: StudyData) -> list[Block]:
     ]
 
 
-def matched_cells(data: StudyData) -> list[tuple[str, str]]:
-    matched = [condition for condition in data.conditions if data.model_of(condition)]
-    return [(group, condition) for condition in matched for group in data.groups_and_everyone]
-
-
-def _estimate(data: StudyData, group: str, condition: str) -> Estimate | Unavailable:
-    pairs, model = data.pairs(group, condition), data.model_of(condition)
-    if not data.answers(group, condition):
-        return Unavailable("No participant of this group is in the analysis.")
-    if data.run_of(condition) is None:
-        if pinned := data.definition.analysis.runs.get(model or ""):
-            return Unavailable(f"The study file names {pinned}, not a complete {model} run.")
-        return Unavailable(f"The model {model} has no complete run.")
-    if not pairs:
-        return Unavailable(f"The run of {model} has no prediction for these readers' items.")
-    return clustered_mean(
-        [(response.correct or 0) - prediction.correct for response, prediction in pairs],
-        [response.participant_id for response, _ in pairs],
-        [response.procedure for response, _ in pairs],
-    )
-
-
 def _table(data: StudyData) -> Table:
-    definition, analysis = data.definition, data.definition.analysis
-    estimates = {cell: _estimate(data, *cell) for cell in matched_cells(data)}
-    planned = analysis.comparisons(definition.profile, definition.conditions)
-    primary = [(comparison.group, comparison.condition) for comparison in planned]
-    family = [estimates[cell] for cell in primary]
-    judged = verdicts(family, margin=analysis.margin_points / 100, alpha=analysis.alpha)
-    by_cell = dict(zip(primary, judged, strict=True))
-    rows = [_row(data, *cell, estimate, by_cell.get(cell)) for cell, estimate in estimates.items()]
+    comparisons = compare_with_models(data)
     fields = [
         *CELL,
-        Field("Model", "model"),
+        MODEL,
         Field("Readers", "readers", count),
         Field("People (%)", "people", percent),
         Field("Model (%)", "model_accuracy", percent),
@@ -95,66 +77,67 @@ def _table(data: StudyData) -> Table:
         Field("p, equivalent", "p_equivalent", p_value),
         Field("Verdict", "finding"),
     ]
-    unpaired = {c: len(data.answers(g, c)) - len(data.pairs(g, c)) for g, c in estimates}
-    runs = (data.run_of(condition) for condition in unpaired)
-    named = "; ".join(dict.fromkeys(f"{r.model}: run {r.run_id}, {r.recipe}" for r in runs if r))
+    without_pair = sum(each.unpaired for each in comparisons if each.group == EVERYONE)
+    primary = sum(each.verdict is not None for each in comparisons)
+    named = "; ".join(dict.fromkeys(f"{r.title}: run {r.id}" for r in data.paired_runs.values()))
     note = (
-        "Accuracies are pooled over pairs of a response and the out-of-fold prediction for its "
-        f"item ({named}). Responses without a pair: {sum(unpaired.values()):,}. Intervals and "
+        f"Accuracies are pooled over pairs of a response and the {prediction_kind(data)} for its "
+        f"item ({named}). Responses without a pair: {without_pair:,}. Intervals and "
         "tests are clustered by reader and by procedure. Equivalence is two one-sided tests within "
-        f"{analysis.margin_points:g} points. Each p is Holm-corrected over the {len(primary)} "
-        "primary comparisons."
+        f"{data.definition.analysis.margin_points:g} points. Each p is Holm-corrected over the "
+        f"{primary} primary comparisons."
         + " Order varied, so each participant counts with their first section only."
         * data.order_varies
     )
+    rows = [_row(data, comparison) for comparison in comparisons]
     return Table("people_models", "People against models on the same items", fields, rows, note)
 
 
-def _row(
-    data: StudyData,
-    group: str,
-    condition: str,
-    estimate: Estimate | Unavailable,
-    verdict: Verdict | Unavailable | None,
-) -> Row:
-    pairs, run = data.pairs(group, condition), data.run_of(condition)
-    model = run.model if run else data.model_of(condition)
+def prediction_kind(data: StudyData) -> str:
+    """What people's answers were paired with. Only folds trained here are known to be held out."""
+    kinds = (
+        "imported" if run.is_imported else "held-out" if run.fixed_split else "out-of-fold"
+        for run in data.paired_runs.values()
+    )
+    return f"{' or '.join(dict.fromkeys(kinds))} prediction".lstrip()
+
+
+def _row(data: StudyData, comparison: ModelComparison) -> Row:
+    group, condition, run = comparison.group, comparison.condition, comparison.run
+    estimate, verdict, people = comparison.estimate, comparison.verdict, comparison.people
     row: Row = {
         "group": group,
         "condition": condition,
-        "model": model,
-        "run_id": run and run.run_id,
+        **(run_names(run) if run else dict.fromkeys(("title", "model"), data.model_of(condition))),
+        "run_id": run and run.id,
         "recipe": run and run.recipe,
         "primary": int(verdict is not None),
-        "readers": len({response.participant_id for response, _ in pairs}),
-        "procedures": len({response.procedure for response, _ in pairs}),
-        "pairs": len(pairs),
-        "unpaired": len(data.answers(group, condition)) - len(pairs),
+        "readers": len({trial.reader for trial in people}),
+        "procedures": len({trial.procedure for trial in people}),
+        "pairs": len(people),
+        "unpaired": comparison.unpaired,
     }
-    if pairs:
-        row["people"] = sum(response.correct or 0 for response, _ in pairs) / len(pairs)
-        row["model_accuracy"] = sum(prediction.correct for _, prediction in pairs) / len(pairs)
-        row["difference"] = row["people"] - row["model_accuracy"]
+    if people:
+        row |= {"people": accuracy(people), "model_accuracy": accuracy(comparison.model)}
+        row["difference"] = comparison.difference
     if isinstance(estimate, Unavailable):
-        words = f"{group} against {model} cannot be tested. {estimate.reason}"
+        words = f"{group} against {row['title']} cannot be tested. {estimate.reason}"
         row |= {"finding": "not testable", "remark": estimate.reason}
-        return row | {"verdict": f"{data.shown_as[condition]}: {words}"}
+        return row | {"verdict": f"{shown_as(data)[condition]}: {words}"}
     low, high = estimate.interval()
     row |= {"low": low, "high": high, "se": estimate.se, "df": estimate.df, "finding": SECONDARY}
     if isinstance(verdict, Verdict):
         row |= {key: getattr(verdict, key) for key in ("p_differ", "p_equivalent", "finding")}
-        words = verdict.in_words(group, str(model))
-        row["verdict"] = f"{data.shown_as[condition]}, {row['recipe']} recipe: {words}"
+        row["verdict"] = f"{shown_as(data)[condition]}: {verdict.in_words(group, row['title'])}"
     return row
 
 
 def _differences(data: StudyData, rows: Sequence[Row]) -> list[Difference]:
     return [
         Difference(
-            heading=f"{data.shown_as[row['condition']]} v {row['model']}"
-            + (f" ({row['recipe']})" if row["recipe"] else ""),
+            heading=f"{shown_as(data)[row['condition']]} v {row['title']}",
             label=row["group"] + (f" (n = {row['readers']})" if row["pairs"] else ""),
-            colour=data.colour_of(row["group"]),
+            colour=colour_of(data, row["group"]),
             mean=100 * row["difference"] if row["pairs"] else None,
             interval=(100 * row["low"], 100 * row["high"]) if "low" in row else None,
             finding=row["finding"],
@@ -164,31 +147,33 @@ def _differences(data: StudyData, rows: Sequence[Row]) -> list[Difference]:
 
 
 def _other_metrics(data: StudyData) -> Table:
-    rows = []
-    for group, condition in matched_cells(data):
-        if not (pairs := data.pairs(group, condition)):
-            continue
-        responses = [response for response, _ in pairs]
-        # The model answers each item once, and people's spread leaves out "cannot tell".
-        once = {p.item_id: p for response, p in pairs if response.answer is not None}
-        spreads = spread_of(data, responses), spread(data.matrix(list(once.values())))
-        matrices = data.matrix(responses), data.matrix([prediction for _, prediction in pairs])
-        row: Row = {"group": group, "condition": condition, "pairs": len(pairs)}
-        for side, matrix, value in zip(("people", "model"), matrices, spreads, strict=True):
-            score = scores(matrix)
+    comparisons = [each for each in compare_with_models(data) if each.pairs]
+    abstains = any(abstention_rate(each.model) for each in comparisons)
+    phases, rows = data.definition.phase_names, []
+    for each in comparisons:
+        # Like for like: the model counts once on each item that a person named a phase for.
+        once = {model.item: model for person, model in each.pairs if person.answer is not None}
+        spreads = spread_of(each.people, phases), spread(data.matrix(list(once.values())))
+        row: Row = {"group": each.group, "condition": each.condition, "pairs": len(each.pairs)}
+        for side, trials, value in zip(SIDES, (each.people, each.model), spreads, strict=True):
+            score = scores(data.matrix(trials))
             assert isinstance(score, Scores)
             row |= {f"{side}_balanced": score.balanced_accuracy, f"{side}_f1": score.f1_weighted}
             row |= value_or_remark(f"{side}_spread", value)
+            if abstains:
+                row[f"{side}_abstained"] = abstention_rate(trials)
         rows.append(row)
     fields = [*CELL, Field("Pairs", "pairs", count)]
     for label, key, show in [
         ("Balanced accuracy (%)", "balanced", percent),
         ("Weighted F1 (%)", "f1", percent),
         ("Spread", "spread", decimal),
+        *[("No answer (%)", "abstained", percent)] * abstains,
     ]:
-        fields += [Field(f"{label}, {side}", f"{side}_{key}", show) for side in ("people", "model")]
+        fields += [Field(f"{label}, {side}", f"{side}_{key}", show) for side in SIDES]
     title = "Balanced accuracy, F1 and spread on the same items"
-    return Table("people_models_metrics", title, fields, rows, "Pooled over pairs.")
+    note = "Pooled over pairs." + f" {ABSTENTIONS}" * abstains
+    return Table("people_models_metrics", title, fields, rows, note)
 
 
 def _sensitivity(data: StudyData) -> list[Block]:

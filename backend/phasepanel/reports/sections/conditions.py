@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from functools import partial
 from itertools import combinations
 
-from phasepanel.exports.responses import ResponseRow
+from phasepanel.analysis.contrasts import paired, unpaired
+from phasepanel.analysis.study_data import StudyData, grouped
+from phasepanel.analysis.trials import Trial
 from phasepanel.reports import contrasts
 from phasepanel.reports.charts.distributions import Violins, violins
 from phasepanel.reports.content import Block, Field, Plot, Row, Table, or_missing, p_value, percent
-from phasepanel.reports.data import NO_READERS, StudyData, grouped
+from phasepanel.reports.naming import NO_READERS, colour_of, shown_as
 from phasepanel.stats.corrections import bonferroni, holm
 
 VIOLINS = (
@@ -57,9 +59,12 @@ def _tests(data: StudyData) -> Table:
         for first, second in combinations(by_length, 2):
             # Each reader gets one snippet length, so different people read two lengths.
             same_readers = first.length_s == 0 and not data.order_varies
-            test = contrasts.paired if same_readers else contrasts.unpaired
+            test = paired if same_readers else unpaired
             result = test(data, data.readers(group, first.name), data.readers(group, second.name))
-            rows.append({"group": group, "first": first.name, "second": second.name} | result)
+            rows.append(
+                {"group": group, "first": first.name, "second": second.name}
+                | contrasts.as_row(result)
+            )
     fields = [Field("Group", "group"), Field("A", "first"), Field("B", "second")]
     return Table(
         "tests_conditions",
@@ -76,22 +81,23 @@ def _panel(data: StudyData, group: str, tests: Sequence[Row]) -> Violins:
         if row["group"] == group and row["p"] is not None:
             p = p_value(row["p_adjusted"])
             names = (
-                data.shown_as[row[side]].removesuffix(" snippets") for side in ("first", "second")
+                shown_as(data)[row[side]].removesuffix(" snippets") for side in ("first", "second")
             )
             pair = " v ".join(names) + ": " if len(data.conditions) > 2 else ""
             lines.append(f"{pair}p {p.replace('<', '< ') if '<' in p else '= ' + p}")
     values = {
         name: [100 * reader.accuracy for reader in data.readers(group, condition)]
-        for condition, name in data.shown_as.items()
+        for condition, name in shown_as(data).items()
     }
-    return Violins(group, data.colour_of(group), values, "\n".join(lines[:6]))
+    return Violins(group, colour_of(data, group), values, "\n".join(lines[:6]))
 
 
 def _order(data: StudyData) -> Table:
-    readers = data.readers_of(r for r in data.responses if r.analysed) if data.order_varies else []
+    readers = data.readers_of(r for r in data.trials if r.analysed) if data.order_varies else []
     sides = grouped(readers, lambda r: (r.condition, r.person.section_of(r.condition)))
     rows = [
-        {"condition": c} | contrasts.unpaired(data, sides.get((c, 1), []), sides.get((c, 2), []))
+        {"condition": c}
+        | contrasts.as_row(unpaired(data, sides.get((c, 1), []), sides.get((c, 2), [])))
         for c in data.conditions
     ]
     return _by_condition(
@@ -103,15 +109,16 @@ def _order(data: StudyData) -> Table:
 
 
 def _fatigue(data: StudyData) -> Table:
-    early: list[ResponseRow] = []
-    late: list[ResponseRow] = []
-    for theirs in grouped(data.main, lambda r: (r.participant_id, r.condition)).values():
+    early: list[Trial] = []
+    late: list[Trial] = []
+    for theirs in grouped(data.main, lambda r: (r.reader, r.condition)).values():
         half = len(theirs) // 2
         early += theirs[:half]
         late += theirs[len(theirs) - half :]
     halves = [grouped(data.readers_of(part), lambda r: r.condition) for part in (early, late)]
     rows = [
-        {"condition": c} | contrasts.paired(data, halves[0].get(c, []), halves[1].get(c, []))
+        {"condition": c}
+        | contrasts.as_row(paired(data, halves[0].get(c, []), halves[1].get(c, [])))
         for c in data.conditions
     ]
     title = "Accuracy (%) in the first (A) and second (B) half of a section"

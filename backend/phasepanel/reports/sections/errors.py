@@ -3,6 +3,8 @@
 from collections import Counter
 from statistics import fmean
 
+from phasepanel.analysis.comparisons import compare_with_models
+from phasepanel.analysis.study_data import StudyData, grouped
 from phasepanel.reports.content import (
     Block,
     Field,
@@ -13,10 +15,14 @@ from phasepanel.reports.content import (
     or_missing,
     percent,
 )
-from phasepanel.reports.data import NO_READERS, NO_RUN, StudyData, grouped
-from phasepanel.reports.sections.comparison import NO_PAIRS, matched_cells
+from phasepanel.reports.naming import (
+    NO_READERS,
+    NO_RUN,
+)
+from phasepanel.reports.sections.comparison import NO_PAIRS
 from phasepanel.reports.sections.groups import CELL
 from phasepanel.studies.definition.analysis import EVERYONE
+from phasepanel.studies.prompts import Choice
 
 CONFUSIONS_SHOWN = 5
 
@@ -43,13 +49,11 @@ def _overlap(data: StudyData) -> Table:
         "neither": (0, 0),
     }
     rows = []
-    for group, condition in matched_cells(data):
-        if pairs := data.pairs(group, condition):
-            counts = Counter(
-                (response.correct, prediction.correct) for response, prediction in pairs
-            )
-            alike = sum(r.answer == p.answer and not p.correct for r, p in pairs)
-            row: Row = {"group": group, "condition": condition, "pairs": len(pairs)}
+    for each in compare_with_models(data):
+        if pairs := each.pairs:
+            counts = Counter((response.score, prediction.score) for response, prediction in pairs)
+            alike = sum(r.answer == p.answer for r, p in pairs if p.answer and not p.score)
+            row: Row = {"group": each.group, "condition": each.condition, "pairs": len(pairs)}
             row |= {key: counts[outcome] / len(pairs) for key, outcome in outcomes.items()}
             rows.append(row | {"same_mistake": alike / counts[0, 0] if counts[0, 0] else None})
     fields = [
@@ -68,9 +72,9 @@ def _confusions(data: StudyData) -> Table:
     rows = []
     for condition in data.conditions:
         pairs = data.pairs(EVERYONE, condition)
-        shown = Counter(response.phase for response, _ in pairs)
-        people = Counter((r.phase, r.answer) for r, _ in pairs if r.answer and not r.correct)
-        model = Counter((p.phase, p.answer) for _, p in pairs if not p.correct)
+        shown = Counter(response.reference for response, _ in pairs)
+        people = Counter((r.reference, r.answer) for r, _ in pairs if r.answer and not r.score)
+        model = Counter((p.reference, p.answer) for _, p in pairs if p.answer and not p.score)
         mistakes = [mistake for mistake, _ in (people + model).most_common()]
         for kind in ("both", "mostly people", "mostly the model"):
             theirs = [m for m in mistakes if _made_by(people[m], model[m]) == kind]
@@ -109,28 +113,28 @@ def _made_by(people: int, model: int) -> str:
 
 
 def _suspects(data: StudyData) -> Table:
-    predicted = [data.predictions[run.run_id] for run in data.compared_runs]
-    usable = (response for response in data.responses if response.analysed)
+    predicted = [data.predictions[run.id] for run in data.compared_runs]
+    usable = (response for response in data.trials if response.analysed)
     rows: list[Row] = []
-    for item_id, responses in grouped(usable, lambda response: response.item_id).items():
+    for item_id, responses in grouped(usable, lambda response: response.item).items():
         item = data.items[item_id]
         ((answer, votes),) = Counter(response.answer for response in responses).most_common(1)
         models = [
             predictions[item_id].answer for predictions in predicted if item_id in predictions
         ]
-        majorities = 2 * votes > len(responses) and 2 * models.count(answer or "") > len(models)
-        if majorities and answer != item.phase:
+        majorities = 2 * votes > len(responses) and 2 * models.count(answer) > len(models)
+        if majorities and answer and not Choice.score(answer, item.phase):
             ratings = [r.confidence for r in responses if r.answer == answer and r.confidence]
             rows.append(
                 {
                     "item_id": item_id,
                     "procedure": item.procedure,
-                    "timestamp_s": item.timestamp_s,
+                    "timestamp_s": item.second,
                     "phase": item.phase,
                     "answer": answer,
                     "responses_agreeing": votes,
                     "responses": len(responses),
-                    "models_agreeing": models.count(answer or ""),
+                    "models_agreeing": models.count(answer),
                     "models": len(models),
                     "confidence": fmean(ratings) if ratings else None,
                 }

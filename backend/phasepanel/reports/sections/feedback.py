@@ -3,13 +3,14 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from phasepanel.exports.responses import FeedbackRow, study_lexicon
+from phasepanel.analysis.feedback import FeedbackRow, study_lexicon
+from phasepanel.analysis.study_data import StudyData
 from phasepanel.reports.charts.bars import Bars, Layer, stacked_bars
 from phasepanel.reports.content import Block, Field, Plot, Row, Table, count, or_missing
-from phasepanel.reports.data import StudyData
+from phasepanel.reports.naming import colour_of
 from phasepanel.reports.sections.groups import CELL, Sides, between_readers
 
-LENGTH = {1: "Long enough", 0: "Too short"}
+LENGTH = {True: "Long enough", False: "Too short"}
 
 
 def blocks(data: StudyData) -> list[Block]:
@@ -76,7 +77,9 @@ def _length(data: StudyData, judged: list[FeedbackRow]) -> Plot:
             list(LENGTH.values()),
             [
                 Layer(
-                    group, data.colour_of(group), [counts[condition.name, group, v] for v in LENGTH]
+                    group,
+                    colour_of(data, group),
+                    [counts[condition.name, group, v] for v in LENGTH],
                 )
                 for group in data.groups
             ],

@@ -7,11 +7,13 @@ from dataclasses import asdict
 from matplotlib import colormaps
 from matplotlib.colors import to_hex
 
-from phasepanel.exports.participants import NOT_STATED, ParticipantRow, Standing
+from phasepanel.analysis.participants import NOT_STATED, ParticipantRow, count_standings
+from phasepanel.analysis.standing import Standing
+from phasepanel.analysis.study_data import StudyData
 from phasepanel.items.models import ItemStatus
 from phasepanel.reports.charts.bars import Bars, Layer, stacked_bars
 from phasepanel.reports.content import Block, Field, Missing, Plot, Table, count, fixed, or_missing
-from phasepanel.reports.data import NO_READERS, StudyData
+from phasepanel.reports.naming import NO_READERS, colour_of
 from phasepanel.stats.durations import phase_durations
 from phasepanel.stats.unavailable import Unavailable
 from phasepanel.studies.definition.survey import FormQuestion
@@ -38,13 +40,13 @@ def blocks(data: StudyData) -> list[Block]:
 
 
 def _procedure_flow(data: StudyData) -> Table:
-    out = [procedure for procedure in data.procedures if procedure.procedure not in data.pool]
+    out = [procedure for procedure in data.procedures if procedure.name not in data.pool]
     reasons = Counter(procedure.shortfall or "Not prepared" for procedure in out)
     sampled = {(item.procedure, item.phase) for item in data.items.values()}
     unsampled = [
-        {(p.procedure, segment.label) for segment in timeline.segments} - sampled
+        {(p.name, segment.label) for segment in timeline.segments} - sampled
         for p, timeline in zip(data.procedures, data.timelines, strict=True)
-        if p.procedure in data.pool
+        if p.name in data.pool
     ]
     kept = {i.procedure for i in data.items.values() if i.status == ItemStatus.ACTIVE}
     steps = {
@@ -54,24 +56,24 @@ def _procedure_flow(data: StudyData) -> Table:
         "In the pool": len(data.pool),
         "In the pool, with a phase that has no item": sum(map(bool, unsampled)),
         "Set aside for anchor or practice items": len(
-            {response.procedure for response in data.responses if response.role != Role.MAIN}
+            {response.procedure for response in data.trials if response.role != Role.MAIN}
         ),
         "Withdrawn": len({item.procedure for item in data.withdrawn_items} - kept),
         "Assigned to a participant": len({p.procedure for p in data.participants} - {None}),
         "In the analysis": len({response.procedure for response in data.main}),
-        "Items redrawn by a researcher": sum(p.items_redrawn for p in data.procedures),
-        "Items redrawn for a blank picture": sum(p.items_unusable for p in data.procedures),
+        "Items redrawn by a researcher": sum(p.redrawn_items for p in data.procedures),
+        "Items redrawn for a blank picture": sum(p.unusable_items for p in data.procedures),
         "Items withdrawn": len(data.withdrawn_items),
-        "Items in the analysis": len({response.item_id for response in data.main}),
+        "Items in the analysis": len({response.item for response in data.main}),
     }
     rows = [{"step": step, "n": n} for step, n in steps.items()]
     return Table("flow_procedures", "Flow of procedures and items", STEPS, rows)
 
 
 def _participant_flow(data: StudyData) -> Table:
-    standings = Counter(person.standing for person in data.participants)
-    reasons = Counter(person.exclusion for person in data.participants if person.exclusion)
-    theirs = [r for r in data.responses if r.participant_id in data.analysed]
+    standings = count_standings(data.participants)
+    reasons = Counter(person.exclusion.text for person in data.participants if person.exclusion)
+    theirs = [r for r in data.trials if r.reader in data.analysed]
     asked = [response for response in theirs if response.role == Role.MAIN]
     failed = sum(response.outcome == Outcome.FAILED for response in asked)
     second = sum(response.analysed for response in asked) - len(data.main)
@@ -130,9 +132,9 @@ def _profiles(data: StudyData) -> Table:
 
 
 def _profile_bars(data: StudyData) -> list[Bars]:
-    """The groups; a second question split by group; and a third split by the second."""
+    """Up to three charts: the groups, then a question by group, then another by that question."""
     people = list(data.analysed.values())
-    colours = {group: data.colour_of(group) for group in data.groups}
+    colours = {group: colour_of(data, group) for group in data.groups}
     split = [person.group for person in people]
     charts = [_bars("Group", data.groups, split, colours, split)]
     others = [q for q in _choices(data) if q.key != data.definition.analysis.group_by]

@@ -3,7 +3,9 @@
 from collections.abc import Iterable, Sequence
 from itertools import combinations
 
-from phasepanel.exports.responses import ResponseRow
+from phasepanel.analysis.contrasts import unpaired
+from phasepanel.analysis.measures import abstention_rate, spread_of
+from phasepanel.analysis.study_data import Reader, StudyData
 from phasepanel.reports import contrasts
 from phasepanel.reports.charts.distributions import Violins, violins
 from phasepanel.reports.content import (
@@ -20,10 +22,9 @@ from phasepanel.reports.content import (
     percent,
     value_or_remark,
 )
-from phasepanel.reports.data import NO_READERS, Reader, StudyData
+from phasepanel.reports.naming import NO_READERS, colour_of, shown_as
 from phasepanel.reports.sections.conditions import VIOLINS, accuracy_violins
 from phasepanel.stats.corrections import holm
-from phasepanel.stats.metrics import spread_of_one_answer_per_item
 from phasepanel.stats.ranks import spearman
 from phasepanel.stats.summary import Summary, summarise
 from phasepanel.stats.unavailable import Unavailable
@@ -60,11 +61,6 @@ def mean_and(key: str, values: Iterable[float | None], error: str = "sd") -> Row
     return {key: summary.mean, f"{key}_{error}": getattr(summary, error)}
 
 
-def spread_of(data: StudyData, rows: Sequence[ResponseRow]) -> float | Unavailable:
-    items, true, chosen = ([getattr(r, k) for r in rows] for k in ("item_id", "phase", "answer"))
-    return spread_of_one_answer_per_item(items, true, chosen, data.definition.phase_names)
-
-
 def performance(data: StudyData) -> Table:
     rows = []
     for group in data.groups_and_everyone:
@@ -74,8 +70,8 @@ def performance(data: StudyData) -> Table:
             if readers:
                 for measure in ("accuracy", "f1", "confidence", "response_s"):
                     row |= mean_and(measure, (getattr(reader, measure) for reader in readers))
-                row |= value_or_remark("spread", spread_of(data, answers))
-                row["cannot_tell"] = sum(r.answer is None for r in answers) / len(answers)
+                row |= value_or_remark("spread", spread_of(answers, data.definition.phase_names))
+                row["cannot_tell"] = abstention_rate(answers)
             else:
                 row["remark"] = "No participant of this group is in the analysis."
             rows.append(row)
@@ -106,7 +102,7 @@ def performance(data: StudyData) -> Table:
 def between_readers(data: StudyData, name: str, title: str, sides: Iterable[Sides]) -> Table:
     rows = [
         {"measure": measure, "condition": condition, "first": a, "second": b}
-        | contrasts.unpaired(data, first, second, measure)
+        | contrasts.as_row(unpaired(data, first, second, measure))
         for condition, a, first, b, second in sides
         for measure in ("accuracy", "confidence")
     ]
@@ -144,10 +140,10 @@ def _unmerged(data: StudyData) -> Plot:
     panels = [
         Violins(
             answer,
-            data.colour_of(group),
+            colour_of(data, group),
             {
                 name: [100 * r.accuracy for r in _who_said(data, answer, c)]
-                for c, name in data.shown_as.items()
+                for c, name in shown_as(data).items()
             },
         )
         for answer, group in groups.items()
@@ -164,8 +160,8 @@ def _ratings(data: StudyData, number: int, title: str, measure: str, label: str)
     panels = [
         Violins(
             group,
-            data.colour_of(group),
-            {name: values(group, c) for c, name in data.shown_as.items()},
+            colour_of(data, group),
+            {name: values(group, c) for c, name in shown_as(data).items()},
         )
         for group in data.groups
     ]

@@ -2,22 +2,38 @@
 
 import json
 from collections import Counter
-from collections.abc import Mapping
 from importlib.metadata import version
 
-from phasepanel.exports.participants import BY_RESEARCHER
-from phasepanel.exports.runs import RunRow
+from phasepanel.analysis.notices import plan_changes
+from phasepanel.analysis.runs import RunRow
+from phasepanel.analysis.standing import Reason, Standing
+from phasepanel.analysis.study_data import StudyData
 from phasepanel.reports.content import Block, Text
-from phasepanel.reports.data import StudyData
+from phasepanel.reports.naming import (
+    ABSTENTIONS,
+)
+from phasepanel.reports.sections.comparison import prediction_kind
 from phasepanel.reports.sections.conditions import order_caveat
-from phasepanel.runs.models import EXTERNAL
 from phasepanel.studies.definition.analysis import EVERYONE
 
+# How the methods describe the people whom each standing or reason keeps out of the analysis.
+LEFT_OUT: dict[Standing | Reason, str] = {
+    Standing.INCOMPLETE: "who had not answered every question",
+    Standing.ABANDONED: "whose assignment was taken back",
+    Standing.WITHDRAWN: "who withdrew",
+    Reason.RESEARCHER: "excluded by a researcher",
+    Reason.PROFILE: "excluded by their profile",
+    Reason.ITEMS_WITHDRAWN: "whose procedure was withdrawn",
+    Reason.OTHER_PROTOCOL: "who met phases or conditions that the study no longer has",
+    Reason.FAILURES: "excluded for technical failures",
+    Reason.TOO_FAST: "excluded for answering too fast",
+}
 
-def blocks(data: StudyData, plan_changes: Mapping[str, tuple[object, object]]) -> list[Block]:
+
+def blocks(data: StudyData) -> list[Block]:
     departures = [
         f"The plan's {key} changed from {_written(before)} to {_written(after)}."
-        for key, (before, after) in plan_changes.items()
+        for key, (before, after) in plan_changes(data.scope).items()
     ]
     if departures:
         departures.append("`phasepanel report --original-plan` gives the results as planned.")
@@ -36,18 +52,24 @@ def _written(value: object) -> str:
 
 
 def _participant_departures(data: StudyData) -> list[str]:
+    reasons, (masks_added, masks_lifted) = _reasons(data), data.mask_amendments
     counts = {
-        "Participants excluded by a researcher": sum(
-            (person.exclusion or "").startswith(BY_RESEARCHER) for person in data.participants
-        ),
+        "Participants excluded by a researcher": reasons[Reason.RESEARCHER],
+        "Participants whose items were all withdrawn": reasons[Reason.ITEMS_WITHDRAWN],
         "Participants in the analysis who met an earlier protocol": sum(
-            person.protocol_hash != data.protocol_hash for person in data.analysed.values()
+            person.protocol_hash != data.scope.study.protocol_hash
+            for person in data.analysed.values()
         ),
         "Items withdrawn, for people and models alike": len(data.withdrawn_items),
-        "Amendments that added a mask, which earlier readers did not have": data.mask_amendments,
+        "Amendments that added a mask, which earlier readers did not have": masks_added,
+        "Amendments that lifted a mask, which earlier readers had": masks_lifted,
         "Labels corrected, in a sensitivity analysis only": len(data.corrections),
     }
     return [f"{what}: {n}." for what, n in counts.items() if n]
+
+
+def _reasons(data: StudyData) -> Counter[Reason]:
+    return Counter(person.exclusion.reason for person in data.participants if person.exclusion)
 
 
 def _run_departures(data: StudyData) -> list[str]:
@@ -55,22 +77,22 @@ def _run_departures(data: StudyData) -> list[str]:
     planned = data.definition.training.recipe
     rivals = Counter((run.model, run.fraction) for run in data.runs)
     for condition in filter(data.model_of, data.conditions):
-        run = data.run_of(condition)
+        run = data.paired_runs.get(condition)
         if run is None:
             found.append(f"{data.model_of(condition)} has no complete run to compare with people.")
             continue
-        if run.recipe == EXTERNAL:
-            found.append(f"The imported {run.model} stands in for {data.model_of(condition)}.")
+        if run.is_imported:
+            found.append(f"The imported {run.title} stands in for {data.model_of(condition)}.")
         elif run.recipe != planned:
-            found.append(f"{run.model} has the {run.recipe} recipe; the study file says {planned}.")
+            found.append(f"{run.title} has the {run.recipe} recipe; the study file says {planned}.")
         if run.fixed_split:
-            found.append(f"{run.model} has a fixed split, so it answers on some procedures only.")
+            found.append(f"{run.title} has a fixed split, so it answers on some procedures only.")
         if run.fraction < 1:
-            found.append(f"{run.model} was trained on {run.fraction:.0%} of the training data.")
+            found.append(f"{run.title} was trained on {run.fraction:.0%} of the training data.")
         if (n := rivals[run.model, run.fraction]) > 1:
             named = run.model in data.definition.analysis.runs
             how = "named in the study file" if named else "by a rule that ignores accuracy"
-            found.append(f"Of {n} runs of {run.model}, {run.run_id} was chosen, {how}.")
+            found.append(f"Of {n} runs of {run.model}, {run.id} was chosen, {how}.")
         if n := len(data.answers(EVERYONE, condition)) - len(data.pairs(EVERYONE, condition)):
             found.append(f"Responses under {condition} that have no prediction to pair with: {n}.")
     return list(dict.fromkeys(found))
@@ -104,6 +126,7 @@ def _survey(data: StudyData) -> str:
         f"{len(data.participants)} {' '.join([*cohorts, 'participants'])} started and "
         f"{len(data.analysed)} were analysed ({groups}).",
         _exclusions(data),
+        _left_out(data),
         f"Each was assigned one procedure at random, named the phase of its items from "
         f"{' and '.join(shown)}, and rated their confidence from 1 to 5.",
         f"They shared {procedures} procedures." * data.shares_procedures,
@@ -135,23 +158,33 @@ def _exclusions(data: StudyData) -> str:
     return f"Those who {', or '.join(reasons)} were left out."
 
 
+def _left_out(data: StudyData) -> str:
+    """Accounts for everyone who started and is not in the analysis."""
+    counts = Counter(p.exclusion.reason if p.exclusion else p.standing for p in data.participants)
+    parts = [f"{counts[key]} {words}" for key, words in LEFT_OUT.items() if counts[key]]
+    return f"Not analysed: {'; '.join(parts)}." if parts else ""
+
+
 def _models(data: StudyData) -> str:
     if not data.compared_runs:
         return "No model had a complete run."
     described = "; ".join(_described(data, run) for run in data.compared_runs)
-    attribute = data.definition.training.group_folds_by
-    together = f" The study file keeps procedures of the same {attribute} in one fold."
-    return f"The models were {described}." + (together if attribute else "")
+    trials = (trial for own in data.predictions.values() for trial in own.values())
+    abstained = any(trial.answer is None for trial in trials)
+    return f"The models were {described}." + f" {ABSTENTIONS}" * abstained
 
 
 def _described(data: StudyData, run: RunRow) -> str:
-    if run.recipe == EXTERNAL:
-        return f"{run.model} (imported predictions, whose training PhasePanel cannot vouch for)"
-    folds = len(data.held_out[run.run_id].by_fold)
+    """The run as it was made, whatever the study file says by now."""
+    if run.is_imported:
+        return f"{run.title}, imported predictions whose training PhasePanel cannot vouch for"
+    folds = len(data.held_out[run.id].by_fold)
     split = f"a fixed {run.fixed_split} split" if run.fixed_split else f"{folds} folds by procedure"
+    if run.grouped_by:
+        split += f" that kept procedures of the same {run.grouped_by} together"
     trunk = f"{'frozen' if run.recipe == 'frozen' else 'fine-tuned'} {run.trunk} trunk"
-    share = f", {run.fraction:.0%} of the training procedures" if run.fraction < 1 else ""
-    return f"{run.model} ({trunk}, {run.epochs} epochs, {split}{share})"
+    share = f", on {run.fraction:.0%} of the training procedures" if run.fraction < 1 else ""
+    return f"{run.title}, with a {trunk}, {run.epochs} epochs and {split}{share}"
 
 
 def _tests(data: StudyData) -> str:
@@ -175,8 +208,8 @@ def _tests(data: StudyData) -> str:
     if any(data.pairs(EVERYONE, condition) for condition in data.conditions):
         primary = len(analysis.comparisons(definition.profile, definition.conditions))
         sentences.append(
-            "Each response was paired with the out-of-fold prediction of its condition's model for "
-            "the same item. The mean difference in accuracy was tested against zero, and for "
+            f"Each response was paired with the {prediction_kind(data)} of its condition's model "
+            "for the same item. The mean difference in accuracy was tested against zero, and for "
             f"equivalence within {analysis.margin_points:g} points (two one-sided tests), with "
             "standard errors clustered by reader and by procedure and Holm's correction over "
             f"{primary} primary comparisons."

@@ -2,7 +2,8 @@
 
 from collections.abc import Collection, Sequence
 
-from phasepanel.exports.runs import RunRow
+from phasepanel.analysis.runs import RunRow
+from phasepanel.analysis.study_data import StudyData, grouped
 from phasepanel.reports.charts.curves import Curve, curves
 from phasepanel.reports.charts.style import model_colour
 from phasepanel.reports.content import (
@@ -17,14 +18,13 @@ from phasepanel.reports.content import (
     or_missing,
     percent,
 )
-from phasepanel.reports.data import NO_RUN, NO_SECONDS, StudyData, grouped
+from phasepanel.reports.naming import ABSTENTIONS, MODEL, NO_RUN, NO_SECONDS, run_names
 from phasepanel.reports.sections.groups import mean_and
 from phasepanel.runs.models import EXTERNAL
 from phasepanel.stats.metrics import Confusion, Scores, pooled, scores, spread
 
 RUN = [
-    Field("Model", "model"),
-    Field("Recipe", "recipe"),
+    MODEL,
     Field("Training data (%)", "fraction", fixed(0, scale=100)),
 ]
 
@@ -33,14 +33,15 @@ def blocks(data: StudyData) -> list[Block]:
     runs = (data.runs, NO_RUN)
     by_fold, by_video = _by_fold(data), _by_video(data)
     trained = [row for row in by_fold.rows if row["recipe"] != EXTERNAL]
-    series = grouped(trained, lambda row: f"{row['model']} ({row['recipe']})")
+    trunks = {run.id: run.trunk for run in data.runs}
+    series = grouped(trained, lambda row: (row["model"], row["recipe"], trunks[row["run_id"]]))
     fractions = {row["fraction"] for row in trained}
     figure = Plot(
         "figure_training_data",
         "Accuracy by amount of training data",
         "On all held-out seconds: mean and standard error over folds.",
         lambda: curves(
-            {"": [_curve(name, i, rows) for i, (name, rows) in enumerate(series.items())]},
+            {"": [_curve(position, rows) for position, rows in enumerate(series.values())]},
             label="Training procedures used (%)",
             ticks=range(25, 101, 25) if min(fractions, default=1) >= 0.25 else range(0, 101, 25),
             whole_scale=False,
@@ -56,8 +57,8 @@ def blocks(data: StudyData) -> list[Block]:
 
 
 def _named(run: RunRow) -> Row:
-    row = {key: getattr(run, key) for key in ("model", "recipe", "fraction", "run_id")}
-    return row | ({"remark": "Recordings or labels have changed since."} if run.outdated else {})
+    row = run_names(run) | {"recipe": run.recipe, "fraction": run.fraction, "run_id": run.id}
+    return row | ({"remark": run.outdated_reason.sentence} if run.outdated_reason else {})
 
 
 def _in_order(data: StudyData) -> list[RunRow]:
@@ -78,7 +79,7 @@ def _averaged(matrices: Collection[Confusion], error: str) -> Row:
 
 def _by_fold(data: StudyData) -> Table:
     rows = [
-        _named(run) | _averaged(data.held_out[run.run_id].by_fold.values(), "se")
+        _named(run) | _averaged(data.held_out[run.id].by_fold.values(), "se")
         for run in _in_order(data)
         if not run.fixed_split
     ]
@@ -104,17 +105,20 @@ def _by_fold(data: StudyData) -> Table:
 def _by_video(data: StudyData) -> Table:
     rows: list[Row] = []
     for run in _in_order(data):
-        averaged = _averaged(data.held_out[run.run_id].by_procedure.values(), "sd")
-        split = run.fixed_split or ("as given" if run.recipe == EXTERNAL else "folds")
+        averaged = _averaged(data.held_out[run.id].by_procedure.values(), "sd")
+        split = run.fixed_split or ("as given" if run.is_imported else "folds")
         if averaged["n"]:
             rows.append(
                 _named(run) | {"split": split, "seed": run.seed, "over": "videos"} | averaged
             )
     keys = ("model", "recipe", "fraction", "split")
-    for key, repeats in grouped(rows, lambda row: tuple(row[k] for k in keys)).items():
+    trunks = {run.id: run.trunk for run in data.runs}
+    alike = grouped(rows, lambda row: (trunks[row["run_id"]], *(row[key] for key in keys)))
+    for repeats in alike.values():
         by_seed = {row["seed"]: row for row in repeats if "remark" not in row}.values()
         if len(by_seed) > 1:
-            row = dict(zip(keys, key, strict=True)) | {"over": "runs", "n": len(by_seed)}
+            row = {key: repeats[0][key] for key in keys} | {"over": "runs", "n": len(by_seed)}
+            row["title"] = " and ".join(each["title"] for each in by_seed)
             for measure in ("accuracy", "f1"):
                 row |= mean_and(measure, (each[measure] for each in by_seed))
             rows.append(row)
@@ -132,20 +136,22 @@ def _by_video(data: StudyData) -> Table:
 
 
 def _on_items(data: StudyData) -> Table:
-    answered = {response.item_id for response in data.main}
+    answered = {response.item for response in data.main}
     rows = []
     for run in data.compared_runs:
-        predictions = list(data.predictions[run.run_id].values())
+        predictions = list(data.predictions[run.id].values())
         matrices = {
             "items": data.matrix(predictions),
-            "answered": data.matrix([p for p in predictions if p.item_id in answered]),
+            "answered": data.matrix([p for p in predictions if p.item in answered]),
         }
-        if folds := data.held_out[run.run_id].by_fold.values():
+        if folds := data.held_out[run.id].by_fold.values():
             matrices["seconds"] = pooled(folds)
         row = _named(run)
         for key, matrix in matrices.items():
             if isinstance(score := scores(matrix), Scores):
                 row |= {key: score.n, f"accuracy_{key}": score.accuracy}
+                if matrix.undecided.any():
+                    row[f"abstained_{key}"] = int(matrix.undecided.sum()) / score.n
         rows.append(row)
     fields = list(RUN)
     for key, label in [
@@ -157,17 +163,22 @@ def _on_items(data: StudyData) -> Table:
             Field(f"{label}, n", key, count),
             Field(f"{label}, accuracy (%)", f"accuracy_{key}", percent),
         ]
+        if any(f"abstained_{key}" in row for row in rows):
+            fields.append(Field(f"{label}, no answer (%)", f"abstained_{key}", percent))
     note = (
         "Pooled. Items lie mid-phase and cover short phases evenly, so only the accuracy on the "
         "items that were read compares with people's."
     )
+    if any(field.keys.startswith("abstained") for field in fields):
+        note += f" {ABSTENTIONS}"
     return Table("models_items_seconds", "Models on items and on all seconds", fields, rows, note)
 
 
-def _curve(name: str, position: int, rows: Sequence[Row]) -> Curve:
+def _curve(position: int, rows: Sequence[Row]) -> Curve:
+    """One network's accuracy at each share of the data, named after its run on the largest."""
     latest = {row["fraction"]: row for row in rows}.values()
     y = [100 * row["accuracy"] for row in latest]
     errors = [row["accuracy_se"] and 100 * row["accuracy_se"] for row in latest]
     intervals = [(m - e, m + e) if e else None for m, e in zip(y, errors, strict=True)]
     x = [100 * row["fraction"] for row in latest]
-    return Curve(name, model_colour(position), x, y, intervals)
+    return Curve(rows[-1]["title"], model_colour(position), x, y, intervals)

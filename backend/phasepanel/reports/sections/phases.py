@@ -4,11 +4,12 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from functools import partial
 
+from phasepanel.analysis.study_data import StudyData
 from phasepanel.reports.charts.curves import Dots, by_phase
 from phasepanel.reports.charts.matrices import Over, matrices
 from phasepanel.reports.charts.style import INK
 from phasepanel.reports.content import Block, Field, Plot, Table, count, or_missing, percent
-from phasepanel.reports.data import NO_READERS, NO_RUN, NO_SECONDS, StudyData
+from phasepanel.reports.naming import NO_READERS, NO_RUN, NO_SECONDS, colour_of, shown_as
 from phasepanel.stats.metrics import Confusion, phase_scores, pooled
 from phasepanel.studies.definition.analysis import EVERYONE
 
@@ -24,11 +25,11 @@ def blocks(data: StudyData) -> list[Block]:
     }
     models = {}
     for run in data.compared_runs:
-        folds = data.held_out[run.run_id].by_fold.values()
+        folds = data.held_out[run.id].by_fold.values()
         if folds and (matrix := pooled(folds)).labels == data.definition.phase_names:
             models[run.title, "all seconds"] = matrix
     on_items = {
-        (run.title, "items"): data.matrix(list(data.predictions[run.run_id].values()))
+        (run.title, "items"): data.matrix(list(data.predictions[run.id].values()))
         for run in data.compared_runs
     }
     everything = people | on_items | models
@@ -55,17 +56,17 @@ def _recalls(data: StudyData, people: Mapping[tuple[str, str], Confusion]) -> di
 
     charts: dict[str, list[Dots]] = {}
     for (group, condition), matrix in people.items():
-        charts.setdefault(condition, []).append(dots(group, data.colour_of(group), matrix))
+        charts.setdefault(condition, []).append(dots(group, colour_of(data, group), matrix))
     for condition, chart in charts.items():
-        run = data.run_of(condition)
+        run = data.paired_runs.get(condition)
         if run and (pairs := data.pairs(EVERYONE, condition)):
             chart.append(dots(run.title, INK, data.matrix([p for _, p in pairs])))
-    return {data.shown_as[c]: charts[c] for c in data.conditions if c in charts}
+    return {shown_as(data)[c]: charts[c] for c in data.conditions if c in charts}
 
 
 def _matrices(data: StudyData, who: str, panels: Mapping[tuple[str, str], Confusion]) -> list[Plot]:
     counts = {
-        f"{name}\n{data.shown_as.get(what, what).lower()}": matrix
+        f"{name}\n{shown_as(data).get(what, what).lower()}": matrix
         for (name, what), matrix in panels.items()
     }
     undecided = any(matrix.undecided.any() for matrix in panels.values())

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 
+from phasepanel.analysis.study_data import StudyData, grouped
 from phasepanel.items.models import ItemStatus
 from phasepanel.reports.charts.curves import Curve, curves
 from phasepanel.reports.charts.style import model_colour
@@ -18,12 +19,11 @@ from phasepanel.reports.content import (
     or_missing,
     percent,
 )
-from phasepanel.reports.data import NO_READERS, NO_RUN, StudyData, grouped
+from phasepanel.reports.naming import MODEL, NO_READERS, NO_RUN, colour_of, run_names, shown_as
 from phasepanel.reports.sections.groups import CELL
 from phasepanel.stats.agreement import fleiss
 from phasepanel.stats.calibration import Bin, accuracy_by_confidence, model_calibration
 from phasepanel.stats.unavailable import Unavailable
-from phasepanel.studies.definition.analysis import EVERYONE
 from phasepanel.survey.models import Role
 
 # A handful of answers has no interval, and would be drawn as if it were certain.
@@ -43,16 +43,16 @@ def blocks(data: StudyData) -> list[Block]:
 
 
 def _people(data: StudyData) -> list[Block]:
-    charts: dict[str, list[Curve]] = {name: [] for name in data.shown_as.values()}
+    charts: dict[str, list[Curve]] = {name: [] for name in shown_as(data).values()}
     rows: list[Row] = []
     for condition, chart in zip(data.conditions, charts.values(), strict=True):
         for group in data.groups:
             # "Cannot tell" is no claim whose confidence could be right or wrong.
             rated = [r for r in data.answers(group, condition) if r.answer and r.confidence]
-            keys = ("confidence", "correct", "participant_id", "procedure")
+            keys = ("confidence", "score", "reader", "procedure")
             bins = accuracy_by_confidence(*([getattr(r, key) for r in rated] for key in keys))
             if not isinstance(bins, Unavailable):
-                chart.append(_curve(group, data.colour_of(group), bins, scale=1))
+                chart.append(_curve(group, colour_of(data, group), bins, scale=1))
                 start = {"group": group, "condition": condition}
                 rows += [start | _bin_row(each, "confidence") for each in bins]
     note = "Pooled over answers, with 95% intervals clustered by reader and by procedure."
@@ -75,15 +75,15 @@ def _models(data: StudyData) -> list[Block]:
     rows: list[Row] = []
     bin_rows: list[Row] = []
     for position, run in enumerate(data.compared_runs):
-        stated = [p for p in data.predictions[run.run_id].values() if p.probability is not None]
-        keys = ("probability", "correct", "procedure")
+        stated = [p for p in data.predictions[run.id].values() if p.probability is not None]
+        keys = ("probability", "score", "procedure")
         result = model_calibration(*([getattr(p, key) for p in stated] for key in keys))
-        row: Row = {"model": run.model, "recipe": run.recipe, "items": len(stated)}
+        row: Row = run_names(run) | {"recipe": run.recipe, "items": len(stated)}
         if isinstance(result, Unavailable):
             rows.append(row | {"remark": result.reason})
             continue
         rows.append(row | {"expected_error": result.expected_error, "brier": result.brier})
-        bin_rows += [{"model": run.model} | _bin_row(each, "probability") for each in result.bins]
+        bin_rows += [run_names(run) | _bin_row(each, "probability") for each in result.bins]
         charts[run.title] = [_curve(run.title, model_colour(position), result.bins, scale=100)]
     label = "Probability of the predicted phase (%)"
     figure = Plot(
@@ -93,12 +93,12 @@ def _models(data: StudyData) -> list[Block]:
         f"calibrated model lies on the diagonal. {LEFT_OUT}",
         lambda: curves(charts, label=label, ticks=range(0, 101, 20), diagonal=True),
     )
-    fields = [Field("Model", "model"), Field("Recipe", "recipe"), Field("Items", "items", count)]
+    fields = [MODEL, Field("Items", "items", count)]
     fields += [Field("Expected calibration error (points)", "expected_error", percent)]
     fields += [Field("Brier score", "brier", fixed(3))]
     note = "Of the predicted phase's probability."
     table = Table("calibration_models", "Calibration error of the models", fields, rows, note)
-    fields = [Field("Model", "model"), Field("Mean probability", "probability", decimal), *BIN]
+    fields = [MODEL, Field("Mean probability", "probability", decimal), *BIN]
     title = "Accuracy in each bin of probability"
     bins = Table("calibration_model_bins", title, fields, bin_rows, folded=True)
     needs = (rows, NO_RUN), (charts, "The predictions come without probabilities.")
@@ -126,20 +126,18 @@ def _curve(name: str, colour: str, bins: Sequence[Bin], *, scale: int) -> Curve:
 def _agreement(data: StudyData) -> Table:
     usable = [
         r
-        for r in data.responses
+        for r in data.trials
         if r.answer
         and r.role != Role.PRACTICE
-        and r.participant_id in data.analysed
-        and data.is_main_section(r)
-        and data.items[r.item_id].status != ItemStatus.WITHDRAWN
+        and r.reader in data.analysed
+        and r.in_main_section
+        and data.items[r.item].status != ItemStatus.WITHDRAWN
     ]
     rows = []
     for group in data.groups_and_everyone:
         for condition in data.conditions:
-            theirs = (
-                r for r in usable if r.condition == condition and group in (r.group, EVERYONE)
-            )
-            by_item = grouped(theirs, lambda response: response.item_id).values()
+            theirs = data.within(usable, group, condition)
+            by_item = grouped(theirs, lambda response: response.item).values()
             result = fleiss([response.answer for response in answers] for answers in by_item)
             found = {"remark": result.reason} if isinstance(result, Unavailable) else asdict(result)
             rows.append({"group": group, "condition": condition} | found)

@@ -5,7 +5,8 @@ from collections import Counter
 from fastapi import APIRouter, Request, Response
 
 from phasepanel.actions import import_jobs
-from phasepanel.analysis import explorer, monitoring
+from phasepanel.analysis import explorer
+from phasepanel.analysis.procedures import procedure_page
 from phasepanel.analysis.restrictions import list_restrictions
 from phasepanel.annotations.options import READ_OPTIONS
 from phasepanel.db.paging import Window, page_of
@@ -25,7 +26,7 @@ router = APIRouter(prefix="/admin/studies/{slug}")
 @router.get("/procedures")
 def procedures(request: Request, access: Viewer, window: Paged) -> Response:
     with access.store.read() as session:
-        found = monitoring.procedures(session, study=access.study, window=window)
+        found = procedure_page(session, study=access.study, window=window)
         waiting = {one.name for one in session.scalars(unconfirmed(access.study))}
         return study_page(request, session, access, "procedures", procedures=found, waiting=waiting)
 

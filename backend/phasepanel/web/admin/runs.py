@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter, Request, Response
 
-from phasepanel.analysis.run_list import run_of, run_rows
+from phasepanel.analysis.run_list import run_of, run_progress
 from phasepanel.jobs.models import Job
 from phasepanel.jobs.service import jobs_of, latest_job
 from phasepanel.runs.description import describe_runs
@@ -26,7 +26,7 @@ def runs(request: Request, access: Viewer, window: Paged) -> Response:
             session,
             access,
             "runs",
-            runs=run_rows(session, study=study, window=window),
+            runs=run_progress(session, study=study, window=window),
             matched=matched,
             models=list(dict.fromkeys([*matched, *OFFERED_MODELS])),
             estimate=latest_job(session, EstimateJob, study_id=study.id),

@@ -7,13 +7,16 @@ from fastapi.responses import HTMLResponse
 
 from phasepanel.accounts.models import StudyRole
 from phasepanel.actions.reporting import ReportJob
-from phasepanel.analysis import monitoring
 from phasepanel.analysis.next_step import expected_precision
+from phasepanel.analysis.overview import overview
+from phasepanel.analysis.participants import participant_rows
+from phasepanel.analysis.recruitment import recruitment
+from phasepanel.analysis.scope import Scope
+from phasepanel.db.paging import page_of
 from phasepanel.exports.service import FORMATS, TABLES
 from phasepanel.items.service import pictures_key, unconfirmed
 from phasepanel.jobs.service import latest_job
-from phasepanel.reports.overview import overview
-from phasepanel.reports.stored import PAGE, report_file
+from phasepanel.reports.stored import PAGE, Freshness, freshness, report_to_hand_out
 from phasepanel.studies.models import Cohort
 from phasepanel.studies.service import NEXT_STATUSES
 from phasepanel.survey.pool import load_pool
@@ -30,20 +33,23 @@ router = APIRouter(prefix="/admin/studies/{slug}")
 _REPORT_POLICY = (
     "sandbox; default-src 'none'; img-src data:; style-src 'unsafe-inline'; frame-ancestors 'self'"
 )
+_BEHIND = b'<p class="notice warn">This report is out of date: it lacks the latest answers.</p>'
 
 
 @router.get("")
 def home(request: Request, access: Viewer, cohort: Cohort = Cohort.LIVE) -> Response:
     study = access.study
     with access.store.read() as session:
+        scope = Scope.of(session, study, cohort)
+        people = participant_rows(scope)
         return study_page(
             request,
             session,
             access,
             "overview",
             cohort=cohort,
-            recruitment=monitoring.recruitment(session, study=study, cohort=cohort),
-            overview=overview(session, study=study, cohort=cohort),
+            recruitment=recruitment(scope, people),
+            overview=overview(scope, people),
             link=studies.get_link(access, request)["link"],
             next_statuses=NEXT_STATUSES[study.status],
         )
@@ -85,16 +91,16 @@ def participants(
 ) -> Response:
     study = access.study
     with access.store.read() as session:
+        scope = Scope.of(session, study, cohort)
+        people = participant_rows(scope)
         return study_page(
             request,
             session,
             access,
             "participants",
             cohort=cohort,
-            recruitment=monitoring.recruitment(session, study=study, cohort=cohort),
-            participants=monitoring.participants(
-                session, study=study, cohort=cohort, window=window
-            ),
+            recruitment=recruitment(scope, people),
+            participants=page_of(people[::-1], window),
         )
 
 
@@ -111,9 +117,7 @@ def results_page(request: Request, access: Viewer, cohort: Cohort = Cohort.LIVE)
             job=latest_job(
                 session, ReportJob, study_id=study.id, where=lambda job: job.cohort == cohort
             ),
-            has_report=report_file(
-                access.store.media_dir, study_id=study.id, cohort=cohort
-            ).exists(),
+            freshness=freshness(Scope.of(session, study, cohort), access.store.media_dir),
             tables=TABLES,
             formats=FORMATS,
         )
@@ -121,9 +125,14 @@ def results_page(request: Request, access: Viewer, cohort: Cohort = Cohort.LIVE)
 
 @router.get("/report")
 def report(access: Viewer, cohort: Cohort = Cohort.LIVE) -> Response:
-    path = report_file(access.store.media_dir, study_id=access.study.id, cohort=cohort)
+    with access.store.read() as session:
+        scope = Scope.of(session, access.study, cohort)
+        path, state = report_to_hand_out(scope, access.store.media_dir)
     with ZipFile(stored_file(path).path) as packed:
-        return HTMLResponse(packed.read(PAGE), headers={"Content-Security-Policy": _REPORT_POLICY})
+        page = packed.read(PAGE)
+    if state == Freshness.BEHIND:
+        page = page.replace(b"<body>", b"<body>" + _BEHIND, 1)
+    return HTMLResponse(page, headers={"Content-Security-Policy": _REPORT_POLICY})
 
 
 @router.get("/team")

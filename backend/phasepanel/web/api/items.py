@@ -7,6 +7,7 @@ from fastapi.responses import FileResponse
 
 from phasepanel.actions import items
 from phasepanel.analysis import explorer
+from phasepanel.analysis.items import ItemRow
 from phasepanel.analysis.run_list import run_of
 from phasepanel.db.paging import Page
 from phasepanel.errors import NotFoundError
@@ -28,23 +29,24 @@ class Correction(Reason):
 
 
 @router.get("/items")
-def list_items(access: Viewer, filters: Filtered, window: Paged) -> Page[explorer.ItemRow]:
-    """`disagreement` keeps items where `readers` or `models` differ from the annotation, where
-    they differ `between` them, or where `both` agree against it."""
+def list_items(access: Viewer, filters: Filtered, window: Paged) -> Page[ItemRow]:
+    """The study's items. `disagreement` keeps those where `readers` or `models` are wrong, where
+    answers differ `between` them, or where `both` chose the same wrong phase. Only answers that
+    are analysed count."""
     with access.store.read() as session:
         return explorer.find_items(session, study=access.study, filters=filters, window=window)
 
 
 @router.get("/review")
 def list_worst_stills(access: Viewer, window: Paged) -> Page[review.Rating]:
-    """The most blurred, dark or flat first."""
+    """The items' stills, with the most blurred, dark or flat first."""
     with access.store.read() as session:
         return review.worst_first(session, study=access.study, window=window)
 
 
 @router.get("/items/{item_id}")
 def get_item(item_id: str, access: Viewer, cohort: Cohort = Cohort.LIVE) -> explorer.ItemDetail:
-    """With each reader's answer and each model's probabilities."""
+    """One item, with each reader's answer and each model's probabilities."""
     with access.store.read() as session:
         item = review.get_item(session, study=access.study, public_id=item_id)
         return explorer.item_detail(

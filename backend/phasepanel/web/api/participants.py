@@ -1,8 +1,12 @@
+"""Following recruitment, and excluding participants."""
+
 from fastapi import APIRouter
 
 from phasepanel.actions.participants import exclude_participant, include_participant
-from phasepanel.analysis import monitoring
-from phasepanel.db.paging import Page
+from phasepanel.analysis.participants import ParticipantRow, participant_rows
+from phasepanel.analysis.recruitment import Recruitment, recruitment
+from phasepanel.analysis.scope import Scope
+from phasepanel.db.paging import Page, page_of
 from phasepanel.studies.models import Cohort
 from phasepanel.web.access import Editor, Paged, Viewer
 from phasepanel.web.api.shapes import Reason
@@ -11,18 +15,20 @@ router = APIRouter(prefix="/studies/{slug}", tags=["Participants"])
 
 
 @router.get("/recruitment")
-def get_recruitment(access: Viewer, cohort: Cohort = Cohort.LIVE) -> monitoring.Recruitment:
-    """By group, where the unfinished stand, seats left and technical failures."""
+def get_recruitment(access: Viewer, cohort: Cohort = Cohort.LIVE) -> Recruitment:
+    """Participants by group, where the unfinished stand, seats left and technical failures."""
     with access.store.read() as session:
-        return monitoring.recruitment(session, study=access.study, cohort=cohort)
+        scope = Scope.of(session, access.study, cohort)
+        return recruitment(scope, participant_rows(scope))
 
 
 @router.get("/participants")
 def list_participants(
     access: Viewer, window: Paged, cohort: Cohort = Cohort.LIVE
-) -> Page[monitoring.ParticipantRow]:
+) -> Page[ParticipantRow]:
+    """The cohort's participants, newest first, each with their standing in the analysis."""
     with access.store.read() as session:
-        return monitoring.participants(session, study=access.study, cohort=cohort, window=window)
+        return page_of(participant_rows(Scope.of(session, access.study, cohort))[::-1], window)
 
 
 @router.put("/participants/{participant_id}/exclusion", status_code=204)

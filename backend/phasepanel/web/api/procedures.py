@@ -8,7 +8,7 @@ from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, Field
 
 from phasepanel.actions import import_jobs, pictures, preparing, procedures, studies
-from phasepanel.analysis import monitoring
+from phasepanel.analysis.procedures import ProcedureRow, procedure_page
 from phasepanel.db.paging import Page
 from phasepanel.errors import NotFoundError
 from phasepanel.items.chart import timeline_svg
@@ -75,9 +75,9 @@ def prepare(given: Preparation, access: Editor) -> list[JobRow]:
 
 
 @router.get("/procedures")
-def list_procedures(access: Viewer, window: Paged) -> Page[monitoring.ProcedureRow]:
+def list_procedures(access: Viewer, window: Paged) -> Page[ProcedureRow]:
     with access.store.read() as session:
-        return monitoring.procedures(session, study=access.study, window=window)
+        return procedure_page(session, study=access.study, window=window)
 
 
 @router.delete("/procedures/{name}", status_code=204)

@@ -9,10 +9,12 @@ from fastapi.responses import FileResponse, StreamingResponse
 
 from phasepanel.accounts.events import Downloaded
 from phasepanel.actions.reporting import request_report
+from phasepanel.analysis.overview import Overview, overview
+from phasepanel.analysis.participants import participant_rows
+from phasepanel.analysis.scope import Scope
 from phasepanel.exports.archive import write_archive
 from phasepanel.exports.service import FORMATS, export
-from phasepanel.reports.overview import Overview, overview
-from phasepanel.reports.stored import report_file
+from phasepanel.reports.stored import Freshness, report_to_hand_out
 from phasepanel.studies.models import Cohort
 from phasepanel.web.access import Access, Viewer
 from phasepanel.web.api.shapes import JobRow
@@ -27,8 +29,8 @@ _CHUNK_BYTES = 1 << 20
 def export_table(
     table: str, access: Viewer, format: str = "csv", cohort: Cohort = Cohort.LIVE
 ) -> Response:
-    """items, responses, predictions, participants, feedback or codebook, as csv, json, xlsx or
-    parquet."""
+    """One table, such as items, responses, predictions, participants, feedback or codebook, as
+    csv, json, xlsx or parquet."""
 
     def chunks() -> Iterator[bytes]:
         with access.store.read() as session:
@@ -60,7 +62,8 @@ def download_archive(
 def get_overview(access: Viewer, cohort: Cohort = Cohort.LIVE) -> Overview:
     """Accuracy by group and condition, beside the models' on the same items."""
     with access.store.read() as session:
-        return overview(session, study=access.study, cohort=cohort)
+        scope = Scope.of(session, access.study, cohort)
+        return overview(scope, participant_rows(scope))
 
 
 @router.post("/report", status_code=202)
@@ -71,11 +74,17 @@ def make_report(access: Viewer, cohort: Cohort = Cohort.LIVE) -> JobRow:
 
 @router.get("/report", response_class=FileResponse)
 def download_report(access: Viewer, cohort: Cohort = Cohort.LIVE) -> Response:
-    """The last one made, as a ZIP. A withdrawal, amendment or change of the study deletes it."""
-    response = stored_file(
-        report_file(access.store.media_dir, study_id=access.study.id, cohort=cohort)
-    )
-    response.headers.update(_audited(access, f"report-{cohort}.zip"))
+    """The last report that was made, as a ZIP file.
+
+    It is not found once the study has changed. If only further answers have come in, its file name
+    ends in `-without-latest-answers.zip`.
+    """
+    with access.store.read() as session:
+        scope = Scope.of(session, access.study, cohort)
+        path, state = report_to_hand_out(scope, access.store.media_dir)
+    mark = "-without-latest-answers" if state == Freshness.BEHIND else ""
+    response = stored_file(path)
+    response.headers.update(_audited(access, f"report-{cohort}{mark}.zip"))
     return response
 
 

@@ -7,7 +7,7 @@ from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
 from phasepanel.actions import runs
-from phasepanel.analysis.run_list import RunRow, run_of, run_rows
+from phasepanel.analysis.run_list import RunProgress, run_of, run_progress
 from phasepanel.db.paging import Page
 from phasepanel.runs.outdated import (
     outdated_runs,
@@ -30,9 +30,9 @@ class NewRuns(BaseModel):
 
 
 @router.get("")
-def list_runs(access: Viewer, window: Paged) -> Page[RunRow]:
+def list_runs(access: Viewer, window: Paged) -> Page[RunProgress]:
     with access.store.read() as session:
-        return run_rows(session, study=access.study, window=window)
+        return run_progress(session, study=access.study, window=window)
 
 
 @router.post("", status_code=202)

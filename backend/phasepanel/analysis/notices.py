@@ -1,16 +1,16 @@
-"""What a study's design and plan mean for its results."""
+"""What a reader of a study's results must be told about them."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from phasepanel.exports.runs import RunRow
-from phasepanel.exports.scope import Scope
+from phasepanel.analysis.runs import RunRow
+from phasepanel.analysis.scope import Scope
 from phasepanel.studies.models import Cohort, StudyStatus
 
 
 @dataclass(frozen=True, slots=True)
 class Notice:
-    """What a reader of any result must know: a word or two for figures, and a sentence."""
+    """One such warning: a word or two to stamp on figures, and the same as a sentence."""
 
     stamp: str
     text: str
@@ -49,10 +49,7 @@ def notices(scope: Scope, runs: Iterable[RunRow]) -> list[Notice]:
             f"response ({', '.join(changes)})."
         )
         found.append(Notice("Exploratory", text))
-    if outdated := [f"{run.model} ({run.run_id})" for run in runs if run.outdated]:
-        text = (
-            f"Recordings or labels have changed since these runs: {', '.join(outdated)}. "
-            "Train them again."
-        )
+    if outdated := [f"{run.title}: {r.sentence}" for run in runs if (r := run.outdated_reason)]:
+        text = f"These runs are outdated, so train or import them again. {' '.join(outdated)}"
         found.append(Notice("Outdated run", text))
     return found

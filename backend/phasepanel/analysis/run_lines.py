@@ -1,4 +1,4 @@
-"""A study's runs as lines of text, the same in a terminal and on a page."""
+"""A study's runs as lines of text, for a terminal."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from phasepanel.analysis.run_list import ItemScore, item_scores
+from phasepanel.analysis.scope import Scope
 from phasepanel.jobs.models import UNFINISHED, Job
 from phasepanel.runs.labels import run_labels
 from phasepanel.runs.models import Fold, Run
 from phasepanel.runs.outdated import Outdated, outdated_runs
-from phasepanel.runs.scores import item_scores, scores_by_run, summary_of
+from phasepanel.runs.scores import scores_by_run, summary_of
 from phasepanel.runs.service import list_runs
 from phasepanel.stats.summary import Summary
 from phasepanel.studies.models import Study
@@ -34,7 +36,8 @@ class RunLine:
 
 def run_lines(session: Session, *, study: Study) -> list[RunLine]:
     runs = list_runs(session, study=study)
-    scored, on_items = scores_by_run(session, runs=runs), item_scores(session, study_id=study.id)
+    scored = scores_by_run(session, runs=runs)
+    on_items = item_scores(Scope.of(session, study), [run.public_id for run in runs])
     labels, outdated = run_labels(session, study_id=study.id), outdated_runs(session, study=study)
     working = set(
         session.scalars(
@@ -45,7 +48,6 @@ def run_lines(session: Session, *, study: Study) -> list[RunLine]:
     )
     lines = []
     for run in runs:
-        right, answered = on_items.get(run.id, (0, 0))
         lines.append(
             RunLine(
                 run=run,
@@ -54,10 +56,17 @@ def run_lines(session: Session, *, study: Study) -> list[RunLine]:
                 outdated=outdated.get(run.id),
                 per_fold=percent(summary_of(scored[run.id].by_fold.values()), spread="se"),
                 per_video=percent(summary_of(scored[run.id].by_procedure.values())),
-                items=f"{right / answered:.1%} of {answered}" if answered else "",
+                items=_on_items(on_items.get(run.public_id)),
             )
         )
     return lines
+
+
+def _on_items(score: ItemScore | None) -> str:
+    if score is None:
+        return ""
+    abstained = f", {score.abstentions} without an answer" if score.abstentions else ""
+    return f"{score.accuracy:.1%} of {score.items}{abstained}"
 
 
 def _status(folds: Sequence[Fold], working: bool) -> str:

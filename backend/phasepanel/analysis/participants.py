@@ -1,0 +1,188 @@
+"""A cohort's participants, each with their group and their standing in the analysis."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from statistics import median
+
+from sqlalchemy import ColumnElement, Select, and_, func, or_, select
+
+from phasepanel.analysis.scope import Scope
+from phasepanel.analysis.standing import Exclusion, Progress, Standing, decide
+from phasepanel.items.models import Item, ItemStatus, Stimulus
+from phasepanel.procedures.models import Procedure
+from phasepanel.studies.models import Cohort
+from phasepanel.studies.prompts import PHASE
+from phasepanel.survey.models import (
+    Answer,
+    Assignment,
+    Outcome,
+    Participant,
+    ParticipantStatus,
+    Question,
+    Response,
+    Role,
+)
+
+# The group of those who skipped the question that forms the groups.
+NOT_STATED = "Not stated"
+
+
+@dataclass(frozen=True, slots=True)
+class ParticipantRow:
+    """A participant, as pages, the API, exports and the report all know them."""
+
+    id: str
+    cohort: Cohort
+    status: ParticipantStatus
+    standing: Standing
+    exclusion: Exclusion | None
+    # What a researcher wrote when excluding them.
+    excluded_reason: str | None
+    # Someone who withdrew has neither a group nor a procedure.
+    group: str | None
+    procedure: str | None
+    profile: dict[str, str]
+    # Their conditions, in the order in which they meet them.
+    conditions: list[str]
+    # These three count every question that they were given.
+    questions: int
+    answered: int
+    failures: int
+    # These two leave out practice and withdrawn items, and responses that came late.
+    counted_questions: int
+    counted_responses: int
+    protocol_hash: str
+    started_at: datetime
+    finished_at: datetime | None
+
+    def section_of(self, condition: str) -> int:
+        """1 if they meet this condition first, 2 if second."""
+        return self.conditions.index(condition) + 1
+
+
+def participant_rows(scope: Scope) -> list[ParticipantRow]:
+    """Everyone in the cohort, in the order in which they consented."""
+    rules = scope.definition.analysis.exclude
+    counts = _question_counts(scope)
+    medians_ms = _median_response_ms(scope) if rules.median_response_under_ms else {}
+    people = scope.session.execute(
+        select(
+            Participant.id,
+            Participant.public_id,
+            Participant.status,
+            Participant.profile,
+            Participant.excluded_reason,
+            Participant.arm,
+            Participant.protocol_hash,
+            Participant.started_at,
+            Participant.finished_at,
+            Procedure.name,
+        )
+        .outerjoin(Assignment, Assignment.participant_id == Participant.id)
+        .outerjoin(Procedure, Procedure.id == Assignment.procedure_id)
+        .where(scope.has_participant)
+        .order_by(Participant.id)
+    )
+    rows = []
+    for person in people:
+        questions, answered, failures, *counted = counts.get(person.id, (0, 0, 0))
+        progress = Progress(*counted)
+        standing, exclusion = decide(
+            rules,
+            status=person.status,
+            profile=person.profile,
+            researchers_reason=person.excluded_reason,
+            progress=progress,
+            median_response_ms=medians_ms.get(person.id),
+        )
+        withdrew = standing == Standing.WITHDRAWN
+        rows.append(
+            ParticipantRow(
+                id=person.public_id,
+                cohort=scope.cohort,
+                status=person.status,
+                standing=standing,
+                exclusion=exclusion,
+                excluded_reason=person.excluded_reason,
+                group=None if withdrew else scope.definition.group_of(person.profile) or NOT_STATED,
+                procedure=None if withdrew else person.name,
+                profile=person.profile,
+                conditions=person.arm,
+                questions=questions,
+                answered=answered,
+                failures=failures,
+                counted_questions=progress.questions,
+                counted_responses=progress.responses,
+                protocol_hash=person.protocol_hash,
+                started_at=person.started_at,
+                finished_at=person.finished_at,
+            )
+        )
+    return rows
+
+
+def count_standings(people: Iterable[ParticipantRow]) -> dict[Standing, int]:
+    """How many of these people have each standing. Every standing is listed."""
+    counts = Counter(person.standing for person in people)
+    return {standing: counts[standing] for standing in Standing}
+
+
+def group_names(scope: Scope, people: Iterable[ParticipantRow]) -> list[str]:
+    """The plan's groups, followed by "Not stated" if one of these people is in none of them."""
+    planned = scope.definition.analysis.group_names(scope.definition.profile)
+    return list(dict.fromkeys([*planned, *(person.group for person in people if person.group)]))
+
+
+def _question_counts(scope: Scope) -> dict[int, tuple[int, ...]]:
+    """For each participant's key: all questions, responses and failures, then their `Progress`."""
+    phases = scope.definition.phase_names
+    failed = Response.outcome == Outcome.FAILED
+    obsolete = or_(
+        Item.phase.not_in(phases),
+        Answer.value.not_in(phases),
+        Question.condition.not_in([condition.name for condition in scope.definition.conditions]),
+    )
+    counts = _counts_towards_standing()
+    query = (
+        _questions(scope)
+        .outerjoin(Answer, and_(Answer.question_id == Question.id, Answer.prompt == PHASE))
+        .add_columns(
+            func.count(),
+            func.count(Response.question_id),
+            func.count().filter(failed),
+            func.count().filter(counts),
+            func.count().filter(counts, Question.role == Role.MAIN),
+            func.count().filter(counts, ~Response.late),
+            func.count().filter(failed, counts),
+            func.count().filter(counts, obsolete),
+        )
+    )
+    rows = scope.session.execute(query.group_by(Participant.id))
+    return {person: tuple(numbers) for person, *numbers in rows}
+
+
+def _median_response_ms(scope: Scope) -> dict[int, float]:
+    timed = _questions(scope).add_columns(Response.response_ms).where(_counts_towards_standing())
+    timed = timed.where(Response.outcome != Outcome.FAILED, Response.response_ms.is_not(None))
+    times = defaultdict(list)
+    for person, response_ms in scope.session.execute(timed):
+        times[person].append(response_ms)
+    return {person: median(theirs) for person, theirs in times.items()}
+
+
+def _counts_towards_standing() -> ColumnElement[bool]:
+    return and_(Question.role != Role.PRACTICE, Item.status != ItemStatus.WITHDRAWN)
+
+
+def _questions(scope: Scope) -> Select[int]:
+    """The participant's key for each of the cohort's questions, with its item and response."""
+    return (
+        select(Participant.id)
+        .join(Question, Question.participant_id == Participant.id)
+        .join(Stimulus, Stimulus.id == Question.stimulus_id)
+        .join(Item, Item.id == Stimulus.item_id)
+        .outerjoin(Response, Response.question_id == Question.id)
+        .where(scope.has_participant)
+    )

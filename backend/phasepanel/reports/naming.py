@@ -1,0 +1,30 @@
+"""The names, colours and sentences that several sections of the report share."""
+
+from phasepanel.analysis.runs import RunRow
+from phasepanel.analysis.study_data import StudyData
+from phasepanel.reports.charts.style import GREY, colour
+from phasepanel.reports.content import Field, Row
+
+NO_READERS = "No participant is in the analysis yet."
+NO_RUN = "No model has a complete run. Train one with `phasepanel train`."
+NO_SECONDS = "No complete run has predictions of the study's phases for every second."
+ABSTENTIONS = "A model's abstention counts as wrong and is left out of spread."
+
+# The column that names a run. Its rows come from `run_names`.
+MODEL = Field("Model", "title")
+
+
+def run_names(run: RunRow) -> Row:
+    """The run's label, which is shown, and its model's short name, which the files add."""
+    return {"title": run.title, "model": run.model}
+
+
+def shown_as(data: StudyData) -> dict[str, str]:
+    """The name that figures give each condition."""
+    conditions = data.definition.conditions
+    return {c.name: f"{c.length_s} s snippets" if c.length_s else "Stills" for c in conditions}
+
+
+def colour_of(data: StudyData, group: str) -> str:
+    """A group has the same colour in every figure."""
+    return colour(data.groups.index(group)) if group in data.groups else GREY
