@@ -261,3 +261,22 @@ def test_a_short_procedure_keeps_its_items_for_practice(store):
     prepare_all(store, study, allow_exclusions=True)
     assert pool(store, study) == []
     assert files(store) == stored_files(store, short) != set()
+
+
+def test_an_item_that_a_new_cut_replaces_is_no_longer_confirmed(store):
+    """The left half is black for a while, so a mask on the right leaves no picture there."""
+    study = small_study(store)
+    dark = "drawbox=w=iw/2:t=fill:enable='between(t,200,250)'"
+    procedure = add_procedure(store, study, "op", filters=dark)
+    prepare_all(store, study)
+    with store.write() as session:
+        session.get_one(Draw, procedure.id).confirmed = True
+    change(store, study, procedure, masks=[[0, 0, 0.1, 0.1]])
+    prepare_all(store, study)
+    with store.read() as session:
+        assert session.get_one(Draw, procedure.id).confirmed
+    change(store, study, procedure, masks=[[0.5, 0, 0.5, 1]])
+    prepare_all(store, study)
+    with store.read() as session:
+        assert items(store, procedure, "unusable")
+        assert not session.get_one(Draw, procedure.id).confirmed

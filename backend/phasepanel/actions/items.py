@@ -16,7 +16,7 @@ from phasepanel.restrictions.kinds import RejectedSecond, WithdrawnItem
 
 
 class Redrawn(NamedTuple):
-    """The procedure is out of the pool until the job has cut the new item."""
+    """An item, its replacement, and the job that cuts that. Until then the procedure is out."""
 
     old: Item
     new: Item

@@ -84,7 +84,7 @@ def _crop(change: Change, procedure: Procedure, crop: Rect | None) -> None:
 def _mask(
     change: Change, procedure: Procedure | None, masks: Sequence[Rect], reason: str | None
 ) -> None:
-    """A procedure of None means all of them."""
+    """Put masks on record for one procedure, or with None for all, and audit it."""
     if not masks:
         return
     study, where = change.study, procedure.name if procedure else "all procedures"

@@ -32,7 +32,7 @@ class Training(NamedTuple):
 def train(
     caller: Caller, plan: Planner = plan_training, *, with_estimate: bool = False
 ) -> Training:
-    """With `with_estimate`, a long training starts with a job that measures how long it takes."""
+    """Queue the planned runs. `with_estimate` puts a job before a long one that times it."""
     media_dir = caller.store.media_dir
     with changing(caller, procedures=NO_PROCEDURE) as change:
         session, study = change.session, change.study
@@ -76,12 +76,12 @@ def cancel_run(caller: Caller, public_id: str) -> None:
 
 
 def retry_run(caller: Caller, public_id: str) -> None:
-    """Its unfinished folds go on from their last epoch."""
+    """Queue the run's unfinished folds again. They go on from their last epoch."""
     _change_jobs(caller, public_id, jobs.retry, events.RunRetried)
 
 
 def delete_run(caller: Caller, public_id: str) -> None:
-    """Delete it with its weights and predictions."""
+    """Delete a run with its weights and predictions."""
     with changing(caller, procedures=NO_PROCEDURE) as change:
         run = run_of(change.session, study=change.study, public_id=public_id)
         change.record(events.RunDeleted(run=run_label(change.session, run=run)))
@@ -94,7 +94,7 @@ def _change_jobs(
     change: Callable[..., object],
     event: type[events.RunCancelled | events.RunRetried],
 ) -> None:
-    """Without the study's lock, as in `actions.jobs`."""
+    """Cancel or retry a run's jobs. `actions.jobs` says why this takes no lock on the study."""
     with caller.store.write() as session:
         run = run_of(session, study=session.get_one(Study, caller.study_id), public_id=public_id)
         change(session, job_ids=service.run_job_ids(run))

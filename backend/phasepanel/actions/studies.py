@@ -30,7 +30,7 @@ from phasepanel.survey.service import release_outdated
 def create_study(
     store: Store, definition: Definition, *, researcher: Researcher | None = None
 ) -> Study:
-    """A draft, owned by the researcher who creates it."""
+    """Create a draft study, owned by the researcher who creates it."""
     with store.write() as session:
         if researcher and not members.may_create_studies(session, researcher=researcher):
             raise ForbiddenError("Only owners create studies. Ask one to invite you.")

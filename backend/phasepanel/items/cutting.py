@@ -19,7 +19,7 @@ _MOST_UNUSABLE = 20
 
 @dataclass(frozen=True, slots=True)
 class Order:
-    """What to cut for one procedure."""
+    """All that cutting needs to know of one procedure, as plain values that can be compared."""
 
     name: str
     timeline: Timeline

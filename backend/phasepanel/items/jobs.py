@@ -93,6 +93,7 @@ def _store(
     draw.ready = draw.shortfall is None and all(i.status != ItemStatus.WITHDRAWN for i in items)
 
     active = {Pick(i.second, i.phase): i for i in items if i.status == ItemStatus.ACTIVE}
+    draw.confirmed = bool(draw.confirmed) and set(outcome.drawn.picks) <= set(active)
     for pick in sorted({*active, *outcome.drawn.picks, *outcome.unusable, *outcome.redrawn}):
         item = active.get(pick) or Item(procedure_id=procedure_id, **pick._asdict())
         session.add(item)

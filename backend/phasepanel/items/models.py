@@ -12,7 +12,7 @@ from phasepanel.studies.prompts import PHASE
 
 
 class ItemStatus(StrEnum):
-    """Items are retired, never deleted: answers may lead to them, and redraws are reported."""
+    """Whether an item is in use. None is deleted: answers lead to it, and redraws are counted."""
 
     ACTIVE = auto()
     REDRAWN = auto()  # by a researcher

@@ -8,7 +8,7 @@ from phasepanel.procedures.models import Procedure
 
 
 def withdrawn_procedures() -> Select[int]:
-    """A query for their ids. One whose last item was withdrawn counts too."""
+    """A query for the ids of withdrawn procedures, and of those whose every item is withdrawn."""
     with_items = select(Item.procedure_id)
     withdrawn = with_items.where(Item.status == ItemStatus.WITHDRAWN)
     emptied = withdrawn.except_(with_items.where(Item.status == ItemStatus.ACTIVE))

@@ -55,7 +55,7 @@ def stored_file(path: Path) -> FileResponse:
 
 
 def attachment(name: str) -> dict[str, str]:
-    """The name is made of slugs and our own words, never of users' text."""
+    """The header for a download. Its name must be made of slugs and our words, not users' text."""
     return {"Content-Disposition": f'attachment; filename="{name}"'}
 
 

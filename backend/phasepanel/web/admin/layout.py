@@ -56,7 +56,7 @@ def study_page(
 
 
 def _failure_behind(session: Session, study: Study, step: Step) -> Job | None:
-    """A step that comes round again because its job failed must say why."""
+    """The failed job, if that is why the next step is one that was already taken."""
     kinds: dict[str, type[Payload]] = {"prepare": PrepareJob, "train": FoldJob}
     kind = kinds.get(step.key)
     if kind is None:
@@ -76,7 +76,7 @@ def _clock(seconds: float) -> str:
 
 
 def _time(moment: datetime) -> Markup:
-    """A script turns it into the reader's own time."""
+    """A time in UTC, which a script turns into the browser's own time zone."""
     return Markup('<time datetime="{}">{:%d %b %Y, %H:%M} UTC</time>').format(
         moment.isoformat(timespec="seconds"), moment
     )

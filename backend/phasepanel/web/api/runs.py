@@ -72,5 +72,5 @@ def retry_run(run_id: str, access: Editor) -> None:
 
 @router.delete("/{run_id}", status_code=204)
 def delete_run(run_id: str, access: Editor) -> None:
-    """With its weights and predictions."""
+    """Delete the run with its weights and predictions."""
     runs.delete_run(access.caller, run_id)
