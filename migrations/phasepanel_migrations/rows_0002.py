@@ -159,12 +159,8 @@ class _Study:
             self._restrict(person.public_id, "withdrawn_participant")
         elif person.excluded_reason is not None:
             self._restrict(person.public_id, "excluded_participant")
-        # Nobody noted whose a preview was, so all of them end. They filled in no profile.
-        asks_profile = any(question["required"] for question in self.definition["profile"])
-        could_be_one = (
-            person.cohort == "pilot" and person.status != "withdrawn" and not person.profile
-        )
-        if could_be_one and asks_profile:
+        # Nobody noted whose a preview was, so all of them end. Their only sign is an empty profile.
+        if person.cohort == "pilot" and person.status != "withdrawn" and not person.profile:
             link = self._add_link(cohort="pilot", revoked_at=datetime.now(UTC))
             self._update("participants", {"id": person.id}, preview_id=link)
 

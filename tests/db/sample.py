@@ -12,9 +12,10 @@ from phasepanel.actions.simulating import simulate
 from phasepanel.db.base import utcnow
 from phasepanel.db.tables import all_tables
 from phasepanel.exports.service import TABLES, export
-from phasepanel.items.models import Item, Stimulus
+from phasepanel.items.models import Draw, Item, Stimulus
 from phasepanel.items.service import PrepareJob
 from phasepanel.jobs.service import enqueue
+from phasepanel.procedures.models import Procedure
 from phasepanel.runs.models import Prediction, Run
 from phasepanel.studies.models import Cohort
 from phasepanel.studies.service import get_study, lock_study
@@ -36,8 +37,10 @@ def fill(store, *, procedures=4, readers=2):
     )
     folder = f"studies/{study.id}"
     with store.write() as session:
-        for stimulus in session.scalars(select(Stimulus)):
-            stimulus.path = f"{folder}/stimuli/key/{stimulus.id}.jpg"
+        ours = select(Stimulus).join(Item).join(Procedure).filter_by(study_id=study.id)
+        for stimulus in session.scalars(ours):
+            cut = session.get_one(Draw, stimulus.item.procedure_id).folder
+            stimulus.path = f"{folder}/stimuli/{cut}/{stimulus.id}.jpg"
             put(store, stimulus.path)
         run = Run(study_id=study.id, model="synthetic", recipe="external", fraction=1.0)
         run.settings, run.completed_at, run.key = {}, utcnow(), "synthetic"

@@ -12,6 +12,7 @@ from phasepanel.jobs.models import Queue, Worker
 from phasepanel.jobs.presence import showing_presence
 from phasepanel.operations import doctor
 from phasepanel.procedures.models import RecordingPart
+from phasepanel.restrictions.copies import FILE
 from phasepanel.studies.models import Study
 from phasepanel.survey.downtime import note_serving
 from phasepanel.web.app import create_app
@@ -64,6 +65,13 @@ def test_an_open_study_needs_a_recent_backup(well):
     assert "3 days old" in found(well)["Backups"]
     assert found(with_settings(well, backup_every_hours=0)) == {}
     back_up_if_due(well)
+    assert found(well) == {}
+
+
+def test_a_damaged_copy_of_the_record_of_restrictions(well):
+    (well.media_dir / FILE).write_text("not an entry")
+    assert f"{well.media_dir / FILE} is damaged in line 1" in found(well)["Restrictions"]
+    (well.media_dir / FILE).unlink()
     assert found(well) == {}
 
 

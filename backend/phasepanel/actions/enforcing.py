@@ -80,9 +80,12 @@ def enforce_on_pictures(session: Session, *, study: Study, procedures: Sequence[
 
 
 def remove_procedures(session: Session, *, study: Study) -> None:
-    """Delete those that are on record as removed, with the participants who met them."""
+    """Delete those that are on record as removed, with the participants who met them.
+
+    A restore can bring back live answers on one. It then stays, and counts as withdrawn.
+    """
     if removed := set(session.scalars(subjects(study.key, kinds.RemovedProcedure))):
-        names = select(Procedure.id, Procedure.name).where(Procedure.study_id == study.id)
+        names = select(Procedure.id, Procedure.name).filter_by(study_id=study.id, shown=False)
         for procedure_id, name in session.execute(names).all():
             if study.key_of(name) in removed:
                 session.execute(delete(Participant).where(has_met(procedure_id)))

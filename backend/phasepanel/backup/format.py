@@ -29,10 +29,13 @@ def _in_a_subfolder(path: str) -> str:
 
 
 class Manifest(BaseModel, frozen=True):
+    """Says when and where a backup was taken, and lists its media files."""
+
     format: Literal[1] = 1
+    # The random name that ties the installation's database to its media folder.
     mark: str
     taken_at: AwareDatetime
-    # By path in the media folder: the name of the shared file, or None if it is in this one.
+    # For each path in the media folder, the shared file that holds it, or None if this ZIP does.
     files: dict[
         Annotated[str, AfterValidator(_in_a_subfolder)],
         Annotated[str, StringConstraints(pattern=r"^\w+\.zip$")] | None,
@@ -41,7 +44,7 @@ class Manifest(BaseModel, frozen=True):
 
 @contextmanager
 def new_zip(path: Path) -> Iterator[ZipFile]:
-    """Only its owner may read it, and it appears whole or not at all."""
+    """A ZIP file to write, which only its owner may read, and which appears whole or not at all."""
     with written_aside(path) as aside:
         aside.touch(mode=0o600)
         with ZipFile(aside, "w", strict_timestamps=False) as archive:

@@ -4,9 +4,8 @@ The backup is unpacked, checked and corrected in a scratch folder. Then one tran
 place, so a restore that fails has changed no row.
 """
 
-import shutil
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -16,17 +15,11 @@ from sqlalchemy import delete, func, select, update
 from sqlalchemy.exc import DataError, OperationalError
 from sqlalchemy.orm import Session
 
-from phasepanel.accounts.models import Invitation, Token, TokenKind
-from phasepanel.backup.format import DATABASE, extract, opened, read_manifest, unpack
-from phasepanel.backup.reapplying import reapply
-from phasepanel.backup.writing import (
-    UPLOADED_RECORDINGS,
-    media_files,
-    scratch_folder,
-    store_in,
-    study_folders,
-    write_backup,
-)
+from phasepanel.backup import media, reapplying, ways_in
+from phasepanel.backup.format import read_manifest, unpack
+from phasepanel.backup.gathering import gather
+from phasepanel.backup.staging import staging
+from phasepanel.backup.writing import media_files, write_backup
 from phasepanel.db.backup_names import BEFORE_RESTORE_NAME
 from phasepanel.db.base import utcnow
 from phasepanel.db.models import Installation
@@ -34,12 +27,10 @@ from phasepanel.db.schema import MARK_FILE, open_store
 from phasepanel.db.store import Store
 from phasepanel.db.tables import hold_back_writers, replace_rows
 from phasepanel.errors import UserError
-from phasepanel.items.folders import stimulus_paths
 from phasepanel.jobs.models import Job, JobStatus, Worker
-from phasepanel.reports.stored import delete_reports
-from phasepanel.restrictions.copies import Entry, complete_copies, read_copy, stored_entries
+from phasepanel.restrictions.copies import Entry, complete_copies
+from phasepanel.restrictions.models import Restriction
 from phasepanel.settings import Settings
-from phasepanel.studies.folders import study_folder
 from phasepanel.studies.models import Study, StudyStatus
 from phasepanel.studies.service import list_studies, set_status
 
@@ -48,10 +39,25 @@ _LOCK_TRIES = 100
 
 @dataclass(frozen=True, slots=True)
 class Restored:
+    """What a restore did, for the command to tell."""
+
     taken_at: datetime
+    # The restrictions and liftings that the backup lacked.
+    added: list[Entry]
+    # The date of the newest restriction that was found, if any is newer than the backup.
+    newest_restriction_at: datetime | None
+    # The media folder was not the one that the backup was taken from.
+    is_elsewhere: bool
+    # A sentence on each copy of the record that could not be read whole.
+    damage: list[str]
+    # The slugs of the studies that were left out because they had been deleted.
+    left_out: list[str]
+    # The slugs of the studies whose replaced link gave way to one that nobody has yet.
+    new_links: list[str]
+    # The names of the researchers who are left without a password.
+    voided_passwords: list[str]
     # Studies that were taking answers, with the status that they have now.
     stopped: dict[str, StudyStatus]
-    added: list[Entry]
     missing_stimuli: int
     # A backup of what was replaced.
     replaced: Path | None
@@ -59,54 +65,63 @@ class Restored:
     set_aside: Path | None
 
 
-def restore(settings: Settings, *, backup: Path, replace: bool = False) -> Restored:
-    manifest = read_manifest(backup)
-    settings.media_dir.mkdir(mode=0o750, parents=True, exist_ok=True)
-    with scratch_folder(settings.media_dir) as scratch:
-        with opened(backup) as archive:
-            extract(archive, DATABASE, scratch / DATABASE)
-        (scratch / MARK_FILE).write_text(manifest.mark)
-        unpack(backup, files=manifest.files, into=scratch)
-        with store_in(scratch) as staged, _taking_over(settings, manifest.mark) as (store, session):
-            replaced = _back_up_present(store, session, allowed=replace)
-            before = _studies(session)
-            folders = (store.media_dir, settings.backups, backup.parent)
-            record = [*stored_entries(session), *(e for each in folders for e in read_copy(each))]
-            with staged.write() as correcting:
-                added = reapply(correcting, record)
-                stopped = _stop_studies(correcting)
-                _reset_processes(correcting, session)
-            with staged.read() as source:
-                replace_rows(source=source.connection(), target=session.connection())
-                names = media_files(source, scratch)
-            # Participants' idle time does not run on from the backup until now.
-            session.execute(update(Installation).values(served_at=manifest.taken_at))
-            found = _move_in(names, scratch, store.media_dir)
-            after = _studies(session)
-            for study_id, _ in after:
-                delete_reports(session, study_id=study_id)
+def restore(
+    settings: Settings, *, backup: Path, replace: bool = False, undelete: Collection[str] = ()
+) -> Restored:
+    """Every restriction that can be found holds afterwards, but for the deletion of `undelete`."""
+    manifest, gathered = read_manifest(backup), gather(settings, backup=backup)
+    is_elsewhere = not _has_mark(settings.media_dir, manifest.mark)
+    with staging(backup, within=settings.media_dir) as staged:
+        with staged.read() as copy:
+            reapplying.require_studies(copy, undelete)
+        unpack(backup, files=manifest.files, into=staged.media_dir)
+        with _taking_over(settings, manifest.mark) as (store, present):
+            before = _studies(present)
+            times = [*gathered.times, *present.scalars(select(Restriction.at))]
+            if not replace:
+                _require_no_studies(present)
+            with staged.write() as copy:
+                added = reapplying.complete_record(
+                    copy, present=present, gathered=gathered, taken_at=manifest.taken_at
+                )
+                reapplying.undelete_studies(copy, undelete)
+                ways_in.end_sign_ins(copy)
+                voided = ways_in.settle_passwords(copy, present=present)
+                new_links = ways_in.keep_present_links(copy, present=present)
+                left_out = reapplying.enforce_record(copy, added=added)
+                stopped = _stop_studies(copy)
+                _requeue_jobs(copy, present=present)
+            replaced = _back_up_present(store) if before else None
+            names = _replace_rows(present, staged=staged, taken_at=manifest.taken_at)
+            missing = media.move_in(names, source=staged.media_dir, media_dir=store.media_dir)
+            gone = [study_id for study_id, _ in before - _studies(present)]
     complete_copies(store)
     set_aside = None
     if replaced:
-        set_aside = _set_recordings_aside(store, replaced, [each for each, _ in before - after])
-        _delete_leftovers(store, replaced, kept=names)
+        set_aside = media.set_recordings_aside(store, replaced=replaced, study_ids=gone)
+        media.delete_leftovers(store, replaced=replaced, kept=names)
+    media.delete_folders(store, study_ids=[study.id for study in left_out])
     store.engine.dispose()
-    return Restored(manifest.taken_at, stopped, added, len(names) - found, replaced, set_aside)
+    deleted = [study.slug for study in left_out]
+    return Restored(
+        taken_at=manifest.taken_at,
+        added=added,
+        newest_restriction_at=max((at for at in times if at > manifest.taken_at), default=None),
+        is_elsewhere=is_elsewhere,
+        damage=gathered.damage,
+        left_out=deleted,
+        new_links=[slug for slug in new_links if slug not in deleted],
+        voided_passwords=voided,
+        stopped=stopped,
+        missing_stimuli=missing,
+        replaced=replaced,
+        set_aside=set_aside,
+    )
 
 
-def restore_files(store: Store, *, backup: Path) -> int:
-    """Put back the files that the media folder has lost, and leave the database as it is."""
-    with store.read() as session:
-        stimuli, folders = stimulus_paths(session), tuple(f"{f}/" for f in study_folders(session))
-    lost = {
-        name: shared
-        for name, shared in read_manifest(backup).files.items()
-        # A stimulus that is no longer named was withdrawn, or lacks a mask.
-        if name in stimuli or (name.startswith(folders) and "/stimuli/" not in name)
-        if not (store.media_dir / name).exists()
-    }
-    unpack(backup, files=lost, into=store.media_dir)
-    return len(lost)
+def _has_mark(media_dir: Path, mark: str) -> bool:
+    mark_file = media_dir / MARK_FILE
+    return mark_file.exists() and mark_file.read_text().strip() == mark
 
 
 @contextmanager
@@ -127,73 +142,53 @@ def _taking_over(settings: Settings, mark: str) -> Iterator[tuple[Store, Session
     raise UserError("The database stayed too busy. Stop the server, and restore again.")
 
 
-def _back_up_present(store: Store, session: Session, *, allowed: bool) -> Path | None:
-    slugs = session.scalars(select(Study.slug).order_by(Study.slug)).all()
-    if not slugs:
-        return None
-    if not allowed:
+def _require_no_studies(present: Session) -> None:
+    if slugs := [study.slug for study in list_studies(present)]:
         raise UserError(
             f"This installation has studies already: {', '.join(slugs)}. With --replace they are "
             "backed up and then replaced. Or restore into a new media folder and database."
         )
+
+
+def _back_up_present(store: Store) -> Path:
     out = store.settings.backups / utcnow().strftime(BEFORE_RESTORE_NAME)
     write_backup(store, out=out, share_files=True)
     return out
 
 
-def _stop_studies(session: Session) -> dict[str, StudyStatus]:
+def _stop_studies(copy: Session) -> dict[str, StudyStatus]:
     halted = {StudyStatus.OPEN: StudyStatus.PAUSED, StudyStatus.PILOT: StudyStatus.DRAFT}
-    studies = session.scalars(select(Study).where(Study.status.in_(halted))).all()
+    studies = copy.scalars(select(Study).where(Study.status.in_(halted))).all()
     for study in studies:
         set_status(study=study, status=halted[study.status])
     return {study.slug: study.status for study in studies}
 
 
-def _reset_processes(session: Session, present: Session) -> None:
-    """Forget sessions, links that may have been used since, and who was doing which job."""
-    session.execute(delete(Token).where(Token.kind != TokenKind.API))
-    session.execute(delete(Invitation))
-    session.execute(delete(Worker))
+def _requeue_jobs(copy: Session, *, present: Session) -> None:
+    """Forget which worker was doing which job, so that each unfinished one starts again."""
+    copy.execute(delete(Worker))
     # No attempt that still runs here may pass for the current one of a restored job.
     highest = present.scalar(select(func.max(Job.attempt))) or 0
-    session.execute(
+    copy.execute(
         update(Job)
         .where(Job.status.in_((JobStatus.QUEUED, JobStatus.RUNNING)))
         .values(status=JobStatus.QUEUED, sent_at=None, attempt=Job.attempt + highest)
     )
 
 
-def _move_in(names: Collection[str], scratch: Path, media_dir: Path) -> int:
-    """How many of these files the media folder has afterwards."""
-    for name in names:
-        (media_dir / name).parent.mkdir(parents=True, exist_ok=True)
-        with suppress(FileNotFoundError):
-            shutil.move(scratch / name, media_dir / name)
-    return sum((media_dir / name).exists() for name in names)
+def _replace_rows(present: Session, *, staged: Store, taken_at: datetime) -> set[str]:
+    """Returns the paths of the media files that belong to the new rows."""
+    with staged.read() as copy:
+        replace_rows(source=copy.connection(), target=present.connection())
+        names = media_files(copy, staged.media_dir)
+    present.expunge_all()
+    # Participants' idle time does not run on from the backup until now.
+    present.execute(update(Installation).values(served_at=taken_at))
+    for study in list_studies(present):
+        media.delete_stale_files(present, study_id=study.id)
+    return names
 
 
-def _studies(session: Session) -> set[tuple[int, datetime]]:
-    """Another installation's backup may give the same id to another study."""
-    return {(study.id, study.created_at) for study in list_studies(session)}
-
-
-def _set_recordings_aside(store: Store, replaced: Path, study_ids: Collection[int]) -> Path | None:
-    """No backup holds them, and a later study with the same id must not inherit them."""
-    aside = store.media_dir / replaced.stem
-    for study_id in study_ids:
-        uploaded = study_folder(store.media_dir, study_id) / UPLOADED_RECORDINGS
-        if uploaded.exists():
-            target = study_folder(aside, study_id) / UPLOADED_RECORDINGS
-            target.parent.mkdir(parents=True)
-            uploaded.rename(target)
-    return aside if aside.exists() else None
-
-
-def _delete_leftovers(store: Store, replaced: Path, *, kept: Collection[str]) -> None:
-    """Patient video that no row names could never be deleted. The backup `replaced` has it."""
-    for name in read_manifest(replaced).files.keys() - set(kept):
-        (store.media_dir / name).unlink(missing_ok=True)
-    with store.read() as session:
-        present = {store.media_dir / folder for folder in study_folders(session)}
-    for folder in set(store.media_dir.glob("studies/*")) - present:
-        shutil.rmtree(folder, ignore_errors=True)
+def _studies(session: Session) -> set[tuple[int, str]]:
+    """Each study's id and key. Another installation's backup may give that id to another study."""
+    return {(study.id, study.key) for study in list_studies(session)}

@@ -15,7 +15,6 @@ from phasepanel.db.base import utcnow
 from phasepanel.db.models import Installation
 from phasepanel.db.store import Store
 from phasepanel.errors import UserError
-from phasepanel.restrictions.copies import complete_copies
 from phasepanel.studies.models import Study
 
 _DAY = timedelta(days=1)
@@ -35,7 +34,6 @@ def back_up_if_due(store: Store, *, now: datetime | None = None) -> Path | None:
     if is_empty and (not earlier or read_manifest(earlier[max(earlier)]).mark != mark):
         return None
     settings.backups.mkdir(mode=0o750, parents=True, exist_ok=True)
-    complete_copies(store)
     out = settings.backups / now.strftime(SCHEDULED_NAME)
     write_backup(store, out=out, share_files=True)
     keep = settings.backup_keep_days * _DAY
@@ -46,7 +44,7 @@ def back_up_if_due(store: Store, *, now: datetime | None = None) -> Path | None:
 
 
 def to_keep(times: Collection[datetime], *, now: datetime, keep: timedelta) -> set[datetime]:
-    """All of the last 24 hours, and before that each day's first."""
+    """The times of the backups that stay: all of the last 24 hours, then each day's first."""
     first_of_day = {at.date(): at for at in sorted(times, reverse=True)}.values()
     return {at for at in times if now - at < _DAY or (at in first_of_day and now - at < keep)}
 

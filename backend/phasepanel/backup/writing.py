@@ -29,6 +29,7 @@ from phasepanel.db.tables import replace_rows
 from phasepanel.errors import UserError
 from phasepanel.hashing import digest
 from phasepanel.items.folders import stimulus_paths
+from phasepanel.restrictions.copies import complete_copies
 from phasepanel.settings import Settings
 from phasepanel.studies.folders import study_folder
 from phasepanel.studies.models import Study
@@ -55,9 +56,13 @@ class Backup(NamedTuple):
 
 
 def write_backup(store: Store, *, out: Path, share_files: bool = False) -> Backup:
-    """The rows are those of one instant. Files follow, and never change under one name."""
+    """Write the rows of one instant, and then their files, which never change under one name.
+
+    With `share_files`, each file is stored once for all backups in the folder of `out`.
+    """
     if out.is_dir():
         raise UserError(f"{out} is a folder. Name the file, such as {out / 'phasepanel.zip'}.")
+    complete_copies(store)
     with new_zip(out) as archive, scratch_folder(out.parent) as scratch:
         mark, taken_at, names = _add_database(store, archive, scratch)
         files: dict[str, str | None] = {}
@@ -89,7 +94,7 @@ def study_folders(session: Session) -> list[str]:
 
 @contextmanager
 def scratch_folder(parent: Path) -> Iterator[Path]:
-    """Beside the data it copies: the system's temporary folder may be small, or less private."""
+    """A temporary folder in `parent`, since the system's own may be small, or less private."""
     with TemporaryDirectory(prefix=SCRATCH_PREFIX, dir=parent) as folder:
         yield Path(folder)
 
@@ -118,7 +123,7 @@ def _add_database(store: Store, archive: ZipFile, scratch: Path) -> tuple[str, d
 
 
 def _files_under(media_dir: Path, folder: str) -> Iterator[str]:
-    """Hidden files are checkpoints, or still being written."""
+    """The files to back up in a study's folder. Hidden ones are checkpoints, or unfinished."""
     left_out = {Path(folder, name) for name in _NOT_WALKED}
     for parent, folders, names in os.walk(media_dir / folder):
         within = Path(parent).relative_to(media_dir)
@@ -127,6 +132,7 @@ def _files_under(media_dir: Path, folder: str) -> Iterator[str]:
 
 
 def _share(source: Path, name: str, folder: Path) -> str:
+    """Store the file in the folder of shared files, unless it is there. Returns its name there."""
     status = source.stat()
     shared = folder / f"{digest(name, status.st_size, status.st_mtime_ns)}.zip"
     if not shared.exists():

@@ -35,36 +35,28 @@ def restore(
     files: Annotated[
         bool, typer.Option("--files", help="Only put back lost files; keep the database as it is.")
     ] = False,
+    undelete: Annotated[
+        list[str] | None,
+        typer.Option(metavar="SLUG", help="Bring back this deleted study. May be repeated."),
+    ] = None,
 ) -> None:
-    """Restore a backup into this installation, on SQLite or PostgreSQL."""
+    """Restore a backup into this installation. What was hidden or revoked since stays so."""
     from phasepanel.accounts.events import BackupRestored
-    from phasepanel.backup import restore as restoring
-    from phasepanel.db.base import utcnow
-    from phasepanel.operations.doctor import in_words
+    from phasepanel.backup.lost_files import restore_files
+    from phasepanel.backup.restore import restore as restore_all
+    from phasepanel.cli.restoring import after_putting_back, after_restoring
     from phasepanel.settings import Settings
 
-    if files and replace:
-        raise UserError("--files and --replace exclude each other. Give one of them.")
+    if files and (replace or undelete):
+        other = "--replace" if replace else "--undelete"
+        raise UserError(f"--files and {other} exclude each other. Give one of them.")
     if files:
-        say(f"Put back {restoring.restore_files(store(), backup=file)} files.")
+        lines = after_putting_back(restore_files(store(), backup=file))
     else:
-        done = restoring.restore(Settings(), backup=file, replace=replace)
-        say(
-            f"Restored the backup of {done.taken_at:%Y-%m-%d %H:%M} UTC. The "
-            f"{in_words(utcnow() - done.taken_at)} since then are missing: answers, and any "
-            "change such as a closing, a new link or password, a crop, or a removed procedure or "
-            "researcher."
-        )
-        say(f"Restrictions that were made since, and hold again: {len(done.added)}.")
-        if done.missing_stimuli:
-            say(f"It lacked {done.missing_stimuli} stimuli. `phasepanel prepare` cuts them again.")
-        if done.replaced:
-            say(f"What was here before is kept in {done.replaced}.")
-        if done.set_aside:
-            say(f"Recordings uploaded to studies that are now gone lie in {done.set_aside}.")
-        for slug, status in done.stopped.items():
-            again = f"phasepanel study {'open' if status == 'paused' else 'pilot'} {slug}"
-            say(f"{slug} is now {status}. Redo such changes, then run `{again}`.")
+        done = restore_all(Settings(), backup=file, replace=replace, undelete=undelete or ())
+        lines = after_restoring(done, backup=file)
+    for line in lines:
+        say(line)
     record(BackupRestored(name=file.name))
 
 

@@ -24,7 +24,13 @@ from phasepanel.items.service import (
 from phasepanel.jobs.models import Job
 from phasepanel.procedures.models import Procedure
 from phasepanel.procedures.service import recording_of, timeline_of
-from phasepanel.restrictions.kinds import RejectedSecond, WithdrawnItem, WithdrawnProcedure
+from phasepanel.procedures.timelines import stretches
+from phasepanel.restrictions.kinds import (
+    RejectedSecond,
+    RemovedProcedure,
+    WithdrawnItem,
+    WithdrawnProcedure,
+)
 from phasepanel.restrictions.record import by_subject, subjects
 from phasepanel.studies.models import Study
 
@@ -46,7 +52,10 @@ def update_items(session: Session, *, study: Study, procedures: Sequence[Procedu
         if (draw := draws.get(procedure.id)) is None or procedure.withdrawn:
             continue
         key = draw_key(procedure, study.definition, is_short=draw.shortfall is not None)
-        if key != draw.key and not procedure.shown and procedure.id not in withdrawn:
+        is_fixed = procedure.shown or procedure.id in withdrawn
+        if key != draw.key and is_fixed:
+            _withdraw_excluded(session, study, procedure, draw)
+        if key != draw.key and not is_fixed:
             outdated.append(procedure.id)
         elif (key := cut_key(procedure, study.definition, draw.key)) != draw.cut_key:
             stale.append(procedure.id)
@@ -84,7 +93,7 @@ def _obey_restrictions(session: Session, study: Study, procedures: Sequence[Proc
     """Withdraw and redraw what the record says. Returns the procedures with a new item to cut."""
     rejected = by_subject(session, study.key, RejectedSecond)
     withdrawn = by_subject(session, study.key, WithdrawnItem)
-    gone = set(session.scalars(subjects(study.key, WithdrawnProcedure)))
+    gone = set(session.scalars(subjects(study.key, WithdrawnProcedure, RemovedProcedure)))
     draws, to_cut = draws_by_procedure(session, study=study), set()
     for procedure in procedures:
         key, draw = study.key_of(procedure.name), draws.get(procedure.id)
@@ -143,6 +152,18 @@ def _withdraw(session: Session, draw: Draw, items: Collection[Item]) -> None:
     draw.ready = False
     for item in items:
         retire(session, item=item, status=ItemStatus.WITHDRAWN)
+
+
+def _withdraw_excluded(session: Session, study: Study, procedure: Procedure, draw: Draw) -> None:
+    """Withdraw the items that show an excluded stretch, where no new draw can replace them."""
+    excluded, longest_s = stretches(timeline_of(procedure)), study.definition.lengths_s[-1]
+    showing = [
+        item
+        for item in _active(session, procedure).values()
+        if any(one.start_s <= item.second < one.end_s + longest_s for one in excluded)
+    ]
+    if showing:
+        _withdraw(session, draw, showing)
 
 
 def _forget_stimuli(session: Session, procedure_ids: Collection[int]) -> None:

@@ -19,6 +19,7 @@ from phasepanel.items.folders import stimulus_paths
 from phasepanel.jobs.models import Queue
 from phasepanel.jobs.presence import GONE_AFTER, served_queues
 from phasepanel.procedures.models import Procedure, RecordingPart
+from phasepanel.restrictions.copies import folders_with_copies, read_copy
 from phasepanel.studies.models import Study, StudyStatus
 
 LEAST_FREE_BYTES = 2 * 10**9
@@ -38,7 +39,7 @@ def problems(store: Store) -> list[Finding]:
 
 
 def examine(store: Store) -> Iterator[Finding]:
-    """A check says what it found, or raises `UserError`."""
+    """Run every check. Each returns a sentence on what it found, or raises `UserError`."""
     checks: dict[str, Callable[[Store], str]] = {
         "Database": check_database,
         "Broker": _broker,
@@ -48,6 +49,7 @@ def examine(store: Store) -> Iterator[Finding]:
         "Stimuli": _stimuli,
         "Recordings": _recordings,
         "Backups": _backups,
+        "Restrictions": _copies_of_restrictions,
     }
     for subject, check in checks.items():
         try:
@@ -143,7 +145,7 @@ def _stimuli(store: Store) -> str:
 
 
 def _recordings(store: Store) -> str:
-    """Those of a closed study may be archived elsewhere."""
+    """Check that the recordings are there. A closed study's may be archived elsewhere."""
     parts = select(RecordingPart.path).join(Procedure).join(Study)
     with store.read() as session:
         paths = set(session.scalars(parts.where(Study.status != StudyStatus.CLOSED)))
@@ -172,3 +174,10 @@ def _backups(store: Store) -> str:
             "Take one now with `phasepanel backup --out FILE`."
         )
     return age + room
+
+
+def _copies_of_restrictions(store: Store) -> str:
+    for folder in folders_with_copies(store.settings):
+        if damage := read_copy(folder).damage:
+            raise UserError(f"{damage} Move it away, and the next backup writes it anew.")
+    return "The copies of their record can be read."

@@ -6,10 +6,9 @@ holds one JSON object a line.
 
 import logging
 import os
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from pydantic import AwareDatetime, BaseModel, ValidationError
 from sqlalchemy import select
@@ -17,6 +16,7 @@ from sqlalchemy.orm import Session
 
 from phasepanel.db.store import Store
 from phasepanel.restrictions.models import Restriction
+from phasepanel.settings import Settings
 
 FILE = "restrictions.jsonl"
 
@@ -39,48 +39,69 @@ class Entry(BaseModel, frozen=True):
         return cls.model_validate(row, from_attributes=True)
 
 
+class Copy(NamedTuple):
+    """What could be read of one copy. `damage` is a sentence on what could not."""
+
+    entries: list[Entry]
+    damage: str | None = None
+
+
 def stored_entries(session: Session) -> list[Entry]:
     """The whole record in the database, oldest first."""
     return [*map(Entry.of, session.scalars(select(Restriction).order_by(Restriction.id)))]
 
 
-def read_copy(folder: Path) -> list[Entry]:
-    """Empty if the folder has no copy."""
-    entries, path = [], folder / FILE
-    for line in path.read_bytes().splitlines() if path.exists() else ():
-        with suppress(ValidationError):  # A blank line, or one that a crash cut short.
+def folders_with_copies(settings: Settings) -> tuple[Path, Path]:
+    return settings.media_dir, settings.backups
+
+
+def read_copy(folder: Path) -> Copy:
+    """The copy in this folder. It is empty if the folder has none."""
+    path = folder / FILE
+    try:
+        lines = path.read_bytes().splitlines()
+    except FileNotFoundError:
+        return Copy([])
+    except OSError as error:
+        return Copy([], f"{path} cannot be read: {error.strerror}.")
+    entries, whole, broken = [], [], {}
+    for number, line in enumerate(lines, start=1):
+        try:
             entries.append(Entry.model_validate_json(line))
-    return entries
+            whole.append(line)
+        except ValidationError:
+            broken[number] = line.strip()
+    # Nothing is lost with a blank line, or with one that was cut short and then written again.
+    lost = [n for n, cut in broken.items() if cut and not any(w.startswith(cut) for w in whole)]
+    return Copy(entries, damage_in(path, lost))
 
 
-def append_to_copies(store: Store, *, entries: Sequence[Entry]) -> None:
-    for folder in _folders(store):
-        _append(folder, entries)
+def damage_in(path: Path, line_numbers: Sequence[int]) -> str | None:
+    """A sentence on the lines of a file that could not be read. None if there are none."""
+    if not line_numbers:
+        return None
+    more = f" and {len(line_numbers) - 1} more" if line_numbers[1:] else ""
+    return f"{path} is damaged in line {line_numbers[0]}{more}."
 
 
 def complete_copies(store: Store) -> None:
-    """Add what the copies lack: after an upgrade, a restore, a crash or a disk that was away."""
+    """Add what the copies lack. A disk that fails is logged, and made up for the next time."""
     with store.read() as session:
         entries = stored_entries(session)
-    for folder in _folders(store):
-        known = {entry.public_id for entry in read_copy(folder)}
-        _append(folder, [entry for entry in entries if entry.public_id not in known])
-
-
-def _folders(store: Store) -> Iterable[Path]:
-    return store.media_dir, store.settings.backups
+    for folder in folders_with_copies(store.settings) if entries else ():
+        known = {entry.public_id for entry in read_copy(folder).entries}
+        if lacking := [entry for entry in entries if entry.public_id not in known]:
+            try:
+                _append(folder, lacking)
+            except OSError as error:
+                logger.error("Cannot record a restriction in %s: %s.", folder, error.strerror)
 
 
 def _append(folder: Path, entries: Sequence[Entry]) -> None:
-    if not entries:
-        return
-    try:
-        folder.mkdir(mode=0o750, parents=True, exist_ok=True)
-        with (folder / FILE).open("a", encoding="utf-8") as copy:
-            # The line break comes first, to end a line that a crash may have cut short.
-            copy.write("".join(f"\n{entry.model_dump_json()}" for entry in entries))
-            copy.flush()
-            os.fsync(copy.fileno())
-    except OSError as error:
-        # The restriction itself stands, and the next backup completes the copy.
-        logger.error("Cannot record a restriction in %s: %s.", folder, error.strerror)
+    folder.mkdir(mode=0o750, parents=True, exist_ok=True)
+    # Opened for reading too, or a copy that cannot be read would get every entry each time.
+    with (folder / FILE).open("a+", encoding="utf-8") as copy:
+        # The line break comes first, to end a line that a crash may have cut short.
+        copy.write("".join(f"\n{entry.model_dump_json()}" for entry in entries))
+        copy.flush()
+        os.fsync(copy.fileno())

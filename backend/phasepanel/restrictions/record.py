@@ -5,7 +5,6 @@ This only keeps the record. `actions.enforcing` makes a study obey it.
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from functools import partial
 from typing import TypeVar
 
 from sqlalchemy import Select, func, select
@@ -13,7 +12,7 @@ from sqlalchemy.orm import Session, aliased
 
 from phasepanel.db.base import random_id, utcnow
 from phasepanel.db.store import after_commit
-from phasepanel.restrictions.copies import Entry, append_to_copies
+from phasepanel.restrictions.copies import complete_copies
 from phasepanel.restrictions.kinds import KINDS, Hidden
 from phasepanel.restrictions.models import Restriction
 
@@ -36,9 +35,9 @@ def in_force(study: str, *kinds: type[Hidden]) -> Select[Restriction]:
     return found.where(~lifted).order_by(Restriction.at, Restriction.id)
 
 
-def subjects(study: str, kind: type[Hidden]) -> Select[str]:
-    """A query for what restrictions of this kind are in force about."""
-    return in_force(study, kind).with_only_columns(Restriction.subject).order_by(None)
+def subjects(study: str, *kinds: type[Hidden]) -> Select[str]:
+    """A query for what restrictions of these kinds are in force about."""
+    return in_force(study, *kinds).with_only_columns(Restriction.subject).order_by(None)
 
 
 def by_subject(
@@ -100,4 +99,4 @@ def _append(session: Session, rows: list[Restriction]) -> None:
     for row in rows:
         row.public_id, row.at = random_id(), utcnow()
     session.add_all(rows)
-    after_commit(session, partial(append_to_copies, entries=[*map(Entry.of, rows)]))
+    after_commit(session, complete_copies)

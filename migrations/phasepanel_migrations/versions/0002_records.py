@@ -12,7 +12,7 @@ _TIME = sa.DateTime(timezone=True)
 _ENUM = sa.String(32)
 _JSON = sa.JSON(none_as_null=True)
 
-# By table: the new columns. They are filled before they become required.
+# The new columns of each table. They are filled before they become required.
 _REQUIRED: dict[str, dict[str, sa.types.TypeEngine]] = {  # type: ignore[type-arg]
     "studies": {
         "protocol_hash": sa.Text(),
