@@ -79,3 +79,9 @@ def postgres_store(tmp_path, postgres):
 def each_store(request):
     """An empty installation on each database in turn."""
     return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def each_database_url(request):
+    """None for SQLite, and then the address of an empty PostgreSQL database."""
+    return None if request.param == "sqlite" else request.getfixturevalue("postgres").new_database()
