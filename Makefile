@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 
-.PHONY: install demo test lint acceptance bench baselines docs run-packages test-packages
+.PHONY: install demo test lint lint-js acceptance bench baselines docs run-packages test-packages
 
 # Installs those of the Debian packages that are missing.
 define apt_install
@@ -22,11 +22,14 @@ demo: install
 test: lint test-packages
 	$(BIN)/pytest -n 2 --dist loadscope
 
-lint: .venv/installed-dev
+lint: .venv/installed-dev lint-js
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+lint-js: node_modules/installed
+	npm run --silent lint
 
 # Full-size training, faults, fuzzing and fresh installs.
 acceptance: .venv/installed-dev test-packages
@@ -54,6 +57,11 @@ test-packages:
 
 .venv/installed-dev: .venv/installed
 	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch $@
+
+node_modules/installed: package-lock.json
+	$(if $(shell command -v npm),,$(call apt_install,npm))
+	npm ci --silent --ignore-scripts
 	touch $@
 
 .baselines/installed: benchmarks/baselines/video.txt benchmarks/baselines/otree/requirements.txt | .venv/installed
