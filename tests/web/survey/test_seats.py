@@ -120,15 +120,14 @@ def test_withdrawing_and_starting_again_shows_one_procedure(each_store):
     site = Site(each_store, procedures=20, analysis=NO_REPEATS)
     visitor, given = site.visitor(), set()
     for turn in range(8):
-        is_eligible = turn != 3
-        assert visitor.consent(took_part_before="No" if is_eligible else "Yes") == is_eligible
+        visitor.consent(took_part_before="Yes" if turn == 3 else "No")  # Once without a procedure.
         given.update(site.held)
         if turn in (0, 5):  # From another device.
             site.visitor().visit("/withdraw", "POST", data={"private_code": visitor.code})
         else:
             withdraw(visitor)
             assert visitor.visit() == "consent", "the cookie signs nobody in"
-    assert (len(given), site.held) == (1, [])
+    assert (len(site.participants), len(given), site.held) == (8, 1, [])
 
 
 def test_the_earlier_procedure_is_waited_for_unless_its_seat_has_gone(store):
