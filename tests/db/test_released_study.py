@@ -1,6 +1,7 @@
 """A live study that an earlier release stored goes on under this one. See `pin_study.py`."""
 
 import json
+import re
 import shutil
 import sqlite3
 import tarfile
@@ -18,14 +19,30 @@ from tests.support.installations import API, Installation
 
 RELEASED = sorted(path.name.partition("-")[0] for path in FORMATS.glob("*-study.tar.xz"))
 
-# Where results.json may differ from the release's because a fault was mended. Each entry is the
-# path of a value, or of everything under it, such as "live/comparison/rows/0", with the reason.
-MENDED_RESULTS = {}
-# The release labelled a run without naming its trunk.
-MENDED_LABEL = (
-    "resnet50 (frozen)",
-    "linear head on test_resnet from tiny-trunk.safetensors (frozen)",
-)
+LABEL = "linear head on test_resnet from tiny-trunk.safetensors (frozen)"
+# Where the release's texts differ because a fault was mended: a pattern, and what stands there now.
+MENDED_TEXTS = [
+    # The release called a run "resnet50" whatever its trunk, in labels, verdicts, notes, methods.
+    (r"resnet50 \(frozen\)", LABEL),
+    (r"(?:, frozen recipe)?(: [\w ]+ (?:against|than|and)) resnet50\b", rf"\1 {LABEL}"),
+    (r"\(resnet50: (run \w+), frozen\)", rf"({LABEL}: \1)"),
+    (
+        r"resnet50 \((frozen test_resnet trunk, 3 epochs), (2 folds by procedure)\)",
+        rf"{LABEL}, with a \1 and \2",
+    ),
+    # Its methods did not account for everyone who started and was not analysed.
+    (
+        r"(\b9 participants started[^.]*\. [^.]*were left out\.)",
+        r"\1 Not analysed: 1 who had not answered every question; 1 who withdrew; 1 excluded by a "
+        "researcher.",
+    ),
+    (
+        r"(simulated participants started[^.]*\. [^.]*were left out\.)",
+        r"\1 Not analysed: 2 whose assignment was taken back.",
+    ),
+]
+# For the first of those reasons, each row about a run gains this key, which holds its label.
+ADDED_KEY = r".*/rows/\d+/title"
 
 
 def copy_to_postgresql(source, url, revision):
@@ -66,7 +83,10 @@ def unpacked(revision, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def then(unpacked):
-    return json.loads((unpacked / "outputs.json").read_text().replace(*MENDED_LABEL))
+    outputs = (unpacked / "outputs.json").read_text()
+    for pattern, mended in MENDED_TEXTS:
+        outputs = re.sub(pattern, mended, outputs)
+    return json.loads(outputs)
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])
@@ -124,14 +144,14 @@ def roughly(value, **tolerance):
 
 def assert_same_results(installation, then):
     versions = [f"{cohort}/phasepanel" for cohort in COHORTS]
-    may_differ = [*versions, *MENDED_RESULTS]
     was = leaves(then["results"])
     now = leaves({cohort: pin_study.results(installation, cohort) for cohort in COHORTS})
     differences = {
         path: (was.get(path, "(missing)"), now.get(path, "(missing)"))
         for path in sorted(was | now)
         if now.get(path, ...) != roughly(was.get(path, ...), rel=1e-6, abs=1e-9)
-        and not any(f"{path}/".startswith(f"{allowed}/") for allowed in may_differ)
+        and path not in versions
+        and not (re.fullmatch(ADDED_KEY, path) and now[path] == LABEL)
     }
     assert differences == {}
 

@@ -267,7 +267,9 @@ def test_readers_and_models_who_agree_against_a_label_point_to_it(store):
 def test_phases_renamed_after_a_pilot_exclude_it(store):
     study = paper_like(store, 2)
     renamed = definition(phases=[{"name": "Early"}, {"name": "Late"}])
-    change(store, update(Study).values(definition=renamed), delete(Feedback))
+    change(
+        store, update(Study).values(definition=renamed, protocol_hash="another"), delete(Feedback)
+    )
     assert row(results(store, study)["flow_participants"], step="Excluded")["n"] == 2
 
 

@@ -65,9 +65,9 @@ class ParticipantRow:
 def participant_rows(scope: Scope) -> list[ParticipantRow]:
     """Everyone in the cohort, in the order in which they consented."""
     rules = scope.definition.analysis.exclude
-    counts = _question_counts(scope)
+    counts, outmoded = _question_counts(scope), _met_other_protocol(scope)
     medians_ms = _median_response_ms(scope) if rules.median_response_under_ms else {}
-    people = scope.session.execute(
+    people = scope.session.connection().execute(
         select(
             Participant.id,
             Participant.public_id,
@@ -95,6 +95,7 @@ def participant_rows(scope: Scope) -> list[ParticipantRow]:
             profile=person.profile,
             researchers_reason=person.excluded_reason,
             progress=progress,
+            met_other_protocol=person.id in outmoded,
             median_response_ms=medians_ms.get(person.id),
         )
         withdrew = standing == Standing.WITHDRAWN
@@ -137,52 +138,63 @@ def group_names(scope: Scope, people: Iterable[ParticipantRow]) -> list[str]:
 
 def _question_counts(scope: Scope) -> dict[int, tuple[int, ...]]:
     """For each participant's key: all questions, responses and failures, then their `Progress`."""
-    phases = scope.definition.phase_names
-    failed = Response.outcome == Outcome.FAILED
-    obsolete = or_(
-        Item.phase.not_in(phases),
-        Answer.value.not_in(phases),
-        Question.condition.not_in([condition.name for condition in scope.definition.conditions]),
-    )
-    counts = _counts_towards_standing()
-    query = (
-        _questions(scope)
-        .outerjoin(Answer, and_(Answer.question_id == Question.id, Answer.prompt == PHASE))
-        .add_columns(
-            func.count(),
-            func.count(Response.question_id),
-            func.count().filter(failed),
-            func.count().filter(counts),
-            func.count().filter(counts, Question.role == Role.MAIN),
-            func.count().filter(counts, ~Response.late),
-            func.count().filter(failed, counts),
-            func.count().filter(counts, obsolete),
-        )
+    failed, counts = Response.outcome == Outcome.FAILED, _counts_towards_standing(scope)
+    query = _questions(scope).add_columns(
+        func.count(),
+        func.count(Response.question_id),
+        func.count().filter(failed),
+        func.count().filter(counts),
+        func.count().filter(counts, Question.role == Role.MAIN),
+        func.count().filter(counts, ~Response.late),
+        func.count().filter(failed, counts),
     )
     rows = scope.session.execute(query.group_by(Participant.id))
     return {person: tuple(numbers) for person, *numbers in rows}
 
 
+def _met_other_protocol(scope: Scope) -> set[int]:
+    """The keys of those with a question whose phase, answer or condition the study has lost."""
+    phases = scope.definition.phase_names
+    obsolete = or_(
+        Item.phase.not_in(phases),
+        Answer.value.not_in(phases),
+        Question.condition.not_in([condition.name for condition in scope.definition.conditions]),
+    )
+    query = (
+        _questions(scope)
+        .join(Stimulus, Stimulus.id == Question.stimulus_id)
+        .join(Item, Item.id == Stimulus.item_id)
+        .outerjoin(Answer, and_(Answer.question_id == Question.id, Answer.prompt == PHASE))
+        # Phases and conditions belong to the protocol, so nobody else needs to be looked at.
+        .where(Participant.protocol_hash != scope.study.protocol_hash)
+        .where(_counts_towards_standing(scope), obsolete)
+    )
+    return set(scope.session.scalars(query))
+
+
 def _median_response_ms(scope: Scope) -> dict[int, float]:
-    timed = _questions(scope).add_columns(Response.response_ms).where(_counts_towards_standing())
+    timed = _questions(scope).add_columns(Response.response_ms)
     timed = timed.where(Response.outcome != Outcome.FAILED, Response.response_ms.is_not(None))
     times = defaultdict(list)
-    for person, response_ms in scope.session.execute(timed):
+    for person, response_ms in scope.session.execute(timed.where(_counts_towards_standing(scope))):
         times[person].append(response_ms)
     return {person: median(theirs) for person, theirs in times.items()}
 
 
-def _counts_towards_standing() -> ColumnElement[bool]:
-    return and_(Question.role != Role.PRACTICE, Item.status != ItemStatus.WITHDRAWN)
+def _counts_towards_standing(scope: Scope) -> ColumnElement[bool]:
+    """The condition that a question is neither practice nor about a withdrawn item."""
+    withdrawn = select(Stimulus.id).join_from(Item, Stimulus).join(Procedure).correlate(None)
+    withdrawn = withdrawn.where(
+        Procedure.study_id == scope.study.id, Item.status == ItemStatus.WITHDRAWN
+    )
+    return and_(Question.role != Role.PRACTICE, Question.stimulus_id.not_in(withdrawn))
 
 
 def _questions(scope: Scope) -> Select[int]:
-    """The participant's key for each of the cohort's questions, with its item and response."""
+    """The participant's key for each of the cohort's questions, joined to its response."""
     return (
         select(Participant.id)
         .join(Question, Question.participant_id == Participant.id)
-        .join(Stimulus, Stimulus.id == Question.stimulus_id)
-        .join(Item, Item.id == Stimulus.item_id)
         .outerjoin(Response, Response.question_id == Question.id)
         .where(scope.has_participant)
     )

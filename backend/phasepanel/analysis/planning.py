@@ -12,8 +12,9 @@ from phasepanel.studies.definition.document import Definition
 
 @dataclass(frozen=True, slots=True)
 class Plan:
-    """`share` is the part of all participants that the smallest primary comparison draws on.
+    """What a simulation assumes about a study.
 
+    `share` is the part of all participants that the smallest primary comparison draws on.
     `procedures` is the size of a pool that readers share; without it each has their own.
     """
 
@@ -39,13 +40,13 @@ class Plan:
 
     @property
     def scenarios(self) -> tuple[Scenario, Scenario]:
-        """Without a difference, and with it."""
+        """The two cases to simulate: people level with the model, and ahead by the difference."""
         accuracy = self.accuracy_percent / 100
         return Scenario(accuracy), Scenario(accuracy, self.difference_points / 100)
 
 
 def plan_of(definition: Definition, *, pool: int) -> Plan:
-    """Groups are taken to be of equal size."""
+    """The plan that follows from a study file, if its groups are of equal size."""
     analysis, design = definition.analysis, definition.design
     comparisons = analysis.comparisons(definition.profile, definition.conditions)
     snippets = {c.name for c in definition.conditions if c.length_s}
@@ -67,7 +68,7 @@ def plan_of(definition: Definition, *, pool: int) -> Plan:
 
 
 def expected_interval(definition: Definition, *, readers: int) -> str:
-    """For a study that fills all of its `readers` seats."""
+    """What the study can expect to show if it fills all of its `readers` seats."""
     plan = plan_of(definition, pool=readers // definition.design.readers_per_procedure)
     return what_to_expect(plan, participants=readers)
 

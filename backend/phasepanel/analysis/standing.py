@@ -47,8 +47,6 @@ class Progress(NamedTuple):
     # With technical failures, and without responses that came late.
     responses: int = 0
     failures: int = 0
-    # Questions with a phase or a condition that the study no longer has.
-    obsolete: int = 0
 
 
 def decide(
@@ -58,6 +56,7 @@ def decide(
     profile: Mapping[str, str],
     researchers_reason: str | None,
     progress: Progress,
+    met_other_protocol: bool,
     median_response_ms: float | None,
 ) -> tuple[Standing, Exclusion | None]:
     """A participant's standing, with the exclusion if there is one.
@@ -79,6 +78,9 @@ def decide(
         return Standing.EXCLUDED, Exclusion(Reason.ITEMS_WITHDRAWN, text)
     if progress.responses < progress.questions:
         return Standing.INCOMPLETE, None
+    if met_other_protocol:
+        text = "They met phases or conditions that the study no longer has"
+        return Standing.EXCLUDED, Exclusion(Reason.OTHER_PROTOCOL, text)
     exclusion = _by_answers(rules, progress, median_response_ms)
     return Standing.EXCLUDED if exclusion else Standing.ANALYSED, exclusion
 
@@ -98,9 +100,6 @@ def _by_profile(
 def _by_answers(
     rules: Exclusions, progress: Progress, median_response_ms: float | None
 ) -> Exclusion | None:
-    if progress.obsolete:
-        text = "They met phases or conditions that the study no longer has"
-        return Exclusion(Reason.OTHER_PROTOCOL, text)
     if progress.failures == progress.questions:
         return Exclusion(Reason.FAILURES, "Every question ended in a technical failure")
     if progress.failures > rules.failures_over_fraction * progress.questions:

@@ -58,7 +58,7 @@ class Field:
 
 @dataclass(frozen=True)
 class Table:
-    """Rows hold unrounded numbers, accuracies as fractions. A row's `remark` says what it lacks."""
+    """A table of unrounded numbers, accuracies as fractions. A `remark` says what a row lacks."""
 
     kind: ClassVar = "table"
     name: str
@@ -98,7 +98,7 @@ class Plot:
 
 @dataclass(frozen=True)
 class Missing:
-    """Stands where a table or figure would."""
+    """Stands in for a table or figure that cannot be computed, and says why."""
 
     kind: ClassVar = "missing"
     name: str
@@ -119,7 +119,7 @@ Block = Table | Plot | Missing | Text
 
 @dataclass(frozen=True)
 class Results:
-    """The `stamp` is the short form of the notices, put on each table and figure."""
+    """A whole report. `stamp` is the short form of its notices, put on each table and figure."""
 
     slug: str
     title: str
