@@ -88,9 +88,8 @@ def decide(
 def _by_profile(
     rules: Exclusions, status: ParticipantStatus, profile: Mapping[str, str]
 ) -> Exclusion | None:
-    for key, answers in rules.profile.items():
-        if profile.get(key) in answers:
-            return Exclusion(Reason.PROFILE, f"Their answer to {key} is {profile[key]}")
+    if key := rules.excluding_question(profile):
+        return Exclusion(Reason.PROFILE, f"Their answer to {key} is {profile[key]}")
     if status == ParticipantStatus.INELIGIBLE:
         # They were given no questions, so a later plan cannot bring them in.
         return Exclusion(Reason.PROFILE, "The plan excluded their profile when they consented")
