@@ -12,6 +12,7 @@ from sqlalchemy import select
 
 from phasepanel.reports.files import as_json
 from phasepanel.reports.service import build_results
+from phasepanel.studies.definition.analysis import EVERYONE
 from phasepanel.studies.models import Cohort, Study
 from phasepanel.survey.models import Assignment, Participant
 from tests.changes.site import ALIAS, OUT_OF_BODY
@@ -205,15 +206,34 @@ def same_numbers_everywhere(site, _):
         standings["analysed"],
         standings["excluded"],
     )
-    _assert_same_accuracies(report, overview, ours)
+    _assert_same_accuracies(site, report, overview, ours)
 
     stored = site.owner.get(f"{API}/report")
     if stored.is_success and stored.headers["content-disposition"].endswith('report-live.zip"'):
         assert json.loads(ZipFile(io.BytesIO(stored.content)).read("results.json")) == report
 
 
-def _assert_same_accuracies(report, overview, ours):
-    pass
+def _assert_same_accuracies(site, report, overview, ours):
+    """People's accuracy, and that of the run named in the study file on the same stills."""
+
+    def cells(table, column):
+        rows = report["tables"].get(table, {}).get("rows", [])
+        known = (row for row in rows if row["group"] != EVERYONE and row[column] is not None)
+        return {(row["group"], row["condition"]): row[column] for row in known}
+
+    assert cells("table3_performance", "accuracy") == pytest.approx(ours)
+    named = site.get("/definition")["analysis"]["runs"].get("resnet50")
+    predicted = {p["item_id"]: p for p in site.export("predictions") if p["run_id"] == named}
+    paired = defaultdict(list)
+    for row in site.export("responses"):
+        if row["analysed"] == "1" and row["condition"] == "frame" and row["item_id"] in predicted:
+            paired[row["group"], "frame"].append(
+                predicted[row["item_id"]]["answer"] == row["phase"]
+            )
+    models = {key: fmean(scores) for key, scores in paired.items()}
+    rows = (row for row in overview["accuracies"] if row["paired_model"] is not None)
+    assert {(a["group"], a["condition"]): a["paired_model"] for a in rows} == pytest.approx(models)
+    assert cells("people_models", "model_accuracy") == pytest.approx(models)
 
 
 RULES = (

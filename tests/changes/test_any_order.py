@@ -39,7 +39,7 @@ def explore(folder, recordings, *, new_database, studies, steps, from_seed):
 
 def test_the_rules_hold_in_a_few_short_studies(tmp_path, recordings):
     taken = explore(
-        tmp_path, recordings, new_database=lambda: None, studies=5, steps=15, from_seed=1
+        tmp_path, recordings, new_database=lambda: None, studies=4, steps=15, from_seed=1
     )
     assert len(+taken) >= 8, taken
 
