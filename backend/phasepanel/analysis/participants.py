@@ -1,12 +1,13 @@
 """A cohort's participants, each with their group and their standing in the analysis."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from statistics import median
+from typing import Any
 
-from sqlalchemy import ColumnElement, Select, and_, func, or_, select
+from sqlalchemy import BindParameter, ColumnElement, Select, and_, bindparam, func, or_, select
 
 from phasepanel.analysis.scope import Scope
 from phasepanel.analysis.standing import Exclusion, Progress, Standing, decide
@@ -65,8 +66,9 @@ class ParticipantRow:
 def participant_rows(scope: Scope) -> list[ParticipantRow]:
     """Everyone in the cohort, in the order in which they consented."""
     rules = scope.definition.analysis.exclude
-    counts, outmoded = _question_counts(scope), _met_other_protocol(scope)
-    medians_ms = _median_response_ms(scope) if rules.median_response_under_ms else {}
+    counting = _counts_towards_standing(scope)
+    counts, outmoded = _question_counts(scope, counting), _met_other_protocol(scope, counting)
+    medians_ms = _median_response_ms(scope, counting) if rules.median_response_under_ms else {}
     people = scope.session.connection().execute(
         select(
             Participant.id,
@@ -86,39 +88,39 @@ def participant_rows(scope: Scope) -> list[ParticipantRow]:
         .order_by(Participant.id)
     )
     rows = []
-    for person in people:
-        questions, answered, failures, *counted = counts.get(person.id, (0, 0, 0))
+    for key, id_, status, profile, reason, arm, protocol, started, finished, procedure in people:
+        questions, answered, failures, *counted = counts.get(key, (0, 0, 0))
         progress = Progress(*counted)
         standing, exclusion = decide(
             rules,
-            status=person.status,
-            profile=person.profile,
-            researchers_reason=person.excluded_reason,
+            status=status,
+            profile=profile,
+            researchers_reason=reason,
             progress=progress,
-            met_other_protocol=person.id in outmoded,
-            median_response_ms=medians_ms.get(person.id),
+            met_other_protocol=key in outmoded,
+            median_response_ms=medians_ms.get(key),
         )
         withdrew = standing == Standing.WITHDRAWN
         rows.append(
             ParticipantRow(
-                id=person.public_id,
+                id=id_,
                 cohort=scope.cohort,
-                status=person.status,
+                status=status,
                 standing=standing,
                 exclusion=exclusion,
-                excluded_reason=person.excluded_reason,
-                group=None if withdrew else scope.definition.group_of(person.profile) or NOT_STATED,
-                procedure=None if withdrew else person.name,
-                profile=person.profile,
-                conditions=person.arm,
+                excluded_reason=reason,
+                group=None if withdrew else scope.definition.group_of(profile) or NOT_STATED,
+                procedure=None if withdrew else procedure,
+                profile=profile,
+                conditions=arm,
                 questions=questions,
                 answered=answered,
                 failures=failures,
                 counted_questions=progress.questions,
                 counted_responses=progress.responses,
-                protocol_hash=person.protocol_hash,
-                started_at=person.started_at,
-                finished_at=person.finished_at,
+                protocol_hash=protocol,
+                started_at=started,
+                finished_at=finished,
             )
         )
     return rows
@@ -136,9 +138,9 @@ def group_names(scope: Scope, people: Iterable[ParticipantRow]) -> list[str]:
     return list(dict.fromkeys([*planned, *(person.group for person in people if person.group)]))
 
 
-def _question_counts(scope: Scope) -> dict[int, tuple[int, ...]]:
+def _question_counts(scope: Scope, counts: ColumnElement[bool]) -> dict[int, tuple[int, ...]]:
     """For each participant's key: all questions, responses and failures, then their `Progress`."""
-    failed, counts = Response.outcome == Outcome.FAILED, _counts_towards_standing(scope)
+    failed = Response.outcome == Outcome.FAILED
     query = _questions(scope).add_columns(
         func.count(),
         func.count(Response.question_id),
@@ -152,7 +154,7 @@ def _question_counts(scope: Scope) -> dict[int, tuple[int, ...]]:
     return {person: tuple(numbers) for person, *numbers in rows}
 
 
-def _met_other_protocol(scope: Scope) -> set[int]:
+def _met_other_protocol(scope: Scope, counts: ColumnElement[bool]) -> set[int]:
     """The keys of those with a question whose phase, answer or condition the study has lost."""
     phases = scope.definition.phase_names
     obsolete = or_(
@@ -167,27 +169,34 @@ def _met_other_protocol(scope: Scope) -> set[int]:
         .outerjoin(Answer, and_(Answer.question_id == Question.id, Answer.prompt == PHASE))
         # Phases and conditions belong to the protocol, so nobody else needs to be looked at.
         .where(Participant.protocol_hash != scope.study.protocol_hash)
-        .where(_counts_towards_standing(scope), obsolete)
+        .where(counts, obsolete)
     )
     return set(scope.session.scalars(query))
 
 
-def _median_response_ms(scope: Scope) -> dict[int, float]:
+def _median_response_ms(scope: Scope, counts: ColumnElement[bool]) -> dict[int, float]:
     timed = _questions(scope).add_columns(Response.response_ms)
     timed = timed.where(Response.outcome != Outcome.FAILED, Response.response_ms.is_not(None))
     times = defaultdict(list)
-    for person, response_ms in scope.session.execute(timed.where(_counts_towards_standing(scope))):
+    for person, response_ms in scope.session.execute(timed.where(counts)):
         times[person].append(response_ms)
     return {person: median(theirs) for person, theirs in times.items()}
 
 
 def _counts_towards_standing(scope: Scope) -> ColumnElement[bool]:
     """The condition that a question is neither practice nor about a withdrawn item."""
-    withdrawn = select(Stimulus.id).join_from(Item, Stimulus).join(Procedure).correlate(None)
+    withdrawn = select(Stimulus.id).join_from(Item, Stimulus).join(Procedure)
     withdrawn = withdrawn.where(
         Procedure.study_id == scope.study.id, Item.status == ItemStatus.WITHDRAWN
     )
-    return and_(Question.role != Role.PRACTICE, Question.stimulus_id.not_in(withdrawn))
+    # Read once, since a subquery would be run again for each count that uses the condition.
+    keys = scope.session.scalars(withdrawn).all()
+    return and_(Question.role != Role.PRACTICE, Question.stimulus_id.not_in(inline(keys)))
+
+
+def inline(values: Sequence[int | str]) -> BindParameter[Any]:
+    """A list for `in_`, written into the statement: databases limit the number of parameters."""
+    return bindparam(None, values, expanding=True, literal_execute=True)
 
 
 def _questions(scope: Scope) -> Select[int]:

@@ -10,13 +10,11 @@ from enum import StrEnum, auto
 from typing import Any, NamedTuple
 
 from sqlalchemy import (
-    BindParameter,
     ColumnElement,
     Integer,
     Row,
     Select,
     and_,
-    bindparam,
     case,
     cast,
     func,
@@ -29,7 +27,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.orm import aliased
 
-from phasepanel.analysis.participants import ParticipantRow
+from phasepanel.analysis.participants import ParticipantRow, inline
 from phasepanel.analysis.scope import Scope
 from phasepanel.analysis.standing import Standing
 from phasepanel.items.models import Item, ItemStatus, Reference, Source, Stimulus
@@ -244,8 +242,4 @@ def _response_is_analysed(people: Sequence[ParticipantRow]) -> ColumnElement[boo
 
 
 def _is_one_of(people: Sequence[ParticipantRow]) -> ColumnElement[bool]:
-    # Written into the statement, since databases limit the number of its parameters.
-    ids: BindParameter[Any] = bindparam(
-        None, [person.id for person in people], expanding=True, literal_execute=True
-    )
-    return Participant.public_id.in_(ids)
+    return Participant.public_id.in_(inline([person.id for person in people]))
