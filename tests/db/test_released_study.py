@@ -7,6 +7,7 @@ import sqlite3
 import tarfile
 import tomllib
 from contextlib import closing
+from importlib.metadata import version
 
 import pytest
 import sqlalchemy as sa
@@ -22,6 +23,8 @@ RELEASED = sorted(path.name.partition("-")[0] for path in FORMATS.glob("*-study.
 LABEL = "linear head on test_resnet from tiny-trunk.safetensors (frozen)"
 # Where the release's texts differ because a fault was mended: a pattern, and what stands there now.
 MENDED_TEXTS = [
+    # The methods name the release that did the analysis.
+    (r"used PhasePanel 0\.1\.0", f"used PhasePanel {version('phasepanel')}"),
     # The release called a run "resnet50" whatever its trunk, in labels, verdicts, notes, methods.
     (r"resnet50 \(frozen\)", LABEL),
     (r"(?:, frozen recipe)?(: [\w ]+ (?:against|than|and)) resnet50\b", rf"\1 {LABEL}"),
