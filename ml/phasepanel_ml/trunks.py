@@ -1,7 +1,8 @@
 """The picture half of a model: any timm network without its classifier."""
 
 import copy
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import torch
@@ -54,17 +55,13 @@ def load_encoder(trunk: Trunk, *, pretrained: bool = True) -> Encoder:
     if trunk.file:
         options["pretrained_cfg_overlay"] = {"file": str(trunk.file), "custom_load": False}
 
-    def create() -> Any:
-        return timm.create_model(trunk.name, pretrained=pretrained, num_classes=0, **options)
-
     try:
-        network = create()
-        # timm leaves a layer random if the file lacks it, which a second copy gives away.
-        twin = create() if trunk.file and pretrained else network
-        if not all(map(torch.equal, network.parameters(), twin.parameters())):
-            raise ValueError("some layers are missing")
+        with _noting_loads() as loads:
+            network = timm.create_model(trunk.name, pretrained=pretrained, num_classes=0, **options)
+        if trunk.file and pretrained:
+            _require_whole(network, *loads[network])
     except Exception as error:  # timm passes on whatever the hub, the disk or torch raised
-        cause = " ".join(str(error).split())[:200]
+        cause = " ".join(str(error).split())[:300]
         raise InputError(
             f"{trunk.file} does not hold weights for {trunk.name} ({cause}). "
             "Give the model.safetensors file of that trunk."
@@ -73,6 +70,46 @@ def load_encoder(trunk: Trunk, *, pretrained: bool = True) -> Encoder:
             "download its model.safetensors elsewhere and set trunk_file in the study file."
         ) from error
     return Encoder(network)
+
+
+@contextmanager
+def _noting_loads() -> Iterator[dict[nn.Module, tuple[list[str], list[str]]]]:
+    """For each network that is built and loaded in the block, its missing and unexpected tensors.
+
+    timm converts many layouts of checkpoints, but loads them leniently and tells no outcome.
+    """
+    loads: dict[nn.Module, tuple[list[str], list[str]]] = {}
+    hooks: dict[nn.Module, Any] = {}
+
+    def watch(parent: nn.Module, _name: str, _child: nn.Module) -> None:
+        if parent not in hooks:
+            hooks[parent] = parent.register_load_state_dict_post_hook(loads.__setitem__)  # type: ignore[no-untyped-call]
+
+    watching = nn.modules.module.register_module_module_registration_hook(watch)
+    try:
+        yield loads
+    finally:
+        for hook in (watching, *hooks.values()):
+            hook.remove()
+
+
+def _require_whole(network: Any, missing: list[str], unexpected: list[str]) -> None:
+    """Refuse a file that lacks tensors of the trunk, or that has more layers inside it."""
+    if missing := [name for name in missing if not name.endswith("num_batches_tracked")]:
+        total = len(network.state_dict())
+        raise ValueError(f"it lacks {len(missing)} of {total} tensors: {_some(missing)}")
+    classifiers = network.pretrained_cfg.get("classifier") or ()
+    classifiers = [classifiers] if isinstance(classifiers, str) else classifiers
+    blocks = {name.split(".")[0] for name in network.state_dict()}
+    blocks -= {name.split(".")[0] for name in classifiers}
+    # Heads beside the trunk do no harm. Layers within it mean a deeper or wider architecture.
+    inner = [name for name in unexpected if name.split(".")[0] in blocks]
+    if inner := [name for name in inner if name.endswith((".weight", ".bias"))]:
+        raise ValueError(f"the trunk has no place for {len(inner)} of its tensors: {_some(inner)}")
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(names[:4]) + (" and more" if len(names) > 4 else "")
 
 
 class Embedder:

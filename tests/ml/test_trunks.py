@@ -71,6 +71,36 @@ def test_a_file_of_other_weights_or_none_is_named(tmp_path, trunk_file):
             load_encoder(Trunk(name="test_vit", file=file))
 
 
+@pytest.mark.parametrize("dropped", ["running_var", "bn1.weight", "layer2"])
+def test_a_file_that_lacks_tensors_is_refused_even_where_they_start_as_constants(
+    tmp_path, trunk_file, dropped
+):
+    weights = {name: one for name, one in load_file(trunk_file).items() if dropped not in name}
+    save_file(weights, tmp_path / "part.safetensors")
+
+    with pytest.raises(InputError, match=rf"it lacks \d+ of \d+ tensors: [\w.]*{dropped}"):
+        load_encoder(Trunk(name=TINY_TRUNK, file=tmp_path / "part.safetensors"))
+
+
+def test_a_deeper_network_whose_first_layers_fit_is_refused(tmp_path):
+    deeper = timm.create_model(TINY_TRUNK, layers=(1, 2, 1, 1))
+    save_file(deeper.state_dict(), tmp_path / "deeper.safetensors")
+
+    with pytest.raises(InputError, match=r"no place for \d+ of its tensors: layer2\.1\."):
+        load_encoder(Trunk(name=TINY_TRUNK, file=tmp_path / "deeper.safetensors"))
+
+
+@pytest.mark.parametrize("wrapper", ["state_dict", "model"])
+def test_a_training_checkpoint_with_a_head_of_its_own_serves(tmp_path, trunk_file, wrapper):
+    weights = load_file(trunk_file) | {"fc_phase.weight": torch.zeros(7, 96)}
+    kept = {f"module.{name}": one for name, one in weights.items() if "tracked" not in name}
+    torch.save({wrapper: kept, "epoch": 3}, tmp_path / "last.pth")
+
+    encoder = load_encoder(Trunk(name=TINY_TRUNK, file=tmp_path / "last.pth"))
+
+    assert all(torch.equal(one, weights[name]) for name, one in encoder.trunk.state_dict().items())
+
+
 @pytest.mark.acceptance
 @pytest.mark.real_data
 def test_resnet50_features_of_real_footage_match_eager_float32(real_data):
