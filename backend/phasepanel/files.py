@@ -21,11 +21,12 @@ def written_aside(path: Path) -> Iterator[Path]:
         aside.unlink(missing_ok=True)
 
 
-def decode_text(data: bytes) -> tuple[str, str] | None:
-    """The encoding and the text; None if it is not UTF-8, UTF-16 or Windows-1252."""
+def decode_text(data: bytes, encoding: str | None = None) -> tuple[str, str] | None:
+    """The encoding and the text; None if it is neither Unicode nor `encoding` (Windows-1252)."""
     from charset_normalizer import from_bytes
 
-    matches = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100)
-    # Bytes that are valid UTF-8 are UTF-8, however odd a short table of rare characters looks.
-    match = min(matches, key=lambda match: match.encoding == "cp1252", default=None)
+    # Tables do not look like prose. Judged by its looks, UTF-8 with a "≥" passes for Windows-1252,
+    # so the library is shown next to nothing of the text, and goes by which encoding is valid.
+    candidates = ["utf_8", "utf_16", encoding or "cp1252"]
+    match = from_bytes(data, cp_isolation=candidates, threshold=100, steps=1, chunk_size=1).best()
     return None if match is None else (match.encoding, str(match))

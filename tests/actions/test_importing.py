@@ -107,7 +107,7 @@ def test_unchanged_files_are_not_hashed_again(site, monkeypatch):
 
 def test_a_folder_of_parts_is_one_procedure(site):
     shutil.rmtree(site.videos)
-    for name, clip in (("part10", 0), ("part2", 1)):
+    for name, clip in (("take10", 0), ("take9", 1)):
         site.add(f"north/op 7/{name}.mp4", clip)
     site.add("north/other.mp4", 2)
     site.annotate(labels("OP07", end=80) + labels("absent"))
@@ -118,7 +118,7 @@ def test_a_folder_of_parts_is_one_procedure(site):
     ]
     site.apply(plan)
     recording = recording_of(site.stored()["op 7"], site.study.definition)
-    assert [part.path.stem for part in recording.parts] == ["part2", "part10"]
+    assert [part.path.stem for part in recording.parts] == ["take9", "take10"]
     assert recording.duration_s == 80
 
 

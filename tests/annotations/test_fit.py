@@ -2,15 +2,18 @@ from fractions import Fraction
 
 import pytest
 
-from phasepanel.annotations.fit import Pairing, misfits
+from phasepanel.annotations.fit import Pairing, check_fit
 from phasepanel.annotations.options import parse_rate
+from phasepanel.annotations.problems import Findings
 from phasepanel.errors import UserError
 from tests.annotations.reading import annotations_of, write
 
 
 def check(tmp_path, end, *, partial=False, **options):
     (annotation,) = annotations_of(write(tmp_path, f"phase,start,end\nA,0,{end}"), **options)
-    return " ".join(misfits([Pairing(annotation, 1000, Fraction(25))], partial=partial))
+    findings = Findings()
+    check_fit([Pairing(annotation, 1000, Fraction(25))], findings, partial=partial)
+    return " ".join(findings.problems)
 
 
 @pytest.mark.parametrize(
@@ -28,7 +31,7 @@ def test_fitting_labels_pass(tmp_path, end, options):
         (999_000, {}, "--unit milliseconds"),
         (25_000, {}, "--unit frames --fps 25"),
         (30_000, {"fps": 25}, "--fps 30"),
-        (25_000, {"fps": 30}, "median of 83% of their videos"),
+        (25_000, {"fps": 30}, "reach 833.3 s"),
         (25_000, {"fps": 30}, "--fps 25"),
         (1000, {"fps": 25}, "--unit seconds"),
         (499, {}, "--partial"),

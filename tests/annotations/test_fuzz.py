@@ -3,11 +3,12 @@
 import contextlib
 import json
 import random
+from pathlib import Path
 
 import pytest
 
 from phasepanel.errors import UserError
-from tests.annotations.reading import resolved, write
+from tests.annotations.reading import CASES, resolved, write
 from tests.annotations.test_forms import ANVIL, BYPASS, ELAN, RESULT
 from tests.annotations.test_table import CLEAN
 
@@ -20,6 +21,18 @@ SEEDS = [
     ("a.json", json.dumps([{"data": {"v": "a.mp4"}, "annotations": [{"result": RESULT}]}])),
     ("a.eaf", ELAN.format('TIME_ORIGIN="5"')),
     ("a.anvil", ANVIL.format("")),
+    ("a.txt", "".join(f"{frame:03} A b\n" for frame in range(300))),
+    *(
+        (f"a{Path(name).suffix}", (CASES / name).read_text())
+        for name in (
+            "boris-current-export/events.csv",
+            "boris-several-media/events.csv",
+            "via-export/via.csv",
+            "cholect50-json/VID07.json",
+            "label-studio-seconds/export.json",
+            "timestamp-duration/op3.json",
+        )
+    ),
 ]
 PIECES = [*"\"',;:\t\n\r .-019[]{}<>\0²٣é", "", "1e308", "null", "[]", "9" * 5000, "nan", "total"]
 OPTIONS = [{}, {"fps": 25}, {"fps": 25, "majority": True}, {"tier": "phase"}, {"start_column": "2"}]

@@ -4,7 +4,7 @@ from statistics import mean, stdev
 
 import pytest
 
-from phasepanel.annotations.fit import Pairing, misfits
+from phasepanel.annotations.fit import Pairing, check_fit
 from phasepanel.annotations.problems import Findings
 from phasepanel.timeline import Span
 from tests.annotations.reading import annotations_of, refusal, resolved, spans
@@ -61,7 +61,9 @@ def test_wrong_rates_are_stopped(folder, name, fps):
         videos = csv.reader((folder / name / "videos.csv").read_text().split()[1:], delimiter=";")
         frames = {row[0]: int(row[1]) for row in videos}
     pairings = [Pairing(a, frames[a.procedure] / 25, Fraction(25)) for a in found]
-    problems = misfits(pairings, partial=False)
+    findings = Findings()
+    check_fit(pairings, findings, partial=False)
+    problems = findings.problems
     assert bool(problems) == (fps != 25)
     assert all("--fps 25" in problem for problem in problems)
 
@@ -79,5 +81,5 @@ def test_poem(folder):
 def test_format_specimens(folder):
     assert "--tier" in refusal(folder / "elan")
     assert spans(folder / "elan", tier="marker")[0][:2] == ("convo start", 0.83)
-    assert "says 25" in refusal(folder / "label_studio")
-    assert spans(folder / "label_studio", fps=25) == [("Car", 0, 0.4), ("croquet_ball", 0.16, 0.6)]
+    assert "25.0 fps" in refusal(folder / "label_studio", fps=24)
+    assert spans(folder / "label_studio") == [("Car", 0, 0.4), ("croquet_ball", 0.16, 0.6)]

@@ -5,7 +5,7 @@ from math import inf
 import openpyxl
 import pytest
 
-from phasepanel.annotations import bulk
+from phasepanel.annotations import table
 from phasepanel.annotations.options import Decimal, Shape, Unit
 from phasepanel.annotations.problems import Findings
 from tests.annotations.reading import refusal, rows, spans, write
@@ -173,9 +173,9 @@ def test_says_how_it_read(tmp_path):
 def workbook(path, **sheets):
     book = openpyxl.Workbook()
     book.remove(book.active)
-    for name, table in sheets.items():
+    for name, cells in sheets.items():
         sheet = book.create_sheet(name)
-        for row in table:
+        for row in cells:
             sheet.append(row)
     book.save(path)
     return book
@@ -183,13 +183,13 @@ def workbook(path, **sheets):
 
 def test_spreadsheet_time_cells(tmp_path):
     path = tmp_path / "op1.xlsx"
-    table = [
+    cells = [
         ["Our phases"],
         ["Phase", "Start", "End"],
         [1, dt.time(0, 1, 27, 500_000), dt.timedelta(minutes=2), None, "a remark"],
         [2, dt.time(12, 30), dt.timedelta(hours=59, minutes=40)],
     ]
-    book = workbook(path, Notes=[["Read me"]], Data=table)
+    book = workbook(path, Notes=[["Read me"]], Data=cells)
     book["Data"]["B4"].number_format = "h:mm"  # what typing 12:30 leaves
     book["Data"]["C4"].number_format = "[h]:mm"
     book.save(path)
@@ -220,12 +220,25 @@ def per_frame(count):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
 def test_large_files_read_alike_in_blocks_and_by_row(tmp_path, monkeypatch, encoding):
     path = write(tmp_path, per_frame(100_000).encode(encoding))
-    with monkeypatch.context() as patch:
-        patch.delattr("phasepanel.annotations.table.TableReader.read")
-        in_blocks = rows(path, fps=25)
-    monkeypatch.setattr(bulk, "WORTHWHILE_BYTES", inf)
+    in_blocks = rows(path, fps=25)
+    monkeypatch.setattr(table, "SKIP_ROWS", inf)
     assert in_blocks == rows(path, fps=25)
     assert in_blocks[:2] == [("v0", "P0", 0, 0.2), ("v0", "P0", 0.24, 280.24)]
+
+
+@pytest.mark.parametrize("line", ["{:09},{}%", "{}\t{}\r", '"{}","{}"', "{} {} x"])
+def test_lines_that_are_skipped_unparsed_hide_no_change(tmp_path, line):
+    labels = ["A"] * 5000
+    labels[1234] = labels[4999] = "B"
+    lines = [line.format(n * 5, label) for n, label in enumerate(labels) if n != 3000]
+    found = spans(write(tmp_path, "\n".join(lines)), fps=5)
+    assert [(label[0], start, end) for label, start, end in found] == [
+        ("A", 0, 1234),
+        ("B", 1234, 1235),
+        ("A", 1235, 3000),
+        ("A", 3001, 4999),
+        ("B", 4999, 5000),
+    ]
 
 
 def test_a_bad_row_deep_in_a_large_file_is_named(tmp_path):
@@ -234,8 +247,8 @@ def test_a_bad_row_deep_in_a_large_file_is_named(tmp_path):
 
 
 def test_rows_are_not_kept(tmp_path, monkeypatch):
-    monkeypatch.setattr(bulk, "WORTHWHILE_BYTES", inf)
-    monkeypatch.setattr("phasepanel.annotations.rows._SAMPLE_BYTES", 10_000)
+    monkeypatch.setattr(table, "SKIP_ROWS", inf)
+    monkeypatch.setattr("phasepanel.annotations.text._SAMPLE_BYTES", 10_000)
     path = write(tmp_path, per_frame(60_000))
     tracemalloc.start()
     rows(path, fps=25)
@@ -244,6 +257,8 @@ def test_rows_are_not_kept(tmp_path, monkeypatch):
     assert peak < path.stat().st_size
 
 
-@pytest.mark.parametrize("label", ["愤鹃跋玻愤鹃跋玻愤鹃跋", "Доступ", "Größe ±5°"])
+@pytest.mark.parametrize(
+    "label", ["愤鹃跋玻愤鹃跋玻愤鹃跋", "Доступ", "Größe ±5°", "≥ 5 mm", "→", "①準備"]
+)
 def test_utf_8_is_never_taken_for_windows_1252(tmp_path, label):
     assert spans(write(tmp_path, f"phase,start,end\n{label},0,1")) == [(label, 0, 1)]

@@ -1,3 +1,5 @@
+from phasepanel.studies.file import preset_text
+from phasepanel.studies.service import get_study
 from tests.annotations.reading import write
 from tests.support.commands import run
 
@@ -19,6 +21,15 @@ def test_a_refusal_prints_no_rows(store, tmp_path):
     result = run(store, "annotations", write(tmp_path, "frame,phase\n0,A\n1,A"), fails=True)
     assert result.stdout == ""
     assert "--fps" in result.stderr
+
+
+def test_a_study_file_that_is_not_unicode_says_so_and_takes_another_encoding(store, tmp_path):
+    text = preset_text("cholec80").replace('"Preparation"', '"Příprava"')
+    path = write(tmp_path, text.encode("cp1250"), "study.toml")
+    assert "text in Windows-1252" in run(store, "study", "create", path).stderr
+    run(store, "study", "update", path, "--encoding", "windows-1250")
+    with store.read() as session:
+        assert get_study(session, slug="cholec80").definition.phase_names[0] == "Příprava"
 
 
 def test_score_prints_a_table(store, tmp_path):

@@ -174,3 +174,36 @@ def test_a_bad_table_is_refused_with_its_cause(imported, item_ids, text, message
 def test_an_external_model_needs_a_name_of_its_own(imported, name):
     with pytest.raises(UserError, match="name of its own"):
         imported(per_second(), name=name)
+
+
+def test_a_table_per_item_with_totals_and_full_width_digits(store, imported, item_ids):
+    probability = "\uff10.\uff15"
+    run, _ = imported(
+        f"item_id,answer,probability\n{item_ids[0]},{PHASES[0]},{probability}\nTotal,,1"
+    )
+
+    assert [one.probability for one in predictions_of(store, run).values()] == [0.5]
+
+
+def test_the_truth_beside_a_pred_phase_column_is_not_stored_as_the_model(store, imported):
+    run, _ = imported(per_second().replace("phase,prediction", "true_phase,pred_phase"))
+
+    assert answers_of(store, run) == [PHASES[0]] * 3
+    with pytest.raises(UserError, match=r"could both hold the predictions.*--label-column"):
+        imported(per_second().replace("prediction", "resnet"))
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        ["second", *(f"op1,{PHASES[0]},{t}\nop2,,{t}" for t in range(36))],
+        ["start,end", f"op1,{PHASES[0]},0,36", "op2,,0,36"],
+    ],
+)
+def test_a_procedure_with_only_blank_answers_abstains(store, imported, rows):
+    text = "video,prediction," + "\n".join(rows)
+    run, _ = imported(text)
+
+    assert answers_of(store, run) == [PHASES[0]] * 3 + [None] * 3
+    with pytest.raises(UserError, match="every answer is blank"):
+        imported(text.replace(PHASES[0], ""))

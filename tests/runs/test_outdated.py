@@ -6,6 +6,7 @@ from phasepanel.actions.change import Caller, changing
 from phasepanel.actions.pictures import add_masks, lift_own_masks
 from phasepanel.actions.procedures import remove_procedure, set_attributes, withdraw_procedure
 from phasepanel.actions.studies import update_study
+from phasepanel.annotations.options import ReadOptions
 from phasepanel.annotations.problems import Findings
 from phasepanel.procedures.models import Procedure, Segment
 from phasepanel.runs.outdated import Outdated, outdated_runs
@@ -73,7 +74,7 @@ def test_grouping_by_patient_outdates_a_run_that_parted_one(
     assert outdated(each_store, study) == set()
 
     (table := tmp_path / "patients.csv").write_text("video,patient\ncase001,P 7\ncase002,p07\n")
-    set_attributes(caller, table, findings=Findings(), video_pattern=None)
+    set_attributes(caller, table, findings=Findings(), options=ReadOptions())
 
     assert outdated(each_store, study) == {run.id}
 

@@ -7,6 +7,7 @@ from sqlalchemy import select
 from phasepanel.accounts import events
 from phasepanel.actions.change import Caller, changing
 from phasepanel.actions.enforcing import has_met
+from phasepanel.annotations.options import ReadOptions
 from phasepanel.annotations.problems import Findings
 from phasepanel.errors import Code, UserError
 from phasepanel.items.withdrawn import is_withdrawn
@@ -17,13 +18,11 @@ from phasepanel.studies.models import Cohort
 from phasepanel.survey.models import Participant
 
 
-def set_attributes(
-    caller: Caller, table: Path, *, findings: Findings, video_pattern: str | None
-) -> int:
+def set_attributes(caller: Caller, table: Path, *, findings: Findings, options: ReadOptions) -> int:
     """Returns how many procedures the table names. With a problem in `findings`, none changes."""
     with changing(caller) as change:
         procedures = {one.name: one for one in list_procedures(change.session, study=change.study)}
-        found = read_attributes(table, procedures, findings, video_pattern=video_pattern)
+        found = read_attributes(table, procedures, options, findings)
         if findings.problems:
             return 0
         for name, values in found.items():

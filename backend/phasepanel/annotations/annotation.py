@@ -37,6 +37,8 @@ class Annotation:
     unit: Unit
     is_bare: bool = True
     """Whether the times are plain numbers, whose unit could be mistaken."""
+    starts_at_one: bool = False
+    """Whether the table has a row for each frame from 1 on, and none for frame 0."""
     fps: Fraction | None = None
     """The rate at which frame numbers count. None means the video's rate."""
     annotator: str | None = None
@@ -44,6 +46,11 @@ class Annotation:
     """The recording that the file itself points to, where that is not `procedure`."""
     other_tiers: tuple[Mark, ...] = ()
     """The marks of tiers that were not chosen. An out-of-body span among them still excludes."""
+
+    @property
+    def is_open(self) -> bool:
+        """Whether the last span runs to the end of the video."""
+        return any(math.isinf(mark.end) for mark in self.marks)
 
     def per_second(self, video_fps: Fraction | None = None) -> Fraction:
         rate = PER_SECOND.get(self.unit) or self.fps or video_fps

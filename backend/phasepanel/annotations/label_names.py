@@ -2,20 +2,24 @@
 
 from pathlib import Path
 
-from phasepanel.annotations.json_forms import load_json
+from phasepanel.annotations.json_values import load_json
 from phasepanel.annotations.option_names import option
-from phasepanel.annotations.problems import at, quoted
+from phasepanel.annotations.options import ReadOptions
+from phasepanel.annotations.problems import Findings, at, quoted
 from phasepanel.annotations.rows import read_table
 from phasepanel.annotations.vocabulary import identity, is_number
 from phasepanel.errors import UserError
 
 
-def read_label_names(path: Path) -> dict[str, str]:
-    """The file's names, keyed by the `identity` of their ids.
+def read_label_names(options: ReadOptions, findings: Findings) -> dict[str, str]:
+    """The names in the options' file, if any, keyed by the `identity` of their ids.
 
     Ids are taken from the first column, unless the numbers stand in the second.
     """
-    pairs = _json_pairs(path) if path.suffix.lower() == ".json" else _table_pairs(path)
+    if (path := options.label_names) is None:
+        return {}
+    read = _json_pairs if path.suffix.lower() == ".json" else _table_pairs
+    pairs = read(path, findings, options.encoding)
     if not pairs:
         raise UserError(
             f"{path}: {option('label_names')} needs an id and a name in each row, "
@@ -31,18 +35,20 @@ def read_label_names(path: Path) -> dict[str, str]:
     return names
 
 
-def _json_pairs(path: Path) -> list[tuple[int, str, str]]:
-    document = load_json(path)
+def _json_pairs(path: Path, findings: Findings, encoding: str | None) -> list[tuple[int, str, str]]:
+    document = load_json(path, findings, encoding=encoding)
     pairs = document.items() if isinstance(document, dict) else ()
     return [(row, code, str(name)) for row, (code, name) in enumerate(pairs, start=1)]
 
 
-def _table_pairs(path: Path) -> list[tuple[int, str, str]]:
+def _table_pairs(
+    path: Path, findings: Findings, encoding: str | None
+) -> list[tuple[int, str, str]]:
     # A header is read as one more pair, which no annotation uses.
-    table = read_table(path, is_header=lambda _: False)
+    table = read_table(path, findings, is_header=lambda _: False, encoding=encoding)
     rows = [(row, list(filter(None, cells))) for row, cells in table.rows]
     return [
-        (row, cells[0], " ".join(cells[1:]) if table.delimiter == " " else cells[1])
+        (row, cells[0], " ".join(cells[1:]) if table.is_spaced else cells[1])
         for row, cells in rows
-        if len(cells) > 1 and (table.delimiter != " " or is_number(cells[0]))
+        if len(cells) > 1 and (not table.is_spaced or is_number(cells[0]))
     ]

@@ -1,16 +1,19 @@
 """What a table's first rows say about the rest: its columns and how its times are written."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 from itertools import chain, islice
 
-from phasepanel.annotations.columns import Columns, is_unit, named_columns, unnamed_columns
+from phasepanel.annotations.column_names import is_unit
+from phasepanel.annotations.columns import Columns, named_columns, unnamed_columns
 from phasepanel.annotations.notation import Notation, find_notation
 from phasepanel.annotations.option_names import option, option_values
 from phasepanel.annotations.options import ReadOptions, Shape, Unit
 from phasepanel.annotations.problems import NotAnnotationsError, quoted
-from phasepanel.annotations.rows import Row, Table, body
+from phasepanel.annotations.rows import Table, under_header
+from phasepanel.annotations.text import Row
 from phasepanel.annotations.times import is_time
+from phasepanel.annotations.unread import refuse_unread_columns
 from phasepanel.errors import UserError
 
 _SAMPLE_ROWS = 200
@@ -22,14 +25,11 @@ class Layout:
     """Empty names where the table has no header."""
     columns: Columns
     notation: Notation
-    first_row: int
 
     def describe_columns(self) -> str:
-        roles = ("video", "annotator", "label", "start", "end", "duration")
-        found = {role: getattr(self.columns, role) for role in roles}
         return ", ".join(
             f"{role} in column {quoted(self.header[index]) if self.header[index] else index + 1}"
-            for role, index in found.items()
+            for role, index in asdict(self.columns).items()
             if index is not None
         )
 
@@ -38,10 +38,10 @@ def find_layout(
     table: Table, source: str, options: ReadOptions, *, default_unit: Unit | None = None
 ) -> tuple[Layout, Iterator[Row]]:
     """The layout, and the data rows."""
-    header, rows, columns = table.header, table.rows, None
-    if header is None:
-        header, rows, columns = _without_header(table, source, options)
-    head = list(islice(rows, _SAMPLE_ROWS))
+    columns = None
+    if table.header is None:
+        table, columns = _without_header(table, source, options)
+    header, head = table.header or [], list(islice(table.rows, _SAMPLE_ROWS))
     if not head:
         raise NotAnnotationsError(f"{source}: the table has a header and no rows.")
     try:
@@ -56,37 +56,66 @@ def find_layout(
         if len(head) > 1 and _is_units_row(head[0][1], columns, times):
             units = head.pop(0)[1]
             names = [f"{header[i]} {units[i]}" for i in times]
+        refuse_unread_columns(header, columns, [cells for _, cells in head], options)
         sample = [cells[i] for _, cells in head for i in times]
         notation = find_notation(names, sample, options, default=default_unit)
     except UserError as error:
         raise UserError(f"{source}: {error}") from None
-    return Layout(header, columns, notation, head[0][0]), chain(head, rows)
+    if notation.unit != Unit.FRAMES:
+        columns = replace(columns, rate=None)
+    return Layout(header, columns, notation), chain(head, table.rows)
 
 
 def _without_header(
     table: Table, source: str, options: ReadOptions
-) -> tuple[list[str], Iterator[Row], Columns | None]:
+) -> tuple[Table, Columns | None]:
+    """The table under a header of unknown or empty names, and its columns if they are evident."""
     head = list(islice(table.rows, _SAMPLE_ROWS))
     if not head:
         raise NotAnnotationsError(f"{source}: it is empty.")
     first = next((i for i, (_, cells) in enumerate(head) if _is_data(cells)), None)
     if first is not None:
         cells, titles = head[first][1], [cells for _, cells in head[:first]]
-        header = [""] * len(cells)
-        rows = body(table.path, header, chain(head[first:], table.rows), titles=titles)
         # A full row above the data is a header of unknown names, which rules out a guess.
-        is_headed = bool(titles) and sum(map(bool, titles[-1])) >= sum(map(bool, cells))
+        width = _spaced_width(cells) if table.is_spaced else len(cells)
+        is_headed = bool(titles) and sum(map(bool, titles[-1])) >= sum(map(bool, cells[:width]))
+        header = ((titles[-1] if is_headed else []) + [""] * width)[:width]
+        data = replace(table, rows=chain(head[first:], table.rows))
+        data = under_header(data, header, titles=titles)
         if options.label_column or options.start_column:
-            return (titles[-1] + header)[: len(header)] if is_headed else header, rows, None
-        if not is_headed and (columns := unnamed_columns(cells)) and _agrees(columns, options):
-            return header, rows, columns
+            return data, None
+        columns = unnamed_columns(cells[:width])
+        if not is_headed and columns and _agrees(columns, options):
+            return data, columns
     number, cells = head[max((first or 0) - 1, 0)]
     raise NotAnnotationsError(
         f"{source}: no columns of labels and times were recognised (row {number} is "
-        f"{quoted(', '.join(cells))}). If it holds annotations, give their names or numbers with "
-        f"{option('label_column')}, {option('start_column')} and, for spans, "
-        f"{option('end_column')}."
+        f"{', '.join(map(quoted, cells[:10]))}). If it holds annotations, "
+        + (_column_advice() if first is not None else _time_advice(table, head))
     )
+
+
+def _column_advice() -> str:
+    return (
+        f"give their names or numbers with {option('label_column')}, {option('start_column')} "
+        f"and, for spans, {option('end_column')}."
+    )
+
+
+def _time_advice(table: Table, head: list[Row]) -> str:
+    advice = "each row needs a time beside its label: add a time column"
+    if table.file and any(char.isdecimal() for _, cells in head for char in "".join(cells)):
+        return (
+            f"{advice}. If the separator is not the {table.file.separator}, name it with "
+            f"{option('separator')}."
+        )
+    return f"{advice}."
+
+
+def _spaced_width(cells: list[str]) -> int:
+    """How many columns a line of words has. The words after its last time are one label."""
+    last_time = max(index for index, cell in enumerate(cells) if is_time(cell))
+    return min(last_time + 2, len(cells))
 
 
 def _is_units_row(cells: list[str], columns: Columns, times: list[int]) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 _MEDIA_SUFFIX = re.compile(
-    r"\.(mp4|m4v|mov|mkv|avi|mpe?g|vob|m2?ts|ts|webm|wmv|mxf|flv|wav)$", re.IGNORECASE
+    r"\.(mp4|m4v|mov|mkv|avi|mpe?g|vob|m2?ts|ts|webm|wmv|asf|mxf|flv|wav)$", re.IGNORECASE
 )
 _KINDS = "(?:phases?|steps?|labels?|annotations?|timestamps?|predictions?|preds?|gt)"
 _KIND_AT_AN_END = re.compile(rf"(?:^|[-_. ]){_KINDS}$|^{_KINDS}[-_. ]", re.IGNORECASE)

@@ -1,10 +1,12 @@
 """The unit and number format of a table's time columns."""
 
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
+from fractions import Fraction
 
 from phasepanel.annotations.annotation import PER_SECOND
-from phasepanel.annotations.columns import header_unit, promises_clock
+from phasepanel.annotations.column_names import header_unit, promises_clock
 from phasepanel.annotations.option_names import option
 from phasepanel.annotations.options import Decimal, ReadOptions, Unit, rate_text
 from phasepanel.annotations.problems import quoted
@@ -20,6 +22,12 @@ class Notation:
     clock_only: bool = False
     is_assumed: bool = False
     is_bare: bool = True
+    is_headed_frames: bool = False
+    """Whether the header calls the numbers frames, although an option gives them another unit."""
+
+    @property
+    def counts_frames(self) -> bool:
+        return self.unit == Unit.FRAMES or self.is_headed_frames
 
     def parse(self, text: str) -> float:
         """The time in this notation's unit."""
@@ -51,7 +59,8 @@ def find_notation(
         doubtful = not named <= {None, Unit.SECONDS} or any(map(promises_clock, names))
         return Notation(Unit.SECONDS, "clock times", decimal, clock_only=doubtful, is_bare=False)
     if options.unit:
-        return Notation(options.unit, option("unit"), decimal)
+        is_headed = Unit.FRAMES in map(header_unit, names)
+        return Notation(options.unit, option("unit"), decimal, is_headed_frames=is_headed)
     if any(map(promises_clock, names)):
         return Notation(Unit.SECONDS, "clock times", decimal, clock_only=True)
     units = {unit for name in names if (unit := header_unit(name))}
@@ -71,11 +80,13 @@ def find_notation(
     return Notation(Unit.SECONDS, "bare numbers", decimal)
 
 
-def describe(notation: Notation, options: ReadOptions) -> str:
+def describe(notation: Notation, first_frame: int, rates: Collection[Fraction | None]) -> str:
+    """How the times were read. A rate of None is the video's."""
     if notation.unit != Unit.FRAMES:
         return f"times in {notation.unit} ({notation.why})"
-    rate = f"{rate_text(options.fps)} fps" if options.fps else "the video's rate"
-    return f"frame numbers ({notation.why}) from {options.first_frame}, at {rate}"
+    named = {f"{rate_text(rate)} fps" if rate else "the video's rate" for rate in rates}
+    counted = f" from {first_frame}" if notation.is_bare else ""
+    return f"frame numbers ({notation.why}){counted}, at {' and '.join(sorted(named))}"
 
 
 def _numbers(sample: list[str], decimal: Decimal | None) -> list[float]:

@@ -1,10 +1,11 @@
 """How to read annotation files: the options that `annotations`, `import` and `score` share."""
 
+import codecs
 from dataclasses import dataclass
 from enum import StrEnum
 from fractions import Fraction
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 from phasepanel.annotations.declared import About, declared_options
 from phasepanel.annotations.option_names import option
@@ -27,6 +28,26 @@ class Shape(StrEnum):
 class Decimal(StrEnum):
     POINT = "point"
     COMMA = "comma"
+
+
+class Separator(StrEnum):
+    TAB = "tab"
+    SEMICOLON = "semicolon"
+    COMMA = "comma"
+    BAR = "bar"
+    SPACE = "space"
+
+
+class Ends(StrEnum):
+    INCLUDED = "included"
+    EXCLUDED = "excluded"
+
+
+class AnswerColumn(NamedTuple):
+    """The column of a model's answers if the user named it, and the option that names it."""
+
+    column: str | None
+    option: str
 
 
 def _column(label: str, holds: str) -> About:
@@ -53,6 +74,17 @@ class ReadOptions:
         Unit | None, About("Unit", "The unit of plain numbers, whatever the header says.")
     ] = None
     first_frame: Annotated[int, About("First frame", "The number of the video's first frame.")] = 0
+    ends: Annotated[
+        Ends | None, About("Ends", "Whether a span includes the frame or second given as its end.")
+    ] = None
+    encoding: Annotated[
+        str | None,
+        About("Encoding", "The encoding of text that is not Unicode, such as windows-1250."),
+    ] = None
+    separator: Annotated[
+        Separator | None,
+        About("Separator", "What stands between the cells of an annotation table."),
+    ] = None
     decimal: Annotated[
         Decimal | None, About("Decimal mark", "Settles whether 1,234 is about one or over 1000.")
     ] = None
@@ -85,10 +117,22 @@ class ReadOptions:
     partial: Annotated[
         bool, About("Partial", "Confirm that only part of each video is covered.")
     ] = False
-    predictions: bool = False
-    """In a table that has both the true phase and a model's answer, read the answer."""
+    whole_parts: Annotated[
+        bool,
+        About("Whole parts", "Confirm that no part file of a recording is missing or cut short."),
+    ] = False
+    answers: AnswerColumn | None = None
+    """Set where the files hold a model's predictions, so that the truth beside them is not read."""
 
     def __post_init__(self) -> None:
+        if self.encoding is not None:
+            try:
+                object.__setattr__(self, "encoding", codecs.lookup(self.encoding).name)
+            except (LookupError, ValueError):
+                raise UserError(
+                    f"{option('encoding')} needs a name such as windows-1250, windows-1251, "
+                    f"shift-jis or utf-8, not {self.encoding!r}."
+                ) from None
         if self.annotator is not None and self.majority:
             raise UserError(
                 f"{option('annotator')} and {option('majority')} exclude each other. "

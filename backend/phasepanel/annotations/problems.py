@@ -1,10 +1,11 @@
 """What is wrong with annotation files, gathered so that one run lists all of it."""
 
+import io
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from phasepanel.errors import UserError
+from phasepanel.errors import NotFoundError, UserError
 
 MAX_FILE_BYTES = 200_000_000
 MAX_SPANS_PER_FILE = 1_000_000
@@ -35,7 +36,9 @@ class Findings:
     """Each way in which files were read, with the files that were read so."""
 
     def say_read(self, source: str, how: str) -> None:
-        self.read_as.setdefault(how, []).append(source)
+        sources = self.read_as.setdefault(how, [])
+        if source not in sources[-1:]:
+            sources.append(source)
 
     def statements(self) -> list[str]:
         """All but the problems, as lines for a person."""
@@ -50,6 +53,22 @@ class Findings:
     def raise_problems(self) -> None:
         if self.problems:
             raise ProblemsError(self.problems)
+
+
+def check_file(path: Path) -> None:
+    """Refuse a file that is missing, unreadable or too large."""
+    if not path.is_file():
+        raise NotFoundError(f"{path}: there is no such file. Check the path.")
+    try:
+        with path.open("rb") as file:
+            size = file.seek(0, io.SEEK_END)
+    except OSError as error:
+        raise UserError(f"{path}: {error.strerror}. Make the file readable.") from None
+    if size > MAX_FILE_BYTES:
+        raise UserError(
+            f"{path}: the file has {size / 1e6:.0f} MB and the limit is "
+            f"{MAX_FILE_BYTES / 1e6:.0f} MB. Split it into one file per procedure."
+        )
 
 
 def at(source: Path | str, row: int, message: str) -> str:

@@ -1,16 +1,17 @@
 """The way in: files and folders of any form, read as annotations."""
 
 import os
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 from phasepanel.annotations.annotation import Annotation
-from phasepanel.annotations.bulk import read_runs
+from phasepanel.annotations.boris import is_boris, read_boris
 from phasepanel.annotations.columns import is_header
 from phasepanel.annotations.json_forms import read_json
 from phasepanel.annotations.label_names import read_label_names
+from phasepanel.annotations.labels import BLANK_ANSWER
 from phasepanel.annotations.layout import find_layout
 from phasepanel.annotations.naming import (
     match_file_pattern,
@@ -18,12 +19,13 @@ from phasepanel.annotations.naming import (
     recording_name,
     with_video_pattern,
 )
-from phasepanel.annotations.option_names import option
+from phasepanel.annotations.option_names import option, option_values
 from phasepanel.annotations.options import ReadOptions
 from phasepanel.annotations.problems import Findings, NotAnnotationsError
-from phasepanel.annotations.rows import WORKBOOK_SUFFIXES, read_tables
+from phasepanel.annotations.rows import WORKBOOK_SUFFIXES, Table, read_tables
 from phasepanel.annotations.table import TableReader
 from phasepanel.annotations.tiers import choose_tier
+from phasepanel.annotations.via import is_via, read_via
 from phasepanel.annotations.vocabulary import identity, tidy
 from phasepanel.annotations.xml_forms import read_xml
 from phasepanel.errors import UserError
@@ -37,7 +39,7 @@ def read_annotations(
     paths: Sequence[Path], options: ReadOptions, findings: Findings
 ) -> list[Annotation]:
     """Every annotation under the paths. A bad file adds to `findings` and the others are read."""
-    names = read_label_names(options.label_names) if options.label_names else {}
+    names = read_label_names(options, findings)
     annotations: list[Annotation] = []
     known_problems = len(findings.problems)
     for path, is_named in _files(paths, options, findings).items():
@@ -51,14 +53,34 @@ def read_annotations(
             (findings.problems if is_named else findings.skipped).append(str(error))
         except UserError as error:
             findings.problems.append(str(error))
+    findings.problems += _unclear_folders(annotations, options)
+    where = ", ".join(map(str, paths))
+    if {mark.label for one in annotations for mark in one.marks} == {BLANK_ANSWER}:
+        findings.problems.append(f"{where}: every answer is blank. Fill in the model's answers.")
     if not annotations and len(findings.problems) == known_problems:
-        where = ", ".join(map(str, paths))
         matching = f" that matches {options.file_pattern}" if options.file_pattern else ""
         findings.problems.append(
             f"{where}: there is no annotation file{matching}. Give CSV, TSV, TXT, XLSX, JSON, "
             "ELAN or ANVIL files."
         )
     return annotations
+
+
+def _unclear_folders(annotations: list[Annotation], options: ReadOptions) -> list[str]:
+    """Files of one name in several folders are videos or annotators. A number suggests a video."""
+    folders: dict[str, list[str]] = defaultdict(list)
+    for one in annotations:
+        path = Path(one.source)
+        is_named_by_file = one.procedure == _procedure(path.stem, options) and not one.annotator
+        if is_named_by_file and not (options.annotator or any(map(str.isdecimal, path.stem))):
+            folders[path.name].append(path.parent.name)
+    return [
+        f"{name} lies in several folders ({', '.join(found[:5])}). If each is a video, give "
+        f"{option_values(file_pattern=repr('{id}/' + name))}. If each is an annotator, give "
+        f"{option_values(file_pattern=repr('{annotator}/' + name))}."
+        for name, found in folders.items()
+        if len(found) > 1
+    ]
 
 
 def _files(paths: Sequence[Path], options: ReadOptions, findings: Findings) -> dict[Path, bool]:
@@ -108,46 +130,63 @@ def _read_file(path: Path, options: ReadOptions, findings: Findings) -> list[Ann
 
 
 def _read_tables(path: Path, options: ReadOptions, findings: Findings) -> list[Annotation]:
-    tables = read_tables(path, is_header=partial(is_header, options=options))
+    tables = read_tables(
+        path,
+        findings,
+        is_header=lambda cells: is_header(cells, options) or is_via(cells),
+        encoding=options.encoding,
+        separator=options.separator,
+    )
     if options.tier and len(tables) > 1:
         sheet = choose_tier(str(path), (str(table.sheet) for table in tables), options.tier)
         tables = [table for table in tables if table.sheet == sheet]
-    usable, others = [], []
+    found, others = {}, []
     for table in tables:
         source = f"{path} [{table.sheet}]" if len(tables) > 1 else str(path)
         try:
-            usable.append((table, source, *find_layout(table, source, options)))
+            found[table.sheet] = _read_table(table, source, options, findings)
         except NotAnnotationsError as error:
             others.append(error)
-    if not usable:
+    if not found:
         raise others[0]
     findings.skipped += map(str, others)
-    annotations = []
-    for table, source, layout, rows in usable:
-        reader = TableReader(source, layout, options, findings)
-        if runs := read_runs(table, layout, options):
-            reader.runs = runs
-        else:
-            reader.read(rows)
-        name = str(table.sheet) if len(usable) > 1 else procedure_of(path)
-        annotations += reader.annotations(name)
-    return annotations
+    names = {sheet: str(sheet) if len(found) > 1 else "" for sheet in found}
+    return [
+        replace(one, procedure=one.procedure or names[sheet])
+        for sheet, annotations in found.items()
+        for one in annotations
+    ]
+
+
+def _read_table(
+    table: Table, source: str, options: ReadOptions, findings: Findings
+) -> list[Annotation]:
+    """The table's annotations. Their procedure is empty where the table names no video."""
+    if is_boris(table.header or []):
+        return read_boris(table, source, options, findings)
+    if is_via(table.header or []):
+        return read_via(table, source, options, findings)
+    layout, rows = find_layout(table, source, options)
+    reader = TableReader(source, layout, options, findings, table.file)
+    reader.read(rows)
+    return reader.annotations()
+
+
+def _procedure(name: str, options: ReadOptions) -> str:
+    return with_video_pattern(name, options.video_pattern) if options.video_pattern else name
 
 
 def _named(
     annotation: Annotation, path: Path, names: dict[str, str], options: ReadOptions
 ) -> Annotation:
     parts = match_file_pattern(path, options.file_pattern or "*") or {}
-    procedure = parts.get("id", annotation.procedure)
-    if options.video_pattern:
-        procedure = with_video_pattern(procedure, options.video_pattern)
     written = {mark.label for mark in annotation.marks}
     labels = {label: tidy(names.get(identity(label), label)) for label in written}
     if not all(labels.values()):
         raise UserError(f"{path}: a label has only invisible characters. Type it in again.")
     return replace(
         annotation,
-        procedure=procedure,
+        procedure=_procedure(parts.get("id", annotation.procedure or procedure_of(path)), options),
         annotator=parts.get("annotator", annotation.annotator),
         marks=tuple(mark._replace(label=labels[mark.label]) for mark in annotation.marks),
     )

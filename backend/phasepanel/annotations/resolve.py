@@ -149,7 +149,7 @@ def _by_annotator(procedure: str, annotations: list[Annotation]) -> dict[str, An
         key = new.source, name_key(new.annotator or "")
         if old := joined.get(key):
             last = max(old.last_written, new.last_written)
-            if all(any(math.isinf(mark.end) for mark in one.marks) for one in (old, new)):
+            if old.is_open and new.is_open:
                 message = f"{quoted(new.procedure)} is also spelled {quoted(old.procedure)}."
                 raise UserError(at(new.source, new.marks[0].row, f"{message} Keep one spelling."))
             new = replace(old, marks=old.marks + new.marks, last_written=last)

@@ -1,31 +1,23 @@
 """A CSV, TSV, TXT or XLSX file as rows of text cells, streamed, with its header found."""
 
-import csv
-import io
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 from pathlib import Path
 
-from phasepanel.annotations.problems import MAX_FILE_BYTES, at
+from phasepanel.annotations.options import Separator
+from phasepanel.annotations.problems import Findings, at, check_file
+from phasepanel.annotations.text import HEADER_ROWS, CsvFile, Row
 from phasepanel.annotations.workbooks import sheets
-from phasepanel.errors import NotFoundError, UserError
-from phasepanel.files import decode_text
-
-Row = tuple[int, list[str]]
-"""The row's number as an editor or spreadsheet shows it, and its cells without stray spaces."""
+from phasepanel.errors import UserError
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
-_SAMPLE_BYTES = 8_000_000
-_HEADER_ROWS = 50
-# Commas come late: where another separator serves as well, they are decimal commas.
-_DELIMITERS = "\t;,| "
-STRAY = " \t\r\n\0\xa0\u200b\u202f\u3000\ufeff"
+_STRAY = " \t\r\n\0\xa0\u200b\u202f\u3000\ufeff"
 
 
 @dataclass(frozen=True, slots=True)
 class Table:
-    """A text file or a sheet, as a header and rows.
+    """A text file or a sheet, as a header and rows whose cells have no stray spaces.
 
     `rows` can be walked once. It holds no empty row, no title and no repeat of the header.
 
@@ -36,149 +28,84 @@ class Table:
     path: Path
     header: list[str] | None
     rows: Iterator[Row]
+    titles: list[list[str]] = field(default_factory=list)
+    """The rows above the header."""
     sheet: str | None = None
-    encoding: str | None = None
-    delimiter: str | None = None
+    file: CsvFile | None = None
+
+    @property
+    def is_spaced(self) -> bool:
+        """Whether spaces separate the cells, so that one label may lie in several."""
+        return self.file is not None and self.file.separator == Separator.SPACE
 
 
-def read_table(path: Path, *, is_header: Callable[[list[str]], bool]) -> Table:
+def read_table(
+    path: Path, findings: Findings, *, is_header: Callable[[list[str]], bool], encoding: str | None
+) -> Table:
     """The file's table; in a workbook, that of the first sheet with a header.
 
     The header is the first row that `is_header` accepts, among the first 50.
     """
-    tables = read_tables(path, is_header=is_header)
+    tables = read_tables(path, findings, is_header=is_header, encoding=encoding)
     return next((table for table in tables if table.header), tables[0])
 
 
-def read_tables(path: Path, *, is_header: Callable[[list[str]], bool]) -> list[Table]:
+def read_tables(
+    path: Path,
+    findings: Findings,
+    *,
+    is_header: Callable[[list[str]], bool],
+    encoding: str | None,
+    separator: Separator | None = None,
+) -> list[Table]:
     """One table for a text file, and one for each visible sheet of a workbook."""
     check_file(path)
     if path.suffix.lower() in WORKBOOK_SUFFIXES:
-        return [
-            Table(path, *_split(path, _filled(rows), is_header), sheet=name)
-            for name, rows in sheets(path)
-        ]
-    encoding, sample = _sample(path)
-    lines = list(islice(io.StringIO(sample[:100_000], newline=None), 200))
-    heads = {delimiter: _head(lines, delimiter) for delimiter in _DELIMITERS}
-    delimiter = max(heads, key=lambda d: _merit(heads[d], d, is_header))
-    rows = _filled(_text_rows(path, encoding, delimiter))
-    return [Table(path, *_split(path, rows, is_header), encoding=encoding, delimiter=delimiter)]
-
-
-def read_text(path: Path) -> str:
-    check_file(path)
-    return _decode(path, path.read_bytes())[1]
-
-
-def check_file(path: Path) -> None:
-    if not path.is_file():
-        raise NotFoundError(f"{path}: there is no such file. Check the path.")
-    try:
-        with path.open("rb") as file:
-            size = file.seek(0, io.SEEK_END)
-    except OSError as error:
-        raise UserError(f"{path}: {error.strerror}. Make the file readable.") from None
-    if size > MAX_FILE_BYTES:
-        raise UserError(
-            f"{path}: the file has {size / 1e6:.0f} MB and the limit is "
-            f"{MAX_FILE_BYTES / 1e6:.0f} MB. Split it into one file per procedure."
-        )
-
-
-def _decode(path: Path, data: bytes) -> tuple[str, str]:
-    if (decoded := decode_text(data)) is None:
-        raise _not_text(path)
-    return decoded
-
-
-def _not_text(path: Path) -> UserError:
-    return UserError(
-        f"{path}: this is not text in UTF-8, UTF-16 or Windows-1252. Save it again as UTF-8."
-    )
-
-
-def _sample(path: Path) -> tuple[str, str]:
-    with path.open("rb") as file:
-        data = file.read(_SAMPLE_BYTES)
-    if len(data) == _SAMPLE_BYTES and (cut := data.rfind(b"\n")) > 0:
-        data = data[: cut + cut % 2]  # at a line end and an even byte, so inside no character
-    return _decode(path, data)
-
-
-def _head(lines: list[str], delimiter: str) -> list[list[str]]:
-    records = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-    return [cells for _, cells in _filled(enumerate(records))]
-
-
-def _merit(
-    head: list[list[str]], delimiter: str, is_header: Callable[[list[str]], bool]
-) -> tuple[bool, float]:
-    split = sum(len(cells) > 1 for cells in head)
-    # Spaces also stand inside labels and names, so they must win by far.
-    weight = 0.4 if delimiter == " " else 1
-    widths = [len(cells) for cells in head[:_HEADER_ROWS] if is_header(cells)]
-    return delimiter != " " and bool(widths) and widths[0] > 1, weight * split
-
-
-def _text_rows(path: Path, encoding: str, delimiter: str) -> Iterator[Row]:
-    with path.open(encoding=encoding.replace("utf_8", "utf_8_sig"), newline=None) as file:
-        reader = csv.reader(file, delimiter=delimiter, skipinitialspace=True)
-        number = 1
-        try:
-            for cells in reader:
-                if reader.line_num > number and _swallows_rows(cells, delimiter):
-                    raise csv.Error
-                yield number, cells
-                number = reader.line_num + 1
-        except UnicodeError:
-            raise _not_text(path) from None
-        except csv.Error:
-            message = 'a cell runs on and on. Close or remove its quotation mark (").'
-            raise UserError(at(path, number, message)) from None
-
-
-def _swallows_rows(cells: list[str], delimiter: str) -> bool:
-    later_lines = (line for cell in cells for line in cell.split("\n")[1:])
-    return any(line.count(delimiter) >= max(len(cells) - 1, 1) for line in later_lines)
+        tables = [Table(path, None, _filled(rows), sheet=name) for name, rows in sheets(path)]
+    else:
+        file = CsvFile(path, findings, is_header=is_header, encoding=encoding, separator=separator)
+        tables = [Table(path, None, _filled(file.rows()), file=file)]
+    return [_with_header_found(table, is_header) for table in tables]
 
 
 def _filled(rows: Iterator[Row]) -> Iterator[Row]:
     for number, cells in rows:
-        cells = [cell.strip(STRAY) for cell in cells]
+        cells = [cell.strip(_STRAY) for cell in cells]
         if any(cells):
             yield number, cells
 
 
-def _split(
-    path: Path, rows: Iterator[Row], is_header: Callable[[list[str]], bool]
-) -> tuple[list[str] | None, Iterator[Row]]:
+def _with_header_found(table: Table, is_header: Callable[[list[str]], bool]) -> Table:
     head: list[Row] = []
-    for row in islice(rows, _HEADER_ROWS):
+    for row in islice(table.rows, HEADER_ROWS):
         if is_header(row[1]):
-            return row[1], body(path, row[1], rows, titles=[cells for _, cells in head])
+            return under_header(table, row[1], titles=[cells for _, cells in head])
         head.append(row)
-    return None, chain(head, rows)
+    return replace(table, rows=chain(head, table.rows))
 
 
-def body(
-    path: Path, header: list[str], rows: Iterator[Row], *, titles: list[list[str]]
-) -> Iterator[Row]:
-    """Rows made as long as the header, without the repeats that pasting tables together leaves."""
+def under_header(table: Table, header: list[str], *, titles: list[list[str]]) -> Table:
+    """The table with rows as long as the header, and without the repeats that pasting leaves."""
     width = len(header)
-    folded = [name.casefold() for name in header]
-    repeats = [folded, *([cell.casefold() for cell in title] for title in titles)]
+    repeats = [[cell.casefold() for cell in cells] for cells in (header, *titles)]
     firsts = {cells[0] for cells in repeats}
-    for number, cells in rows:
-        if cells[0].casefold() in firsts and [cell.casefold() for cell in cells] in repeats:
-            continue
-        if len(cells) != width:
-            # In a workbook such a cell is a note beside the table; in text, cells have shifted.
-            if any(cells[width:]) and path.suffix.lower() not in WORKBOOK_SUFFIXES:
-                message = (
-                    f"the row has {len(cells)} cells and the table {width} columns. Put quotation "
-                    "marks around a value that holds the separator, such as a decimal comma."
-                )
-                raise UserError(at(path, number, message))
-            cells = (cells + [""] * width)[:width]
-        yield number, cells
+
+    def rows() -> Iterator[Row]:
+        for number, cells in table.rows:
+            if cells[0].casefold() in firsts and [cell.casefold() for cell in cells] in repeats:
+                continue
+            if len(cells) != width:
+                if table.is_spaced:  # the last column takes the rest of the line
+                    cells[width - 1 :] = [" ".join(cells[width - 1 :]).strip()]
+                # In a workbook such a cell is a note beside the table; in text, cells have shifted.
+                if any(cells[width:]) and table.file:
+                    message = (
+                        f"the row has {len(cells)} cells and the table {width} columns. Put "
+                        "quotation marks around a value that holds the separator, such as a "
+                        "decimal comma."
+                    )
+                    raise UserError(at(table.path, number, message))
+                cells = (cells + [""] * width)[:width]
+            yield number, cells
+
+    return replace(table, header=header, rows=rows(), titles=titles)

@@ -10,14 +10,10 @@ from xml.etree.ElementTree import Element, ParseError
 from defusedxml import ElementTree
 
 from phasepanel.annotations.annotation import Annotation
-from phasepanel.annotations.columns import Columns
-from phasepanel.annotations.layout import Layout
+from phasepanel.annotations.exports import Exported, read_exported
 from phasepanel.annotations.naming import procedure_of, recording_name
-from phasepanel.annotations.notation import Notation
-from phasepanel.annotations.options import Decimal, ReadOptions, Unit
-from phasepanel.annotations.problems import Findings, NotAnnotationsError, quoted
-from phasepanel.annotations.rows import check_file
-from phasepanel.annotations.table import TableReader
+from phasepanel.annotations.options import ReadOptions, Unit
+from phasepanel.annotations.problems import Findings, NotAnnotationsError, check_file, quoted
 from phasepanel.annotations.tiers import choose_tier
 from phasepanel.errors import UserError
 
@@ -43,13 +39,10 @@ def read_xml(path: Path, options: ReadOptions, findings: Findings) -> list[Annot
     if not tiers:
         raise NotAnnotationsError(f"{path}: no {form} holds a label.")
     tier = choose_tier(str(path), tiers, options.tier)
-    notation = Notation(unit, "as this form has them", Decimal.POINT, is_bare=False)
-    layout = Layout(
-        ["label", "start", "end"], Columns(label=0, start=1, end=2), notation, first_row=1
-    )
-    reader = TableReader(str(path), layout, options, findings)
-    reader.read(enumerate(tiers[tier], start=1))
-    found = reader.annotations(procedure_of(path), form=f"{form} {quoted(tier)}")
+    video = procedure_of(path)
+    spans = enumerate((Exported(video, *row) for row in tiers[tier]), start=1)
+    form = f"{form} {quoted(tier)}"
+    found = read_exported(str(path), spans, options, findings, form=form, unit=unit)
     return [_named(annotation, recording_name(unquote(link))) for annotation in found]
 
 

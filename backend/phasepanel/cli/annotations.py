@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from phasepanel.annotations.options import ReadOptions
+from phasepanel.annotations.options import ReadOptions, Unit, parse_rate
 from phasepanel.annotations.problems import Findings
 from phasepanel.cli.common import print_table, say
 from phasepanel.cli.read_options import with_read_options
@@ -53,19 +53,31 @@ def score(
         str | None,
         typer.Option(help="The column of predicted phases, if it is not the label column."),
     ] = None,
+    prediction_fps: Annotated[
+        str | None, typer.Option(help="The rate of the predictions' frames, if it is not --fps.")
+    ] = None,
+    prediction_unit: Annotated[
+        Unit | None, typer.Option(help="The unit of the predictions' times, if it is not --unit.")
+    ] = None,
+    prediction_first_frame: Annotated[
+        int | None,
+        typer.Option(min=0, help="The predictions' first frame, if it is not --first-frame."),
+    ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, in fractions.")] = False,
     options: ReadOptions,
 ) -> None:
     """Score any predictions against any annotations, second by second."""
-    from phasepanel.operations.scoring import score_files
+    from phasepanel.operations.scoring import PredictionOptions, score_files
 
     findings = Findings()
+    own = PredictionOptions(
+        column=prediction_column,
+        fps=None if prediction_fps is None else parse_rate(prediction_fps),
+        unit=prediction_unit,
+        first_frame=prediction_first_frame,
+    )
     result = score_files(
-        truth=truth,
-        predictions=predictions,
-        options=options,
-        findings=findings,
-        prediction_column=prediction_column,
+        truth=truth, predictions=predictions, options=options, findings=findings, own=own
     )
     report(findings)
     assert result is not None

@@ -17,7 +17,7 @@ from phasepanel.cli.common import (
     say,
     store,
 )
-from phasepanel.cli.read_options import with_import_options, with_read_options
+from phasepanel.cli.read_options import Encoding, with_import_options, with_read_options
 from phasepanel.procedures.import_options import ImportOptions
 
 if TYPE_CHECKING:
@@ -125,13 +125,14 @@ def attributes(
     video_pattern: Annotated[
         str | None, typer.Option(help="The procedure's name from the table's id: 'case_{id}'.")
     ] = None,
+    encoding: Encoding = None,
 ) -> None:
     """Set centre, surgeon, patient and other attributes from a table."""
     from phasepanel.actions.procedures import set_attributes
 
     findings = Findings()
-    pattern = ReadOptions(video_pattern=video_pattern).video_pattern
-    count = set_attributes(caller(slug), table, findings=findings, video_pattern=pattern)
+    options = ReadOptions(video_pattern=video_pattern, encoding=encoding)
+    count = set_attributes(caller(slug), table, findings=findings, options=options)
     report(findings)
     typer.echo(f"Attributes were set for {count} procedures.")
 

@@ -10,10 +10,11 @@ import typer
 
 from phasepanel.annotations.declared import Option, declared_options
 from phasepanel.annotations.option_names import flag
-from phasepanel.annotations.options import ReadOptions, read_options_from
+from phasepanel.annotations.options import READ_OPTIONS, ReadOptions, read_options_from
 from phasepanel.procedures.import_options import ImportOptions
 
 Command = Callable[..., None]
+Encoding = Annotated[str | None, typer.Option(help=READ_OPTIONS["encoding"].help)]
 
 
 def with_read_options(command: Command) -> Command:

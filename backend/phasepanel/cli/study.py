@@ -2,12 +2,19 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from phasepanel.annotations.options import ReadOptions
+from phasepanel.annotations.problems import Findings
+from phasepanel.cli.annotations import report
 from phasepanel.cli.common import Slug, caller, print_table, reading, say, store
+from phasepanel.cli.read_options import Encoding
 from phasepanel.errors import Code, UserError
+
+if TYPE_CHECKING:
+    from phasepanel.studies.definition.document import Definition
 
 app = typer.Typer(help="Create a study, and move it through its life cycle.", no_args_is_help=True)
 
@@ -22,6 +29,16 @@ Confirm = Annotated[
 StudyFile = Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="A study file.")]
 
 
+def _read(file: Path, encoding: str | None) -> "Definition":
+    from phasepanel.studies.file import read_study_file
+
+    findings = Findings()
+    try:
+        return read_study_file(file, findings, encoding=ReadOptions(encoding=encoding).encoding)
+    finally:
+        report(findings)
+
+
 @app.command()
 def template(preset: Annotated[str, typer.Argument(help="rapn, cholec80 or blank.")]) -> None:
     """Print a commented study file."""
@@ -31,25 +48,23 @@ def template(preset: Annotated[str, typer.Argument(help="rapn, cholec80 or blank
 
 
 @app.command()
-def create(file: StudyFile) -> None:
+def create(file: StudyFile, encoding: Encoding = None) -> None:
     """Create a draft study from a study file."""
     from phasepanel.actions.studies import create_study
-    from phasepanel.studies.file import read_study_file
 
-    definition = read_study_file(file)
+    definition = _read(file, encoding)
     create_study(store(), definition)
     say(f"Created {definition.slug}.")
     say(f"Next: phasepanel import {definition.slug} --videos DIR --annotations PATH")
 
 
 @app.command()
-def update(file: StudyFile) -> None:
+def update(file: StudyFile, encoding: Encoding = None) -> None:
     """Replace a study's file. It keeps its masks, and once live its protocol."""
     from phasepanel.actions.studies import update_study
     from phasepanel.analysis.next_step import next_step
-    from phasepanel.studies.file import read_study_file
 
-    definition = read_study_file(file)
+    definition = _read(file, encoding)
     slug = definition.slug
     if kept := update_study(caller(slug), definition):
         say(

@@ -2,18 +2,21 @@
 
 import math
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from pathlib import Path
 from statistics import fmean
 
+from phasepanel.annotations.fit import Pairing
 from phasepanel.annotations.naming import Names
-from phasepanel.annotations.option_names import option
-from phasepanel.annotations.options import ReadOptions
+from phasepanel.annotations.option_names import flag, option, option_values
+from phasepanel.annotations.options import AnswerColumn, ReadOptions, Unit, rate_text
 from phasepanel.annotations.problems import Findings, quoted
 from phasepanel.annotations.read import read_annotations
 from phasepanel.annotations.resolve import Resolved, resolve_all
 from phasepanel.annotations.spans import clipped
-from phasepanel.annotations.vocabulary import Vocabulary
+from phasepanel.annotations.vocabulary import Vocabulary, identity
 from phasepanel.errors import UserError
+from phasepanel.runs.abstentions import ABSTENTIONS
 from phasepanel.stats import metrics
 from phasepanel.stats.unavailable import Unavailable
 from phasepanel.timeline import Timeline
@@ -39,31 +42,61 @@ class Scorecard:
     phases: list[metrics.PhaseScores]
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class PredictionOptions:
+    """How the predictions are read otherwise than the annotations. None means alike."""
+
+    column: str | None = None
+    fps: Fraction | None = None
+    unit: Unit | None = None
+    first_frame: int | None = None
+
+    def applied_to(self, options: ReadOptions) -> ReadOptions:
+        return replace(
+            options,
+            annotator=None,
+            answers=AnswerColumn(self.column, "prediction_column"),
+            fps=self.fps or options.fps,
+            unit=self.unit or options.unit,
+            first_frame=options.first_frame if self.first_frame is None else self.first_frame,
+        )
+
+
+_ALIKE = PredictionOptions()
+
+
 def score_files(
     *,
     truth: Path,
     predictions: Path,
     options: ReadOptions,
     findings: Findings,
-    prediction_column: str | None = None,
+    own: PredictionOptions = _ALIKE,
 ) -> Scorecard | None:
     """None where `findings` has problems."""
-    # In one table that holds both sides, the label column is the truth alone.
-    column = prediction_column or (None if truth == predictions else options.label_column)
-    for_model = replace(options, annotator=None, predictions=True, label_column=column)
+    for_model = own.applied_to(options)
+    if truth == predictions:  # In one table that holds both sides, the label column is the truth.
+        for_model = replace(for_model, label_column=None)
     sides = (
         read_annotations([truth], options, findings),
         read_annotations([predictions], for_model, findings),
     )
+    if own.column and not options.label_column and sides[0] and sides[0] == sides[1]:
+        findings.problems.append(
+            f"Both sides were read from column {quoted(own.column)}, or from a copy of it. Name "
+            f"the column of true labels with {option('label_column')}."
+        )
     vocabulary = Vocabulary.as_written([*sides[0], *sides[1]])
     true = resolve_all(sides[0], vocabulary, options, findings)
     predicted = resolve_all(sides[1], vocabulary, for_model, findings)
     if findings.problems:
         return None
-    labels = _labels(true, predicted)
+    labels = _labels(true, predicted, findings)
     matrices = {}
     for name, other in _pairs(true, predicted, findings).items():
         try:
+            if own.fps is None and (rates := _other_rates(true[name], predicted[other])):
+                raise UserError(f"{_reaches(name, true[name], predicted[other])}. {rates}")
             matrix = _confusion(name, true[name], predicted[other], labels, options, findings)
         except UserError as error:
             findings.problems.append(str(error))
@@ -80,12 +113,18 @@ def score_files(
     return Scorecard(overall, videos, metrics.phase_scores(pooled))
 
 
-def _labels(*sides: dict[str, Resolved]) -> tuple[str, ...]:
+def _labels(
+    truth: dict[str, Resolved], predictions: dict[str, Resolved], findings: Findings
+) -> tuple[str, ...]:
+    """The labels of both sides. An abstention is none, unless the annotations use that word."""
     true, predicted = (
         {span.label for found in side.values() for span in found.timeline.segments}
-        for side in sides
+        for side in (truth, predictions)
     )
-    if not true & predicted:
+    predicted = {
+        label for label in predicted if label in true or identity(label) not in ABSTENTIONS
+    }
+    if predicted and not true & predicted:
         first, second = (", ".join(map(quoted, sorted(side)[:3])) for side in (true, predicted))
         raise UserError(
             f"The annotations ({first}) and the predictions ({second}) have no label in common. "
@@ -95,7 +134,40 @@ def _labels(*sides: dict[str, Resolved]) -> tuple[str, ...]:
         raise UserError(
             f"There are over {_MAX_LABELS} different labels. Check {option('label_column')}."
         )
+    if strange := predicted - true:
+        only, never = (", ".join(map(quoted, sorted(s)[:20])) for s in (strange, true - predicted))
+        findings.warnings.append(
+            f"Only predicted, and so always wrong: {only}. Never predicted: {never or 'none'}. "
+            "Check that both sides name and number the phases alike."
+        )
     return tuple(sorted(true | predicted))
+
+
+def _other_rates(true: Resolved, predicted: Resolved) -> str | None:
+    """Advice, where the sides differ in length just as two frame rates would make them."""
+
+    def rates(side: Resolved, other: Resolved) -> list[str]:
+        if other.used[0].is_open:
+            return []
+        pairing = Pairing(side.used[0], _last_known_s(other), side.used[0].per_second())
+        return [rate_text(rate) for rate in pairing.exact_rates()]
+
+    own_flag, now = flag("prediction_fps"), rate_text(predicted.used[0].per_second())
+    readings = [f"{own_flag} {rate}" for rate in rates(predicted, true)]
+    readings += [f"{option_values(fps=rate)} {own_flag} {now}" for rate in rates(true, predicted)]
+    if not readings:
+        return None
+    return (
+        f"They end together with {' or with '.join(readings)}. If the rates are right as they "
+        f"are, confirm that with {own_flag} {now}."
+    )
+
+
+def _reaches(name: str, true: Resolved, predicted: Resolved) -> str:
+    return (
+        f"{name}: the annotations reach {_last_known_s(true):.0f} s and the predictions "
+        f"{_last_known_s(predicted):.0f} s"
+    )
 
 
 def _pairs(
@@ -133,10 +205,7 @@ def _confusion(
     true_end_s, predicted_end_s = (_last_known_s(side) for side in (true, predicted))
     is_open = any(math.isinf(span.end_s) for span in true.written)
     end_s = max(true_end_s, predicted_end_s) if is_open else true_end_s
-    misfit = (
-        f"{name}: the annotations reach {true_end_s:.0f} s and the predictions "
-        f"{predicted_end_s:.0f} s"
-    )
+    misfit = _reaches(name, true, predicted)
     if end_s > _MAX_SECONDS:
         raise UserError(
             f"{misfit}, longer than any recording. Check {option('unit')} and {option('fps')}."
@@ -147,8 +216,9 @@ def _confusion(
     if not options.partial and (missing > 0.1 * len(seconds) or predicted_end_s > 2 * true_end_s):
         raise UserError(
             f"{misfit}; {missing} of {len(seconds)} labelled seconds have no prediction. Check "
-            f"{option('unit')} and {option('fps')}, or score only the seconds that both "
-            f"cover with {option('partial')}."
+            f"{option('unit')} and {option('fps')}, which the predictions may have of their own "
+            f"({flag('prediction_unit')}, {flag('prediction_fps')}), or score only the seconds "
+            f"that both cover with {option('partial')}."
         )
     if options.partial:
         seconds = [(phase, answer) for phase, answer in seconds if answer is not None]
@@ -157,7 +227,13 @@ def _confusion(
         findings.warnings.append(f"{name}: {missing} seconds have no prediction, and {fate}.")
     if not seconds:
         raise UserError(f"{misfit}, and no second has both. Leave this procedure out.")
-    return metrics.confusion((pair[0] for pair in seconds), (pair[1] for pair in seconds), labels)
+    known = set(labels)
+    answers = [answer if answer in known else None for _, answer in seconds]
+    if abstained := answers.count(None) - (0 if options.partial else missing):
+        findings.warnings.append(
+            f"{name}: the model gave no answer on {abstained} seconds, which count as wrong."
+        )
+    return metrics.confusion((phase for phase, _ in seconds), answers, labels)
 
 
 def _by_second(timeline: Timeline, seconds: int) -> list[str | None]:

@@ -1,12 +1,14 @@
 """Centre, surgeon, patient and other attributes of procedures, from a table."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
 
-from phasepanel.annotations.columns import video_columns
+from phasepanel.annotations.column_names import video_columns
 from phasepanel.annotations.naming import Names, recording_name, with_video_pattern
 from phasepanel.annotations.option_names import option
+from phasepanel.annotations.options import ReadOptions
 from phasepanel.annotations.problems import Findings, at, quoted
 from phasepanel.annotations.rows import read_table
 from phasepanel.annotations.vocabulary import tidy
@@ -19,9 +21,10 @@ _MAX_COLUMNS = 100
 
 
 def read_attributes(
-    path: Path, procedures: Iterable[str], findings: Findings, *, video_pattern: str | None = None
+    path: Path, procedures: Iterable[str], options: ReadOptions, findings: Findings
 ) -> dict[str, Attributes]:
-    table = read_table(path, is_header=_is_header)
+    table = read_table(path, findings, is_header=_is_header, encoding=options.encoding)
+    video_pattern = options.video_pattern
     if table.header is None:
         raise UserError(
             f"{path}: the table needs a header, with a column named procedure, video or case "
@@ -42,7 +45,7 @@ def read_attributes(
             unmatched.append(f"{quoted(written)} (row {row})")
             continue
         values = {key: tidy(cells[index]) for index, key in keys.items()}
-        values = {key: spellings.setdefault((key, v.casefold()), v) for key, v in values.items()}
+        values = {key: spellings.setdefault((key, _folded(v)), v) for key, v in values.items()}
         if found.setdefault(name, values) != values:
             findings.problems.append(at(path, row, f"{name} has other values above. Keep one row."))
     findings.say_read(str(path), f"attributes {', '.join(keys.values())}")
@@ -60,6 +63,10 @@ def read_attributes(
 
 def merged(old: Attributes, new: Attributes) -> Attributes:
     return {key: value for key, value in (old | new).items() if value}
+
+
+def _folded(value: str) -> str:
+    return unicodedata.normalize("NFKC", value).casefold()
 
 
 def _is_header(cells: list[str]) -> bool:

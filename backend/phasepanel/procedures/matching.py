@@ -24,6 +24,11 @@ class Match:
     paths: tuple[Path, ...]
     annotations: list[Annotation]
 
+    @property
+    def is_folder(self) -> bool:
+        """Whether the recording is a folder of parts, and not one file of the procedure's name."""
+        return [path.stem for path in self.paths] != [self.name]
+
 
 def match_recordings(
     videos: Path, annotations: list[Annotation], findings: Findings

@@ -6,7 +6,7 @@ from enum import StrEnum
 from pathlib import Path
 
 from phasepanel.annotations.annotation import Annotation
-from phasepanel.annotations.fit import Pairing, misfits
+from phasepanel.annotations.fit import Pairing, check_fit
 from phasepanel.annotations.option_names import option
 from phasepanel.annotations.options import ReadOptions, Unit
 from phasepanel.annotations.problems import Findings
@@ -16,10 +16,12 @@ from phasepanel.annotations.vocabulary import UnknownLabel, Vocabulary, find_unk
 from phasepanel.annotations.written import WrittenSpans
 from phasepanel.errors import UserError
 from phasepanel.procedures.attributes import Attributes, merged, read_attributes
+from phasepanel.procedures.duplicates import Duplicates
 from phasepanel.procedures.matching import MAX_PROCEDURES, Match, match_recordings
 from phasepanel.procedures.models import Procedure
+from phasepanel.procedures.parts import check_parts
 from phasepanel.procedures.service import require_unshown, timeline_of
-from phasepanel.procedures.sources import Duplicates, Source, examine, total_s, with_hash
+from phasepanel.procedures.sources import Source, examine, total_s, with_hash
 from phasepanel.procedures.timelines import (
     differs,
     keeping_exclusions,
@@ -105,6 +107,7 @@ def make_plan(
         old = known.get(match.name)
         try:
             sources = duplicates.checked(match.name, examine(match.paths, old))
+            check_parts(match, sources, old, options, plan.findings)
             resolved, used = _resolved(match, sources, vocabulary, options, plan.findings)
             pairings += [Pairing(one, total_s(sources), sources[0].info.fps) for one in used]
             if resolved is not None:
@@ -123,7 +126,7 @@ def make_plan(
             plan.failures[match.name] = str(error)
     plan.unknown_labels = find_unknown((p.annotation for p in pairings), vocabulary)
     plan.findings.problems += map(str, plan.unknown_labels)
-    plan.findings.problems += misfits(pairings, partial=options.partial)
+    check_fit(pairings, plan.findings, partial=options.partial)
     if not (plan.procedures or plan.failures or plan.findings.problems or removed):
         plan.findings.problems.append(
             f"No procedure is left to import. Check {option('annotator')}."
@@ -174,7 +177,7 @@ def _attributes(
     if path is None:
         return {}
     try:
-        return read_attributes(path, names, findings, video_pattern=options.video_pattern)
+        return read_attributes(path, names, options, findings)
     except UserError as error:
         findings.problems.append(str(error))
         return {}

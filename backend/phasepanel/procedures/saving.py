@@ -6,10 +6,11 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from phasepanel.procedures.attributes import merged
+from phasepanel.procedures.duplicates import duplicate
 from phasepanel.procedures.models import Procedure, RecordingPart
 from phasepanel.procedures.plan import Change, Planned, compared
 from phasepanel.procedures.service import find_procedure, study_masks
-from phasepanel.procedures.sources import duplicate, with_hash
+from phasepanel.procedures.sources import with_hash
 from phasepanel.procedures.timelines import keep_written_spans, set_timeline
 from phasepanel.studies.definition.document import Definition
 from phasepanel.studies.models import Study

@@ -1,6 +1,5 @@
-"""The files of a recording, and whether their bytes are known already."""
+"""The files of a recording, as they are on disk."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -14,6 +13,8 @@ from phasepanel.video.recording import Part, Recording, VideoError
 class Source:
     """One file of a recording. Hashing reads all of it, so `hash` is empty until it is needed."""
 
+    name: str
+    """The file's name in the folder of recordings, without its ending. `path` follows links."""
     path: Path
     size: int
     modified_ns: int
@@ -35,7 +36,7 @@ def examine(paths: Sequence[Path], stored: Procedure | None) -> tuple[Source, ..
     sources = []
     for path in paths:
         info, status = probe(path), path.stat()
-        source = Source(path.resolve(), status.st_size, status.st_mtime_ns, info)
+        source = Source(path.stem, path.resolve(), status.st_size, status.st_mtime_ns, info)
         sources.append(replace(source, hash=hashes.get(source.state, "")))
     if total_s(sources) > MAX_HOURS * 3600 + 1:
         raise VideoError(
@@ -56,35 +57,3 @@ def with_hash(source: Source) -> Source:
         return replace(source, hash=file_hash(source.path))
     except OSError as error:
         raise VideoError(f"{source.path} cannot be read: {error.strerror}.") from None
-
-
-def duplicate(path: Path, other: str) -> VideoError:
-    return VideoError(
-        f"{path.name} has the same bytes as a file of {other}. One recording under two names "
-        "would leak from training into testing. Remove one of them."
-    )
-
-
-class Duplicates:
-    """Finds a recording that comes twice. Only files of equal size are hashed for that."""
-
-    def __init__(self, stored: Iterable[Procedure]) -> None:
-        self._stored: dict[int, dict[str, str]] = defaultdict(dict)
-        self._seen: dict[int, list[tuple[str, Source]]] = defaultdict(list)
-        for procedure in stored:
-            for part in procedure.parts:
-                self._stored[part.size][part.hash] = procedure.name
-
-    def checked(self, name: str, sources: Iterable[Source]) -> tuple[Source, ...]:
-        result = []
-        for source in sources:
-            stored, seen = self._stored[source.size], self._seen[source.size]
-            if stored or seen:
-                source = with_hash(source)
-                seen[:] = [(owner, with_hash(other)) for owner, other in seen]
-                twins = [owner for owner, other in seen if other.hash == source.hash]
-                if twins or stored.get(source.hash, name) != name:
-                    raise duplicate(source.path, twins[0] if twins else stored[source.hash])
-            seen.append((name, source))
-            result.append(source)
-        return tuple(result)

@@ -2,10 +2,13 @@
 
 from dataclasses import replace
 
+from phasepanel.annotations.labels import BLANK_ANSWER
 from phasepanel.annotations.vocabulary import Vocabulary, identity
 
 # Case, spaces and punctuation do not count, so `cannot_tell` is among these.
-ABSTENTIONS = frozenset(map(identity, ("", "cannot tell", "I cannot tell", "abstain")))
+ABSTENTIONS = frozenset(
+    map(identity, ("", BLANK_ANSWER, "cannot tell", "I cannot tell", "abstain"))
+)
 
 
 def allowing_abstentions(vocabulary: Vocabulary) -> Vocabulary:

@@ -8,11 +8,11 @@ import numpy as np
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from phasepanel.annotations.fit import Pairing, misfits
+from phasepanel.annotations.fit import Pairing, check_fit
 from phasepanel.annotations.label_names import read_label_names
 from phasepanel.annotations.naming import Names
 from phasepanel.annotations.option_names import option
-from phasepanel.annotations.options import ReadOptions, Unit
+from phasepanel.annotations.options import AnswerColumn, ReadOptions, Unit
 from phasepanel.annotations.problems import Findings
 from phasepanel.annotations.read import read_annotations
 from phasepanel.annotations.resolve import by_procedure, resolve
@@ -58,7 +58,7 @@ def import_predictions(
     with store.read() as session:
         study = session.get_one(Study, study_id)
         sources = sources_of(session, study=study)
-    if table := item_table(path):
+    if table := item_table(path, options, findings):
         return _import_items(store, study, sources, name, table, options, findings)
     answers = _read_seconds(study, sources, path, options, findings)
     if findings.problems:
@@ -92,7 +92,7 @@ def import_predictions(
 def _read_seconds(
     study: Study, sources: dict[str, Source], path: Path, options: ReadOptions, findings: Findings
 ) -> dict[str, Answers]:
-    options = replace(options, predictions=True)
+    options = replace(options, answers=AnswerColumn(options.label_column, "label_column"))
     vocabulary = allowing_abstentions(vocabulary_of(study.definition))
     index: dict[str | None, int] = {p: n for n, p in enumerate(study.definition.phase_names)}
     names, answers, pairings, strangers = Names(sources), {}, [], []
@@ -116,7 +116,7 @@ def _read_seconds(
             phases = found.timeline.phases_by_second(recording.seconds)
             answers[name] = np.array([index.get(one, UNLABELLED) for one in phases], np.int16)
     findings.problems += unknown_labels((one.annotation for one in pairings), vocabulary)
-    findings.problems += misfits(pairings, partial=options.partial)
+    check_fit(pairings, findings, partial=options.partial)
     if strangers:
         findings.warnings.append(f"Left out, not in the study: {', '.join(strangers)}.")
     if answers and (lacking := sources.keys() - answers.keys()):
@@ -148,7 +148,7 @@ def _import_items(
         table,
         item_ids=items,
         vocabulary=vocabulary_of(study.definition),
-        label_names=read_label_names(options.label_names) if options.label_names else {},
+        label_names=read_label_names(options, findings),
         label_column=options.label_column,
         findings=findings,
     )

@@ -1,20 +1,23 @@
 """A table of a model's answers, one row per item."""
 
+import unicodedata
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
+from phasepanel.annotations.column_names import is_prediction
+from phasepanel.annotations.columns import given_column
 from phasepanel.annotations.labels import label_key
 from phasepanel.annotations.option_names import option
+from phasepanel.annotations.options import ReadOptions
 from phasepanel.annotations.problems import MAX_PROBLEMS_PER_FILE, Findings, at, quoted
-from phasepanel.annotations.rows import WORKBOOK_SUFFIXES, Table, read_table
+from phasepanel.annotations.rows import WORKBOOK_SUFFIXES, Table, read_tables
+from phasepanel.annotations.table import TOTALS
 from phasepanel.annotations.vocabulary import Vocabulary, identity
 from phasepanel.errors import UserError
 from phasepanel.runs.abstentions import ABSTENTIONS
 
 _ITEM = "itemid"
-# Never `phase`: in the items table, which most people start from, that is the right answer.
-_ANSWER = ("answer", "prediction", "predicted", "predictedphase", "pred")
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,7 +27,7 @@ class ItemAnswer:
     probability: float | None
 
 
-def item_table(path: Path) -> Table | None:
+def item_table(path: Path, options: ReadOptions, findings: Findings) -> Table | None:
     """The file as a table, if it is one with an `item_id` column. Otherwise None."""
     if not path.is_file() or path.suffix.lower() not in (
         ".csv",
@@ -33,8 +36,14 @@ def item_table(path: Path) -> Table | None:
         *WORKBOOK_SUFFIXES,
     ):
         return None
-    table = read_table(path, is_header=lambda cells: _ITEM in map(label_key, cells))
-    return table if table.header else None
+    tables = read_tables(
+        path,
+        findings,
+        is_header=lambda cells: _ITEM in map(label_key, cells),
+        encoding=options.encoding,
+        separator=options.separator,
+    )
+    return next((table for table in tables if table.header), None)
 
 
 def read_item_answers(
@@ -47,9 +56,12 @@ def read_item_answers(
     findings: Findings,
 ) -> dict[str, ItemAnswer]:
     """The answer for each item that the table mentions, keyed by the item's public id."""
-    keys = [label_key(cell) for cell in table.header or ()]
-    wanted = (label_key(label_column),) if label_column else _ANSWER
-    columns = [key for key in keys if key in wanted]
+    header = table.header or []
+    keys = [label_key(cell) for cell in header]
+    # Never `phase`: in the items table, which most people start from, that is the right answer.
+    columns = [index for index, name in enumerate(header) if is_prediction(name)]
+    if label_column:
+        columns = [given_column(header, label_column, "label_column")]
     if len(columns) != 1:
         raise UserError(
             f"{table.path}: exactly one column must hold the model's answer. Call it `answer`, "
@@ -59,8 +71,8 @@ def read_item_answers(
     is_blank = True
     for number, cells in table.rows:
         row = dict(zip(keys, cells, strict=True))
-        item, label = row[_ITEM], row[columns[0]]
-        if not item and not label:
+        item, label = row[_ITEM], cells[columns[0]]
+        if not label and (not item or item.lower() in TOTALS):
             continue
         is_blank = is_blank and not label
         try:
@@ -97,6 +109,7 @@ def _phase(label: str, vocabulary: Vocabulary) -> str | None:
 def _probability(text: str) -> float | None:
     if not text:
         return None
+    text = unicodedata.normalize("NFKC", text)
     try:
         value = float(text.removesuffix("%").replace(",", ".")) / (100 if text.endswith("%") else 1)
     except ValueError:

@@ -10,6 +10,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
+from phasepanel.annotations.problems import Findings
+from phasepanel.annotations.text import read_text
 from phasepanel.errors import Code, UserError
 from phasepanel.files import decode_text
 from phasepanel.studies.comments import setting_comment
@@ -50,21 +52,30 @@ def study_file_text(definition: Definition) -> str:
     return tomli_w.dumps(document)
 
 
-def read_study_file(path: Path) -> Definition:
+def read_study_file(path: Path, findings: Findings, *, encoding: str | None) -> Definition:
+    """The study file's definition. `findings` names its encoding if that is not Unicode."""
     with path.open("rb") as file:
-        return parse_study_file(file.read(LARGEST_FILE_BYTES + 1), name=path.name)
+        data = file.read(LARGEST_FILE_BYTES + 1)
+    _refuse_large(data, path.name)
+    return _parse(read_text(path, findings, encoding=encoding), path.name)
 
 
 def parse_study_file(data: bytes, *, name: str) -> Definition:
-    if len(data) > LARGEST_FILE_BYTES:
-        raise UserError(f"{name} is over 1 MB, the limit for a study file. Is it the right file?")
+    _refuse_large(data, name)
     decoded = decode_text(data)
     if decoded is None:
         raise UserError(f"{name} is not a text file. Save it as plain text in UTF-8.")
+    return _parse(decoded[1], name)
+
+
+def _refuse_large(data: bytes, name: str) -> None:
+    if len(data) > LARGEST_FILE_BYTES:
+        raise UserError(f"{name} is over 1 MB, the limit for a study file. Is it the right file?")
+
+
+def _parse(text: str, name: str) -> Definition:
     try:
-        document = tomllib.loads(
-            re.sub(r"\r\n?", "\n", decoded[1]).replace("\N{NO-BREAK SPACE}", " ")
-        )
+        document = tomllib.loads(re.sub(r"\r\n?", "\n", text).replace("\N{NO-BREAK SPACE}", " "))
     except (ValueError, RecursionError) as error:
         raise UserError(
             f'{name} is not valid TOML: {error}. Text needs straight quotes ("), and decimals '

@@ -17,7 +17,7 @@ from phasepanel.video.recording import VideoError
 from phasepanel.video.stamps import base_rate, decode_all, has_packet_stamps
 
 VIDEO_SUFFIXES = frozenset(
-    {".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".wmv", ".mxf", ".flv"}
+    {".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".wmv", ".asf", ".mxf", ".flv"}
     | {".mpg", ".mpeg", ".vob", ".ts", ".mts", ".m2ts"}
 )
 MAX_HOURS = 12
@@ -30,7 +30,7 @@ class Info:
 
     `fps` is the mean rate, and `base_fps` the rate at which a variable-rate file runs when it drops
     nothing. `origin_s` is the first frame's time on the file's own clock. `turns` are the filters
-    that put a decoded frame upright.
+    that put a decoded frame upright. `lead_s` is for how long sound plays before the first frame.
     """
 
     duration_s: float
@@ -41,6 +41,7 @@ class Info:
     origin_s: Fraction
     turns: tuple[str, ...]
     interlaced: bool
+    lead_s: float
 
 
 def file_hash(path: Path) -> str:
@@ -75,6 +76,7 @@ def _probe(path: Path, _version: object) -> Info:
         turns = _turns(frame)
         size = (frame.height, width) if "transpose" in turns else (width, frame.height)
         promised_s = _promised_s(container, stream)
+        lead_s = float(origin_s - min([origin_s, *_sound_starts_s(container)]))
         if container.format.name in ("mpeg", "mpegts"):
             _check_clock(path, container, stream)
     duration_s = _duration_s(path, origin_s, promised_s, fps)
@@ -83,7 +85,13 @@ def _probe(path: Path, _version: object) -> Info:
             f"{path.name} lasts {float(duration_s) / 3600:.1f} hours, beyond the limit of "
             f"{MAX_HOURS} hours. Trim it to the operation."
         )
-    return Info(float(duration_s), fps, *size, base_fps, origin_s, turns, frame.interlaced_frame)
+    interlaced = frame.interlaced_frame
+    return Info(float(duration_s), fps, *size, base_fps, origin_s, turns, interlaced, lead_s)
+
+
+def _sound_starts_s(container: InputContainer) -> list[Fraction]:
+    sounds = container.streams.audio
+    return [s.start_time * s.time_base for s in sounds if s.start_time is not None and s.time_base]
 
 
 def _rates(container: InputContainer, stream: VideoStream) -> tuple[Fraction, Fraction]:
