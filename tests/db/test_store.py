@@ -18,13 +18,13 @@ def test_concurrent_updates_from_several_connections_are_all_kept(each_store):
         own = Store(each_store.settings)
         for _ in range(10):
             with own.write() as session:
-                lock_study(session, study_id=study.id).revision += 1
+                lock_study(session, study_id=study.id).protocol_hash += "+"
         own.engine.dispose()
 
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(count_ten, range(8)))
     with each_store.read() as session:
-        assert session.get_one(Study, study.id).revision == 80
+        assert session.get_one(Study, study.id).protocol_hash == study.protocol_hash + "+" * 80
 
 
 def test_a_worker_stops_at_a_foreign_schema_or_media_folder(postgres, postgres_store, tmp_path):

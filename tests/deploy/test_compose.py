@@ -107,7 +107,7 @@ def test_a_study_runs_behind_https(deployment, https):
         "import cholec80 --videos /recordings --annotations /recordings/spans.csv",
         "prepare cholec80",
         "backup --out /data/backups/by-hand.zip",
-        "study pilot cholec80",
+        "study pilot cholec80 --confirm",
     ):
         link = deployment.run("web", "phasepanel", *command.split()).stdout.strip()
     assert "A job is done." in deployment.processes["media-worker"].log.read_text()
