@@ -4,6 +4,8 @@ import shutil
 
 import pytest
 
+from phasepanel.actions.change import Caller
+from phasepanel.actions.studies import delete_study
 from phasepanel.backup.lost_files import restore_files
 from phasepanel.backup.restore import restore
 from phasepanel.errors import UserError
@@ -62,6 +64,15 @@ def test_its_files_never_land_in_the_folder_of_a_study_that_got_its_id(store, ne
     shutil.rmtree(new.media_dir / "studies")
     restore_files(new, backup=backup)
     assert files(new) == files(store)
+
+
+def test_deleting_another_study_of_the_same_slug_does_not_count(store):
+    empty = backed_up(store, "empty.zip")
+    add_study(store)
+    backup = backed_up(store)
+    restore(store.settings, backup=empty, replace=True)
+    delete_study(Caller(store, add_study(store).id))
+    assert restore(store.settings, backup=backup).left_out == []
 
 
 def test_files_that_its_deletion_left_behind_go(store, new_store):

@@ -94,9 +94,9 @@ def _in_study(backup: Session, study: Study, present: Session, now: Study) -> It
 
 
 def _was_audited(present: Session, event: events.Event, study: Study, *, log: int | None) -> bool:
-    """Whether the log of this study id, or the installation's, has the event since `study` began.
+    """Whether release 0.1 logged the event after `study` began. It stored only the sentence.
 
-    Release 0.1 stored only an event's sentence.
+    `log` is the id of the study whose log to read, or None for the installation's.
     """
     since = audit.events(study_id=log).where(AuditEvent.at > study.created_at)
-    return present.scalar(since.filter_by(action=str(event)).limit(1)) is not None
+    return present.scalar(since.filter_by(kind="untyped", action=str(event)).limit(1)) is not None
