@@ -108,7 +108,7 @@ def claim(
 
 
 def sweep(store: Store) -> None:
-    """Take back jobs whose worker fell silent, and send again what nobody has claimed."""
+    """Take back jobs whose worker fell silent, and send again what the broker has lost."""
     with store.write() as session:
         silent = select(Job).where(
             Job.status == JobStatus.RUNNING, Job.heartbeat_at < database_now(session) - SILENT_AFTER

@@ -49,6 +49,7 @@ class Job(Base):
     # What a job has to tell beyond its log, such as the findings of a dry run.
     result: Mapped[dict[str, Any] | None] = mapped_column(deferred=True)
     created_at: Mapped[Created]
+    # When its message was last sent to the broker, or found to be waiting there.
     sent_at: Mapped[datetime | None]
     started_at: Mapped[datetime | None]
     heartbeat_at: Mapped[datetime | None]
