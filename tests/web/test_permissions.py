@@ -40,7 +40,7 @@ ROUTES = {
         GET P/restrictions, GET A/restrictions""",
     "editor": """
         GET P/checklist, POST P/preview, GET P/import, PUT A/definition, PUT A/file, PUT A/status,
-        GET A/link, GET A/qr.svg, POST A/uploads, HEAD A/uploads/{upload_id},
+        GET A/link, GET A/qr.svg, OPTIONS A/uploads, POST A/uploads, HEAD A/uploads/{upload_id},
         PATCH A/uploads/{upload_id}, GET A/files, DELETE A/files, POST A/imports, POST A/labels,
         POST A/preparation, GET A/procedures/{name}/frame.jpg, PUT A/procedures/{name}/picture,
         POST A/procedures/{name}/masks, POST A/procedures/{name}/withdrawal,

@@ -5,7 +5,7 @@ import os
 import shutil
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from enum import StrEnum, auto
 from pathlib import Path
@@ -88,8 +88,6 @@ class Uploads:
         for old in self._unfinished.iterdir():
             if old.stat().st_mtime < time.time() - _KEPT_UNFINISHED_S:
                 old.unlink(missing_ok=True)
-        if transfer.size > LARGEST_BYTES:
-            raise UserError(f"{transfer.name} is over {LARGEST_BYTES // 10**9} GB, the limit.")
         self._require_room(transfer.size, transfer)
         upload_id = random_id()
         (self._unfinished / upload_id).touch()
@@ -103,24 +101,43 @@ class Uploads:
         data = self._unfinished / upload_id
         if upload_id.isalnum() and len(upload_id) < 99 and data.with_suffix(".json").exists():
             transfer = Transfer.model_validate_json(data.with_suffix(".json").read_bytes())
-            if transfer.finished or data.exists():
-                return transfer, transfer.size if transfer.finished else data.stat().st_size
+            with suppress(FileNotFoundError):  # A server may have stopped before it moved the file.
+                return transfer.model_copy(update={"finished": False}), data.stat().st_size
+            if transfer.finished:
+                return transfer, transfer.size
         raise NotFoundError("There is no such upload. Start it again.")
+
+    def resume(self, upload_id: str) -> tuple[Transfer, int]:
+        """As `state`, but a file whose every byte has arrived is first put in its place.
+
+        A server may have stopped just after the last byte, and its client will send no more.
+        """
+        transfer, offset = self.state(upload_id)
+        if offset == transfer.size and not transfer.finished:
+            with self.appending(upload_id, offset=offset):
+                pass
+        return transfer, offset
 
     @contextmanager
     def appending(self, upload_id: str, *, offset: int) -> Iterator[BinaryIO]:
         """The upload's file, to add bytes to. They are kept even if the block ends in an error."""
         transfer, _ = self.state(upload_id)
-        if transfer.finished:
-            raise ConflictError("This upload is complete.")
-        self._require_room(transfer.size - offset, transfer)
-        with (self._unfinished / upload_id).open("ab") as file:
+        data = self._unfinished / upload_id
+        try:
+            file = data.open("r+b")
+        except FileNotFoundError:
+            raise ConflictError("This upload is complete.") from None
+        with file:
             try:
                 fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
                 raise ConflictError("Another connection is still sending this file.") from None
+            if not data.exists():  # The connection that held the lock has completed it.
+                raise ConflictError("This upload is complete.")
             if file.seek(0, os.SEEK_END) != offset:
                 raise ConflictError(f"This upload goes on at byte {file.tell()}.")
+            if offset < transfer.size:
+                self._require_room(transfer.size - offset, transfer)
             try:
                 yield file
             finally:
@@ -146,11 +163,12 @@ class Uploads:
         try:
             target = self._require_free_name(transfer)
         except UserError:
+            (self._unfinished / f"{upload_id}.json").unlink()
             (self._unfinished / upload_id).unlink()
             raise
         target.parent.mkdir(parents=True, exist_ok=True)
-        (self._unfinished / upload_id).replace(target)
         self._record(upload_id, transfer.model_copy(update={"finished": True}))
+        (self._unfinished / upload_id).replace(target)
 
     def _require_free_name(self, transfer: Transfer) -> Path:
         """Corrected annotations replace the old file. A recording is never overwritten."""

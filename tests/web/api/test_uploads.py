@@ -1,4 +1,5 @@
 import hashlib
+import os
 import re
 import socket
 import threading
@@ -90,10 +91,45 @@ def test_annotations_are_replaced_and_recordings_never(store):
 def test_sizes_are_held_to(store):
     add_study(store)
     client = client_of(store)
-    assert "the limit" in begin(client, "a.mp4", 10**12).json()["detail"]
+    refused = begin(client, "a.mp4", 10**12)
+    assert refused.status_code == 413
+    assert "the limit" in refused.json()["detail"]
     url = ok(begin(client, "a.mp4", 3)).headers["location"]
     assert client.patch(url, content=b"four", headers={"Upload-Offset": "0"}).status_code == 400
     assert client.head(url).headers["upload-offset"] == "0"
+
+
+def test_options_say_what_tus_asks_a_server_to_say(store):
+    add_study(store)
+    answer = client_of(store).options(f"{API}/uploads")
+    assert answer.status_code == 204
+    assert {name: value for name, value in answer.headers.items() if "tus-" in name} == {
+        "tus-resumable": "1.0.0",
+        "tus-version": "1.0.0",
+        "tus-extension": "creation",
+        "tus-max-size": "200000000000",
+    }
+
+
+@pytest.mark.parametrize("step", [(os, "fsync"), (Path, "replace")], ids=["syncing", "moving"])
+def test_a_server_that_stops_after_the_last_byte_loses_no_file(store, monkeypatch, step):
+    study, client = add_study(store), client_of(store)
+    url = ok(begin(client, "a.mp4", 5)).headers["location"]
+    uploads, real = Uploads(store.media_dir, study.id), getattr(*step)
+    target = uploads.path(UploadKind.RECORDINGS, "a.mp4")
+
+    def stopping(*arguments):
+        if step[1] == "fsync" or target in arguments:
+            raise SystemExit
+        return real(*arguments)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(*step, stopping)
+        with pytest.raises(SystemExit), uploads.appending(url.split("/")[-1], offset=0) as file:
+            file.write(b"video")
+
+    assert [client.head(url).headers["upload-offset"] for _ in range(2)] == ["5", "5"]
+    assert target.read_bytes() == b"video"
 
 
 @pytest.mark.acceptance

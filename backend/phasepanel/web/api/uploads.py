@@ -5,7 +5,7 @@ from base64 import b64decode
 from contextlib import suppress
 from typing import Annotated
 
-from fastapi import APIRouter, Header, Request, Response
+from fastapi import APIRouter, Header, HTTPException, Request, Response
 from fastapi.concurrency import contextmanager_in_threadpool, run_in_threadpool
 from starlette.requests import ClientDisconnect
 
@@ -18,13 +18,21 @@ from phasepanel.web.access import Access, Editor, Paged
 
 router = APIRouter(prefix="/studies/{slug}", tags=["Uploads"])
 
-_TUS = {"Tus-Resumable": "1.0.0"}
+_VERSION = "1.0.0"
+_TUS = {"Tus-Resumable": _VERSION}
 # A connection that died unnoticed would keep the file locked against the one that resumes it.
 _SILENCE_S = 30
 
 
 def _uploads(access: Access) -> Uploads:
     return Uploads(access.store.media_dir, access.study.id)
+
+
+@router.options("/uploads", status_code=204, response_class=Response)
+def describe_uploads(access: Editor) -> Response:
+    """The version of tus, its extensions, and the size of the largest file."""
+    offered = {"Tus-Version": _VERSION, "Tus-Extension": "creation"}
+    return Response(status_code=204, headers=_TUS | offered | {"Tus-Max-Size": str(LARGEST_BYTES)})
 
 
 @router.post("/uploads", status_code=201, response_class=Response)
@@ -41,6 +49,9 @@ def begin_upload(
         transfer = Transfer(kind=kind, name=metadata["name"], size=upload_length)
     except (ValueError, KeyError):
         raise UserError("Upload-Metadata needs `name` and `shelf`, each in Base64.") from None
+    if transfer.size > LARGEST_BYTES:
+        limit = f"{transfer.name} is over {LARGEST_BYTES // 10**9} GB, the limit."
+        raise HTTPException(413, limit, headers=_TUS)
     upload_id = _uploads(access).begin(transfer)
     access.caller.note(UploadBegun(name=transfer.name))
     location = f"/api/v1/studies/{access.study.slug}/uploads/{upload_id}"
@@ -49,7 +60,7 @@ def begin_upload(
 
 @router.head("/uploads/{upload_id}", response_class=Response)
 def get_upload_offset(upload_id: str, access: Editor) -> Response:
-    transfer, offset = _uploads(access).state(upload_id)
+    transfer, offset = _uploads(access).resume(upload_id)
     return Response(
         headers=_TUS | {"Upload-Offset": str(offset), "Upload-Length": str(transfer.size)}
     )

@@ -5,6 +5,11 @@ import { refresh } from "./live.js";
 
 const CHUNK_BYTES = 64 * 2 ** 20;
 const RETRY_DELAYS_MS = [0, 1000, 3000, 5000, ...Array(30).fill(10000)];
+// Refusals that pass by themselves: a timeout, a file that is still locked, and a rate limit.
+const PASSING = [408, 409, 423, 429];
+const TOO_LARGE_FOR_PROXY =
+  "A proxy in front of PhasePanel refuses large requests (413). Ask its administrator to allow 100 MB " +
+  "(in nginx, client_max_body_size 100m). Then choose the files again.";
 
 const panel = document.getElementById("uploads");
 const [bar, status] = [panel.querySelector("progress"), panel.querySelector("[role=status]")];
@@ -24,6 +29,8 @@ function show(name, sentBytes) {
 
 function send({ file, shelf }) {
   const name = file.webkitRelativePath || file.name;
+  // The answer to the latest request, or null if none came.
+  let answer = null;
   return new Promise((resolve, reject) => {
     const upload = new tus.Upload(file, {
       endpoint: panel.dataset.endpoint,
@@ -33,8 +40,17 @@ function send({ file, shelf }) {
       retryDelays: RETRY_DELAYS_MS,
       removeFingerprintOnSuccess: true,
       onProgress: (sentBytes) => show(name, sentBytes),
+      onBeforeRequest: () => (answer = null),
+      onAfterResponse(request, response) {
+        answer = response;
+        // tus would start from byte 0 whenever it is not told how far the upload is. Only our own
+        // "no such upload" means that, so anything else counts as a failed request.
+        const isGone = answer.getStatus() === 404 && isOurs(answer);
+        if (request.getMethod() === "HEAD" && answer.getStatus() >= 400 && !isGone) throw new Error("No offset");
+      },
+      onShouldRetry: () => !answer || answer.getStatus() >= 500 || PASSING.includes(answer.getStatus()),
       onSuccess: resolve,
-      onError: reject,
+      onError: () => reject(new Error(causeOf(answer, file))),
     });
     upload.findPreviousUploads().then(([earlier]) => {
       if (earlier) upload.resumeFromPreviousUpload(earlier);
@@ -43,11 +59,13 @@ function send({ file, shelf }) {
   });
 }
 
-function causeOf(error, file) {
-  const answer = error.originalResponse;
+const isOurs = (answer) => answer?.getHeader("Content-Type") === "application/json";
+
+function causeOf(answer, file) {
   if (answer?.getStatus() === 401) return SIGNED_OUT;
-  const isExplained = answer?.getHeader("Content-Type") === "application/json" && answer.getBody();
-  return isExplained ? JSON.parse(answer.getBody()).detail : `${file.name} was cut off. Choose it again to resume.`;
+  const detail = isOurs(answer) && answer.getBody() && JSON.parse(answer.getBody()).detail;
+  if (detail) return detail;
+  return answer?.getStatus() === 413 ? TOO_LARGE_FOR_PROXY : `${file.name} was cut off. Choose it again to resume.`;
 }
 
 async function add(files, shelf) {
@@ -62,7 +80,7 @@ async function add(files, shelf) {
   showProblem(panel, "");
   while (waiting.length) {
     const next = waiting.shift();
-    await send(next).then(() => batch.count++, (error) => problems.push(causeOf(error, next.file)));
+    await send(next).then(() => batch.count++, (error) => problems.push(error.message));
     batch.doneBytes += next.file.size;
   }
   await refresh().catch(() => {});
