@@ -2,7 +2,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 
-.PHONY: install demo test lint lint-js acceptance bench baselines docs run-packages test-packages
+.PHONY: install demo test lint lint-js pins acceptance bench baselines docs
+.PHONY: run-packages test-packages acceptance-packages
 
 # Installs those of the Debian packages that are missing.
 define apt_install
@@ -31,8 +32,8 @@ lint: .venv/installed-dev lint-js
 lint-js: node_modules/installed
 	npm run --silent lint
 
-# Full-size training, faults, fuzzing and fresh installs.
-acceptance: .venv/installed-dev test-packages
+# Full-size training, faults, fuzzing, fresh installs and the image.
+acceptance: .venv/installed-dev test-packages acceptance-packages
 	$(BIN)/pytest -n 2 --dist loadscope -m acceptance
 
 # Times PhasePanel beside each baseline. FOOTAGE=path names a surgical video to do it on.
@@ -44,19 +45,31 @@ baselines: .venv/installed-dev .baselines/installed
 docs: .venv/installed-dev
 	$(BIN)/python -m tests.cli.reference > docs/commands.md
 
+# Renews constraints.txt with the newest versions. With UPGRADE= it only follows pyproject.toml.
+# It does not install the old pins first, as they may be what no longer installs.
+UPGRADE ?= --upgrade
+pins:
+	test -x $(BIN)/uv || { $(PYTHON) -m venv .venv && $(BIN)/pip install --quiet uv; }
+	$(BIN)/uv pip compile pyproject.toml --extra dev $(UPGRADE) --output-file constraints.txt \
+		--universal --python-version 3.11 --fork-strategy fewest \
+		--quiet --no-annotate --custom-compile-command "make pins"
+
 run-packages:
 	$(call apt_install,ca-certificates python3-venv ffmpeg)
 
 test-packages:
 	$(call apt_install,chromium fonts-dejavu-core fonts-inter git postgresql redis-server)
 
-.venv/installed: pyproject.toml | run-packages
+acceptance-packages:
+	$(call apt_install,buildah debootstrap)
+
+.venv/installed: pyproject.toml constraints.txt | run-packages
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --editable .
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
 	touch $@
 
 .venv/installed-dev: .venv/installed
-	$(BIN)/pip install --quiet --editable '.[dev]'
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	touch $@
 
 node_modules/installed: package-lock.json

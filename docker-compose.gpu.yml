@@ -2,7 +2,8 @@
 services:
   ml-worker:
     build:
-      args: {TORCH: ""}
+      args:
+        CUDA: ${PHASEPANEL_CUDA:-12.9}
     deploy:
       resources:
         reservations:

@@ -46,7 +46,9 @@ def test_every_container_is_unprivileged_and_looked_after():
 def test_the_gpu_file_changes_the_model_worker_alone():
     plain, gpu = services_of(), services_of("docker-compose.yml", "docker-compose.gpu.yml")
     assert [name for name in gpu if gpu[name] != plain[name]] == ["ml-worker"]
-    assert gpu["ml-worker"]["build"]["args"] == {"TORCH": ""}
+    assert gpu["ml-worker"]["build"]["args"] == {"CUDA": "12.9"}
+    newer = services_of("docker-compose.yml", "docker-compose.gpu.yml", cuda="13.0")
+    assert newer["ml-worker"]["build"]["args"] == {"CUDA": "13.0"}
 
 
 def test_the_link_opens_one_address_and_needs_it():

@@ -1,5 +1,6 @@
 """The `phasepanel` command. Commands import what they need when run, so that help is quick."""
 
+import platform
 import sys
 
 import typer
@@ -40,6 +41,12 @@ app.add_typer(jobs.app, name="jobs")
 
 
 def main() -> None:
+    if platform.system() == "Windows":
+        sys.exit(
+            "PhasePanel does not run on Windows itself. Install it in WSL (`wsl --install`), as on "
+            "Linux, or run it with Docker Desktop (`docker compose up -d`). Participants and "
+            "researchers can use any browser on Windows."
+        )
     try:
         app(prog_name="phasepanel")
     except (UserError, OSError) as error:
