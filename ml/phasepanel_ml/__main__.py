@@ -5,6 +5,7 @@ this process ends with it.
 """
 
 import os
+import socket
 import sys
 import threading
 import time
@@ -19,6 +20,7 @@ from phasepanel_spec.tasks import Task
 
 PROGRESS_INTERVAL_S = 0.5
 NICENESS = 10
+SILENT_DOWNLOAD_S = 60
 
 
 def _end_with_parent() -> None:
@@ -60,10 +62,15 @@ def main() -> int:
     _lower_priority()
     # OpenMP's threads spin for milliseconds while they wait for each other, which makes training
     # several times slower whenever video is being decoded beside it.
-    os.environ.setdefault("GOMP_SPINCOUNT", "3000")
+    os.environ.setdefault("GOMP_SPINCOUNT", "3000")  # GNU's runtime, in pip's torch for Linux
+    os.environ.setdefault("KMP_BLOCKTIME", "0")  # LLVM's, in conda-forge's torch and on macOS
+    # The few trunks whose weights are not on the hub are fetched with no time limit of their own.
+    socket.setdefaulttimeout(SILENT_DOWNLOAD_S)
 
+    from phasepanel_ml import hardware
     from phasepanel_ml.tasks import perform
 
+    hardware.configure()
     try:
         report(Finished(result=perform(task, report)))
     except (InputError, OSError) as error:

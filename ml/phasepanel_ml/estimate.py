@@ -25,7 +25,7 @@ CPU_FRAMES = 8
 def seconds_per_frame(task: Estimate) -> Speeds:
     settings = task.settings
     encoder = load_encoder(settings.trunk)
-    embedder = Embedder(encoder)
+    embedder = Embedder(encoder, settings.frames_per_batch)
     pictures = _noise(settings, embedder.batch_frames)
     embed_s = _timed(lambda: embedder.batch(pictures)) / len(pictures)
     # The trunk so outweighs any head that one measurement serves all fine-tuned models.

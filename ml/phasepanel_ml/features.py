@@ -4,13 +4,13 @@ from collections.abc import Callable, Sequence
 
 from phasepanel_ml import hardware
 from phasepanel_ml.caches import FrameFile, write_features
-from phasepanel_ml.trunks import Embedder, Encoder
+from phasepanel_ml.trunks import Embedder
 from phasepanel_spec.events import Progress, Report
 from phasepanel_spec.tasks import Recording
 
 
 def embed_missing(
-    recordings: Sequence[Recording], encoder: Callable[[], Encoder], report: Report
+    recordings: Sequence[Recording], load: Callable[[], Embedder], report: Report
 ) -> int:
     """Embed the recordings that have no features yet, and return how many there were.
 
@@ -19,7 +19,7 @@ def embed_missing(
     missing = [recording for recording in recordings if not recording.features.exists()]
     if not missing:
         return 0
-    embedder = Embedder(encoder())
+    embedder = load()
     for done, recording in enumerate(missing):
 
         def on_progress(fraction: float, done: int = done) -> None:

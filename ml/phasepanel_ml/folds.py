@@ -21,7 +21,7 @@ from phasepanel_ml.learner import Learner
 from phasepanel_ml.network import Network
 from phasepanel_ml.stored import StoredFold, store_fold, store_probabilities
 from phasepanel_ml.training import fit, kept_epoch
-from phasepanel_ml.trunks import Encoder, load_encoder
+from phasepanel_ml.trunks import Embedder, Encoder, load_encoder
 from phasepanel_spec.events import Epoch, FoldRecord, Precision, Progress, Report
 from phasepanel_spec.models import model_named
 from phasepanel_spec.tasks import UNLABELLED, Labelled, Train
@@ -41,8 +41,10 @@ def train_fold(task: Train, report: Report) -> FoldRecord:
             return StoredFold.read(task.base).encoder(task.settings.trunk)
         return load_encoder(task.settings.trunk)
 
+    batch_frames = task.settings.frames_per_batch
     if not end_to_end:
-        embed_missing([*task.training, *task.validation, *task.held_out], given_encoder, report)
+        recordings = [*task.training, *task.validation, *task.held_out]
+        embed_missing(recordings, lambda: Embedder(given_encoder(), batch_frames), report)
     training = _examples(task.training, pictures=end_to_end)
     validation = _examples(task.validation, pictures=end_to_end)
     if not training:
@@ -68,7 +70,7 @@ def train_fold(task: Train, report: Report) -> FoldRecord:
     if tuned := network.encoder:
         for recording in task.held_out:  # an earlier attempt's trunk may have written these
             recording.features.unlink(missing_ok=True)
-        embed_missing(task.held_out, lambda: tuned, report)
+        embed_missing(task.held_out, lambda: Embedder(tuned, batch_frames), report)
     for done, recording in enumerate(task.held_out):
         report(Progress.of(done, len(task.held_out), "Answering for held-out procedures"))
         features = FeatureFile(recording.features)

@@ -28,7 +28,8 @@ def predict(task: Predict, report: Report) -> list[str]:
             report(Progress.of(done + fraction, embeddings, "Reading the recording"))
 
         if done < embeddings:
-            features = Embedder(fold.encoder(task.trunk)).recording(frames, on_progress)
+            embedder = Embedder(fold.encoder(task.trunk), fold.batch_frames)
+            features = embedder.recording(frames, on_progress)
         answers.append(fold.network().probabilities(features))
     store_probabilities(task.probabilities, torch.stack(answers).mean(dim=0))
     return folds[0].classes

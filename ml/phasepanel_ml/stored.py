@@ -41,6 +41,7 @@ class StoredFold:
     classes: list[str]
     # The fold that holds the fine-tuned trunk, or None if the trunk is as it was published.
     trunk_folder: Path | None
+    batch_frames: int
 
     @classmethod
     def read(cls, folder: Path) -> "StoredFold":
@@ -49,7 +50,7 @@ class StoredFold:
         record = FoldRecord.model_validate_json((folder / RECORD).read_bytes())
         model, base = model_named(record.model), folder / record.base if record.base else None
         trunk_folder = folder if model.tunes_trunk(record.settings.recipe) else base
-        return cls(folder, model, record.classes, trunk_folder)
+        return cls(folder, model, record.classes, trunk_folder, record.settings.frames_per_batch)
 
     def encoder(self, trunk: Trunk) -> Encoder:
         encoder = load_encoder(trunk, pretrained=self.trunk_folder is None)

@@ -8,14 +8,14 @@ from phasepanel_ml.estimate import seconds_per_frame
 from phasepanel_ml.features import embed_missing
 from phasepanel_ml.folds import train_fold
 from phasepanel_ml.inference import explain, predict
-from phasepanel_ml.trunks import load_encoder
-from phasepanel_spec.events import Embedded, Explained, Predicted, Report, Result
-from phasepanel_spec.tasks import Embed, Estimate, Explain, Predict, Task, Train
+from phasepanel_ml.trunks import Embedder, load_encoder
+from phasepanel_spec.events import Device, Embedded, Explained, Predicted, Report, Result
+from phasepanel_spec.tasks import Embed, Estimate, Explain, Predict, Task, Train, TryDevice
 
 
 def perform(task: Task, report: Report) -> Result:
-    hardware.configure()
     try:
+        hardware.device()  # An unusable GPU stops the task before any work is done.
         return _result(task, report)
     except torch.OutOfMemoryError as error:
         raise InputError(
@@ -26,8 +26,9 @@ def perform(task: Task, report: Report) -> Result:
 
 def _result(task: Task, report: Report) -> Result:
     match task:
-        case Embed(recordings=recordings, trunk=trunk):
-            return Embedded(embedded=embed_missing(recordings, lambda: load_encoder(trunk), report))
+        case Embed(recordings=recordings, trunk=trunk, batch_frames=frames):
+            count = embed_missing(recordings, lambda: Embedder(load_encoder(trunk), frames), report)
+            return Embedded(embedded=count)
         case Train():
             return train_fold(task, report)
         case Predict():
@@ -36,3 +37,5 @@ def _result(task: Task, report: Report) -> Result:
             return Explained(answers=explain(task, report))
         case Estimate():
             return seconds_per_frame(task)
+        case TryDevice():
+            return Device(name=hardware.device_name())

@@ -15,7 +15,6 @@ from phasepanel_ml.caches import FrameFile, prefetched, written_aside
 from phasepanel_ml.errors import InputError
 from phasepanel_ml.examples import Example, epoch_batches, load_batch
 from phasepanel_ml.learner import Learner
-from phasepanel_ml.network import Network
 from phasepanel_ml.trunks import Embedder
 from phasepanel_spec.events import Epoch, EpochEnded, Progress, Report, Resumed
 
@@ -51,7 +50,7 @@ def fit(
     saved_at = -math.inf
     for number in range(len(history) + 1, learner.settings.epochs + 1):
         loss = _epoch(learner, training, seed, number, report)
-        accuracy = _accuracy(learner.network, validation) if validation else None
+        accuracy = _accuracy(learner, validation) if validation else None
         history.append(Epoch(epoch=number, loss=loss, validation_accuracy=accuracy))
         if validation and kept_epoch(history) == number:
             best = copy.deepcopy(learner.network.state_dict())
@@ -95,9 +94,10 @@ def _epoch(
     return float(total) / len(batches)
 
 
-def _accuracy(network: Network, examples: Sequence[Example]) -> float:
+def _accuracy(learner: Learner, examples: Sequence[Example]) -> float:
     """The network's accuracy on each procedure, averaged over the procedures."""
-    embedder = Embedder(network.encoder) if network.encoder else None
+    network, batch_frames = learner.network, learner.settings.frames_per_batch
+    embedder = Embedder(network.encoder, batch_frames) if network.encoder else None
     accuracies = []
     for one in examples:
         if embedder and isinstance(one.source, FrameFile):

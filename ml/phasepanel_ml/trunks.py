@@ -12,6 +12,7 @@ from phasepanel_ml import hardware
 from phasepanel_ml.caches import FrameFile, prefetched
 from phasepanel_ml.errors import InputError
 from phasepanel_ml.fusion import fuse_convolutions
+from phasepanel_ml.hub import require_hub_or_copy
 from phasepanel_spec.tasks import Trunk
 
 
@@ -56,6 +57,8 @@ def load_encoder(trunk: Trunk, *, pretrained: bool = True) -> Encoder:
         options["pretrained_cfg_overlay"] = {"file": str(trunk.file), "custom_load": False}
 
     try:
+        if pretrained and not trunk.file:
+            require_hub_or_copy(config.hf_hub_id)
         with _noting_loads() as loads:
             network = timm.create_model(trunk.name, pretrained=pretrained, num_classes=0, **options)
         if trunk.file and pretrained:
@@ -113,9 +116,12 @@ def _some(names: list[str]) -> str:
 
 
 class Embedder:
-    """A copy of an encoder that can no longer learn, and is several times faster for it."""
+    """A copy of an encoder that can no longer learn, and is several times faster for it.
 
-    def __init__(self, encoder: Encoder) -> None:
+    On a GPU it takes `batch_frames` pictures at a time.
+    """
+
+    def __init__(self, encoder: Encoder, batch_frames: int | None = None) -> None:
         from timm.models.resnet import ResNet
         from torch.fx.experimental.optimization import fuse
 
@@ -127,7 +133,7 @@ class Embedder:
                 fuse_convolutions(trunk)
         self._encoder.trunk = trunk.to(hardware.trunk_dtype(), memory_format=torch.channels_last)
         # A CPU is fastest while a batch's activations fit its cache.
-        self.batch_frames = 256 if hardware.device().type == "cuda" else 8
+        self.batch_frames = (batch_frames or 256) if hardware.device().type == "cuda" else 8
 
     @torch.no_grad()
     def batch(self, pictures: Tensor) -> Tensor:

@@ -70,7 +70,13 @@ class Speeds(Message):
     train_s: dict[str, float]
 
 
-Result = FoldRecord | Embedded | Predicted | Explained | Speeds
+class Device(Message):
+    """The device that training would use."""
+
+    name: str
+
+
+Result = FoldRecord | Embedded | Predicted | Explained | Speeds | Device
 
 
 class Progress(Message):

@@ -72,6 +72,7 @@ class Embed(Message):
     task: Literal["embed"] = "embed"
     trunk: Trunk
     recordings: list[Recording]
+    batch_frames: int | None = Field(default=None, ge=1)
 
 
 class Train(Message):
@@ -120,4 +121,12 @@ class Estimate(Message):
     settings: Settings
 
 
-Task = Annotated[Embed | Train | Predict | Explain | Estimate, Field(discriminator="task")]
+class TryDevice(Message):
+    """Compute a little on the device that training would use, and name it."""
+
+    task: Literal["device"] = "device"
+
+
+Task = Annotated[
+    Embed | Train | Predict | Explain | Estimate | TryDevice, Field(discriminator="task")
+]

@@ -1,7 +1,14 @@
 import pytest
+import torch
 
 from tests.ml.folds import Bench
 from tests.ml.trunks import write_tiny_trunk
+
+
+@pytest.fixture(autouse=True)
+def seeded():
+    """A test draws the same random numbers whatever ran before it."""
+    torch.manual_seed(0)
 
 
 @pytest.fixture(scope="session")

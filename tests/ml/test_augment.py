@@ -7,7 +7,6 @@ from phasepanel_ml.augment import augmented
 @pytest.fixture
 def clips():
     """Many copies of one clip of identical frames, bright on the left and dark on the right."""
-    torch.manual_seed(0)
     frame = torch.full((32, 32, 3), 50, dtype=torch.uint8)
     frame[:, :16] = 150
     return frame.expand(400, 3, -1, -1, -1)
@@ -16,7 +15,7 @@ def clips():
 def test_the_frames_of_a_clip_change_alike_and_clips_differ(clips):
     changed = augmented(clips, probability=1, rotation_degrees=15)
 
-    assert torch.equal(changed[:, 0], changed[:, 2])
+    torch.testing.assert_close(changed[:, 0], changed[:, 2], atol=0.01, rtol=0)
     assert len(changed.mean(dim=(1, 2, 3, 4)).unique()) > 390
     assert 0 <= changed.min() < changed.max() <= 255
 

@@ -1,3 +1,5 @@
+from fractions import Fraction
+
 import pytest
 import timm
 import torch
@@ -55,6 +57,14 @@ def test_a_torch_checkpoint_serves_as_a_trunk_file(tmp_path, trunk_file):
     encoder = load_encoder(Trunk(name=TINY_TRUNK, file=tmp_path / "weights.pth"))
 
     assert torch.equal(encoder.trunk.conv1[0].weight, weights["conv1.0.weight"])
+
+
+def test_a_checkpoint_may_hold_no_object_of_another_class(tmp_path, trunk_file):
+    """Unpickling one can run code. Versions of timm before 1.0.26 did so."""
+    torch.save({"state_dict": load_file(trunk_file), "note": Fraction(1, 3)}, tmp_path / "a.pth")
+
+    with pytest.raises(InputError, match=r"a\.pth"):
+        load_encoder(Trunk(name=TINY_TRUNK, file=tmp_path / "a.pth"))
 
 
 @pytest.mark.parametrize("name", ["resnet5O", "resnet50.no_such_weights", "local-dir:weights"])

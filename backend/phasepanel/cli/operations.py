@@ -65,13 +65,15 @@ def doctor(
     worker: Annotated[
         bool, typer.Option("--worker", help="Only check that a worker runs on this machine.")
     ] = False,
+    gpu: Annotated[bool, typer.Option("--gpu", help="Only check this machine's GPU.")] = False,
 ) -> None:
-    """Check the database, broker, workers, ffmpeg, disk space, files and backups."""
+    """Check the database, broker, workers, ffmpeg, disk space, files, backups and GPU."""
     if worker:
         return _check_worker()
     from phasepanel.operations.doctor import examine
+    from phasepanel.operations.gpu import examine_gpu
 
-    findings = list(examine(store()))
+    findings = [*(() if gpu else examine(store())), examine_gpu()]
     rows = [(found.subject, "ok" if found.well else "PROBLEM", found.text) for found in findings]
     print_table(("Check", "State", "Finding"), rows)
     if not all(found.well for found in findings):

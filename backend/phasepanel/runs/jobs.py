@@ -43,6 +43,10 @@ def cache_features(attempt: Attempt, job: FeaturesJob) -> None:
         )
         for key in job.recordings
     ]
+    # Today's value, so that a job which ran out of memory can be retried with a lower one.
+    with attempt.store.read() as session:
+        batch_frames = session.get_one(Study, attempt.study_id).definition.training.batch_frames
     with deleting_stale_files(attempt):
-        task = tasks.Embed(trunk=job.trunk.for_task(files.media_dir), recordings=recordings)
+        trunk = job.trunk.for_task(files.media_dir)
+        task = tasks.Embed(trunk=trunk, recordings=recordings, batch_frames=batch_frames)
         perform(task, attempt.progress)

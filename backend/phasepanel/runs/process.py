@@ -14,6 +14,7 @@ from pydantic import TypeAdapter
 
 from phasepanel.errors import UserError
 from phasepanel_spec.events import (
+    Device,
     EpochEnded,
     Event,
     Failed,
@@ -24,7 +25,7 @@ from phasepanel_spec.events import (
     Resumed,
     Speeds,
 )
-from phasepanel_spec.tasks import Estimate, Task, Train
+from phasepanel_spec.tasks import Estimate, Task, Train, TryDevice
 
 OnProgress = Callable[[float, str], None]
 OnEpochs = Callable[[Resumed | EpochEnded], None]
@@ -38,6 +39,8 @@ _ERROR_CHARACTERS = 4000
 def perform(task: Train, progress: OnProgress, on_epochs: OnEpochs = ...) -> FoldRecord: ...
 @overload
 def perform(task: Estimate, progress: OnProgress) -> Speeds: ...
+@overload
+def perform(task: TryDevice, progress: OnProgress) -> Device: ...
 @overload
 def perform(task: Task, progress: OnProgress) -> Result: ...
 def perform(task: Task, progress: OnProgress, on_epochs: OnEpochs = lambda _: None) -> Result:
