@@ -5,7 +5,7 @@ from math import inf
 import openpyxl
 import pytest
 
-from phasepanel.annotations import table
+from phasepanel.annotations import point_rows
 from phasepanel.annotations.options import Decimal, Shape, Unit
 from phasepanel.annotations.problems import Findings
 from tests.annotations.reading import refusal, rows, spans, write
@@ -221,7 +221,7 @@ def per_frame(count):
 def test_large_files_read_alike_in_blocks_and_by_row(tmp_path, monkeypatch, encoding):
     path = write(tmp_path, per_frame(100_000).encode(encoding))
     in_blocks = rows(path, fps=25)
-    monkeypatch.setattr(table, "SKIP_ROWS", inf)
+    monkeypatch.setattr(point_rows, "SKIP_ROWS", inf)
     assert in_blocks == rows(path, fps=25)
     assert in_blocks[:2] == [("v0", "P0", 0, 0.2), ("v0", "P0", 0.24, 280.24)]
 
@@ -247,7 +247,7 @@ def test_a_bad_row_deep_in_a_large_file_is_named(tmp_path):
 
 
 def test_rows_are_not_kept(tmp_path, monkeypatch):
-    monkeypatch.setattr(table, "SKIP_ROWS", inf)
+    monkeypatch.setattr(point_rows, "SKIP_ROWS", inf)
     monkeypatch.setattr("phasepanel.annotations.text._SAMPLE_BYTES", 10_000)
     path = write(tmp_path, per_frame(60_000))
     tracemalloc.start()

@@ -10,7 +10,7 @@ from phasepanel.annotations.layout import Layout
 from phasepanel.annotations.notation import Notation
 from phasepanel.annotations.options import Decimal, Ends, ReadOptions, Unit
 from phasepanel.annotations.problems import Findings
-from phasepanel.annotations.table import TableReader
+from phasepanel.annotations.table import read_rows
 
 _COLUMNS = Columns(video=0, label=1, start=2, end=3, annotator=4, rate=5)
 
@@ -40,6 +40,5 @@ def read_exported(
     notation = Notation(unit, "as this form has them", decimal, is_bare=False)
     layout = Layout(list(Exported._fields), _COLUMNS, notation)
     as_exported = replace(options, first_frame=0, ends=Ends.EXCLUDED)
-    reader = TableReader(source, layout, as_exported, findings)
-    reader.read((number, list(span)) for number, span in spans)
-    return reader.annotations(form=form)
+    rows = ((number, list(span)) for number, span in spans)
+    return read_rows(source, layout, rows, as_exported, findings, form=form)

@@ -64,10 +64,12 @@ def check_fit(pairings: Sequence[Pairing], findings: Findings, *, partial: bool)
         for pairing in group:
             if pairing.overruns or id(pairing) in short:
                 findings.problems.append(_misfit(pairing, shared or _readings([pairing])))
-            elif pairing.reach < _NEARLY_ALL and not pairing.annotation.is_open:
+            elif pairing.exact_rates() or (
+                pairing.reach < _NEARLY_ALL and not pairing.annotation.is_open
+            ):
                 findings.warnings.append(
                     f"The labels of {pairing.annotation.procedure} stop at {pairing.reach:.0%} of "
-                    "its video. Check that they were made on this very video."
+                    "its video. Check how their times were read, and that this is their video."
                 )
 
 

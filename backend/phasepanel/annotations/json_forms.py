@@ -17,7 +17,7 @@ from phasepanel.annotations.option_names import option_values
 from phasepanel.annotations.options import ReadOptions, Unit
 from phasepanel.annotations.problems import Findings, NotAnnotationsError, at, quoted
 from phasepanel.annotations.rows import Table
-from phasepanel.annotations.table import TableReader
+from phasepanel.annotations.table import read_rows
 from phasepanel.annotations.tiers import choose_tier
 from phasepanel.errors import UserError
 
@@ -77,9 +77,7 @@ def _read_list(
     for number, entry in enumerate(entries, start=1):
         if isinstance(label := entry.get(header[layout.columns.label]), list | dict):
             raise UserError(at(path, number, f"{quoted(label)} is not one label. Keep one."))
-    reader = TableReader(str(path), layout, options, findings)
-    reader.read(data)
-    found = reader.annotations(form=f"JSON list {quoted(tier)}")
+    found = read_rows(str(path), layout, data, options, findings, form=f"JSON list {quoted(tier)}")
     # No operation is over in a minute, but 60,000 seconds are more than any recording has.
     last = max((annotation.last_written for annotation in found), default=60_000)
     is_assumed = layout.notation.is_assumed and "label_name" not in header

@@ -1,4 +1,4 @@
-"""Tables with one time per row: a row per frame or second, or a row per change."""
+"""Rows with one time each, kept as runs, and the spans that they make."""
 
 import math
 from collections.abc import Iterator

@@ -52,7 +52,7 @@ class Findings:
 
     def raise_problems(self) -> None:
         if self.problems:
-            raise ProblemsError(self.problems)
+            raise ProblemsError(list(dict.fromkeys(self.problems)))
 
 
 def check_file(path: Path) -> None:

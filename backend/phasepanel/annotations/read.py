@@ -23,7 +23,7 @@ from phasepanel.annotations.option_names import option, option_values
 from phasepanel.annotations.options import ReadOptions
 from phasepanel.annotations.problems import Findings, NotAnnotationsError
 from phasepanel.annotations.rows import WORKBOOK_SUFFIXES, Table, read_tables
-from phasepanel.annotations.table import TableReader
+from phasepanel.annotations.table import read_rows
 from phasepanel.annotations.tiers import choose_tier
 from phasepanel.annotations.via import is_via, read_via
 from phasepanel.annotations.vocabulary import identity, tidy
@@ -53,7 +53,9 @@ def read_annotations(
             (findings.problems if is_named else findings.skipped).append(str(error))
         except UserError as error:
             findings.problems.append(str(error))
-    findings.problems += _unclear_folders(annotations, options)
+    if unclear := _unclear_folders(annotations, options):
+        findings.problems += unclear
+        return []
     where = ", ".join(map(str, paths))
     if {mark.label for one in annotations for mark in one.marks} == {BLANK_ANSWER}:
         findings.problems.append(f"{where}: every answer is blank. Fill in the model's answers.")
@@ -167,9 +169,7 @@ def _read_table(
     if is_via(table.header or []):
         return read_via(table, source, options, findings)
     layout, rows = find_layout(table, source, options)
-    reader = TableReader(source, layout, options, findings, table.file)
-    reader.read(rows)
-    return reader.annotations()
+    return read_rows(source, layout, rows, options, findings, file=table.file)
 
 
 def _procedure(name: str, options: ReadOptions) -> str:

@@ -135,7 +135,7 @@ def _find_separator(sample: str, is_header: Callable[[list[str]], bool]) -> Sepa
     lines = [line[:2000].strip("\n ") for line in islice(filled, 2 * HEADER_ROWS)]
     for line in lines[:HEADER_ROWS]:
         # Never spaces here, or the title "Phase start times" would be a header.
-        found = _sniff([line], "\t;,|")
+        found = any(map(str.isalpha, line)) and _sniff([line], "\t;,|")
         if found and is_header(next(csv.reader([line], delimiter=SEPARATORS[found]))):
             return found
     marks = "".join(SEPARATORS.values())

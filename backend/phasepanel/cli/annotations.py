@@ -67,7 +67,8 @@ def score(
     options: ReadOptions,
 ) -> None:
     """Score any predictions against any annotations, second by second."""
-    from phasepanel.operations.scoring import PredictionOptions, score_files
+    from phasepanel.operations.scoring import score_files
+    from phasepanel.operations.sides import PredictionOptions
 
     findings = Findings()
     own = PredictionOptions(
