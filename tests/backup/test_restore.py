@@ -140,7 +140,9 @@ def _climbing_out(backup):
 
 DAMAGE = {
     "cut short": lambda backup: backup.read_bytes()[:-100],
-    "a changed byte": lambda backup: backup.read_bytes().replace(b"content of", b"content if", 1),
+    "a changed byte in the database": lambda backup: bytes(
+        byte ^ (place == 500) for place, byte in enumerate(backup.read_bytes())
+    ),
     "another kind of file": lambda backup: b"slug = 'cholec80'",
     "a path outside": _climbing_out,
 }

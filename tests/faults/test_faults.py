@@ -29,13 +29,15 @@ from tests.support.services import wait_until
 from tests.support.studies import add_study
 from tests.video.clips import numbered
 
-pytestmark = [
-    pytest.mark.acceptance,
-    pytest.mark.skipif(sys.platform != "linux", reason="finds child processes in /proc"),
-]
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="finds child processes in /proc")
 
-READERS, QUESTIONS, ITEMS = 50, 34, 6
-ANSWERS_PER_FAULT = 200
+QUESTIONS, ITEMS = 34, 6
+# Whether it has PostgreSQL, Redis and Celery; the readers; and the answers between two faults.
+RUNS = [
+    pytest.param((False, 12, 50), id="short"),
+    pytest.param((True, 50, 200), id="deployed", marks=pytest.mark.acceptance),
+    pytest.param((False, 50, 200), id="embedded", marks=pytest.mark.acceptance),
+]
 
 
 class Cutting:
@@ -64,6 +66,7 @@ class Cutting:
 
 class Outcome(NamedTuple):
     site: Installation
+    readers: int
     cutting: Cutting
     confirmed: dict
     confirmed_before_backup: dict
@@ -71,11 +74,12 @@ class Outcome(NamedTuple):
     doctor: str
 
 
-@pytest.fixture(scope="module", params=["deployed", "embedded"])
+@pytest.fixture(scope="module", params=RUNS)
 def outcome(request):
-    with installation(deployed=request.param == "deployed") as site:
+    deployed, readers, answers_per_fault = request.param
+    with installation(deployed=deployed) as site:
         study, cutting = (
-            add_study(site.store, procedures=READERS, status="open"),
+            add_study(site.store, procedures=readers, status="open"),
             Cutting(site.store),
         )
         write_stimuli(site.store)
@@ -85,16 +89,16 @@ def outcome(request):
             faults = [site.kill_web, site.kill_postgres, site.kill_redis, site.kill_worker]
             faults.append(site.flush_redis)
         with Crowd(site.url, survey_path(study)) as crowd:
-            crowd.admit(READERS - 4 * len(faults))
+            crowd.admit(readers - 4 * len(faults))
             # First, or it would also fail the jobs that the other faults cut short.
-            crowd.allow(ANSWERS_PER_FAULT)
+            crowd.allow(answers_per_fault)
             refusal, doctor = _refuse_writing(site, cutting)
             crowd.catch_up()
 
             for fault in faults:
                 _begin_jobs(site, cutting)
                 crowd.admit(4)
-                crowd.allow(ANSWERS_PER_FAULT)
+                crowd.allow(answers_per_fault)
                 if fault in (site.kill_worker, site.flush_redis):
                     _begin_jobs(site, cutting)  # The earlier ones may be done by now.
                 fault()
@@ -102,10 +106,10 @@ def outcome(request):
 
             _begin_jobs(site, cutting)
             before_backup = crowd.confirmed()
-            _back_up_under_load(site, crowd)
+            _back_up_under_load(site, crowd, answers_per_fault)
             crowd.finish()
         wait_until(lambda: not site.jobs(*UNFINISHED), what="all jobs", seconds=240)
-        yield Outcome(site, cutting, crowd.confirmed(), before_backup, refusal, doctor)
+        yield Outcome(site, readers, cutting, crowd.confirmed(), before_backup, refusal, doctor)
 
 
 def _begin_jobs(site, cutting):
@@ -126,10 +130,10 @@ def _refuse_writing(site, cutting):
     return job.message, doctor
 
 
-def _back_up_under_load(site, crowd):
+def _back_up_under_load(site, crowd, answers_per_fault):
     with ThreadPoolExecutor(1) as thread:
         backup = thread.submit(site.run, "backup", "--out", site.folder / "backup.zip")
-        for _ in range(90):
+        for _ in range(answers_per_fault * 9 // 20):
             if not backup.done():
                 crowd.allow(5)
                 crowd.catch_up()
@@ -151,15 +155,15 @@ def stored_answers(store):
 
 
 def test_every_confirmed_answer_is_stored_once(outcome):
-    assert len(outcome.confirmed) == READERS * QUESTIONS
+    assert len(outcome.confirmed) == outcome.readers * QUESTIONS
     assert stored_answers(outcome.site.store) == outcome.confirmed
 
 
 def test_no_procedure_has_two_readers_and_nobody_started_twice(outcome):
     with outcome.site.store.read() as session:
-        assert Counter(session.scalars(select(Participant.status))) == {"finished": READERS}
+        assert Counter(session.scalars(select(Participant.status))) == {"finished": outcome.readers}
         held = session.scalars(select(Assignment.procedure_id)).all()
-    assert len(held) == len(set(held)) == READERS
+    assert len(held) == len(set(held)) == outcome.readers
 
 
 def test_every_job_ends_once_or_fails_with_its_cause(outcome):

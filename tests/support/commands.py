@@ -16,7 +16,9 @@ def environment(store):
 def run(store, *arguments, fails=False):
     """The finished process. It succeeded, or with `fails` it ended in a message."""
     command = [*PHASEPANEL, *map(str, arguments)]
-    result = subprocess.run(command, env=environment(store), capture_output=True, text=True)
+    result = subprocess.run(
+        command, env=environment(store), stdin=subprocess.DEVNULL, capture_output=True, text=True
+    )
     assert "Traceback" not in result.stderr, result.stderr
     assert (result.returncode != 0) == fails, result.stderr
     return result

@@ -5,11 +5,18 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from sqlalchemy import select
+from sqlalchemy.orm import Session
 
-from phasepanel.analysis.participants import ParticipantRow, count_standings, group_names
+from phasepanel.analysis.participants import (
+    ParticipantRow,
+    count_standings,
+    group_names,
+    participant_rows,
+)
 from phasepanel.analysis.scope import Scope
 from phasepanel.analysis.standing import Standing
 from phasepanel.items.models import Item, ItemStatus, Stimulus
+from phasepanel.studies.models import Cohort, Study
 from phasepanel.survey.models import Participant, ParticipantStatus, Question, Response
 from phasepanel.survey.pool import load_pool
 from phasepanel.survey.service import free_seats
@@ -80,3 +87,9 @@ def _by_step(scope: Scope, excluded: set[str]) -> dict[str, int]:
             name = conditions[section - 1]
             steps[f"{'Questions' if (id_, name) in unanswered else 'Feedback'}: {name}"] += 1
     return dict(steps)
+
+
+def count_part_way(session: Session, *, study: Study) -> int:
+    """How many live participants have questions left, and could still answer them."""
+    people = participant_rows(Scope(session, study, Cohort.LIVE, study.definition))
+    return count_standings(people)[Standing.INCOMPLETE]

@@ -6,8 +6,8 @@ Scheduled backups share their media files. Each of those is a ZIP of its own in 
 
 import shutil
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path, PurePosixPath
 from typing import Annotated, Literal
 from zipfile import BadZipFile, ZipFile
@@ -68,21 +68,61 @@ def read_manifest(path: Path) -> Manifest:
         return Manifest.model_validate_json(archive.read(MANIFEST))
 
 
-def unpack(path: Path, *, files: dict[str, str | None], into: Path) -> None:
-    """Write these media files under `into`. Reading them checks their checksums."""
+def unpack(path: Path, *, files: dict[str, str | None], into: Path) -> list[str]:
+    """Write these media files under `into`. Returns those that are damaged, and were left out.
+
+    No picture or model is worth refusing the answers for.
+    """
+    if any(files.values()) and not (path.parent / SHARED_FOLDER).is_dir():
+        raise UserError(
+            f"{path.name} is a scheduled backup, and needs the folder `{SHARED_FOLDER}` beside it. "
+            "Copy the whole backup folder. If that is lost, make an empty one, to restore the rest."
+        )
+    return _read_each(
+        path, files, lambda archive, name: extract(archive, f"{MEDIA}/{name}", into / name)
+    )
+
+
+def damaged_files(path: Path) -> list[str]:
+    """The backup's media files that cannot be read back. Raises if its database cannot."""
+    with opened(path) as archive:
+        _read_through(archive, DATABASE)
+    files = read_manifest(path).files
+    return _read_each(path, files, lambda archive, name: _read_through(archive, f"{MEDIA}/{name}"))
+
+
+def is_intact(shared_file: Path) -> bool:
+    try:
+        with ZipFile(shared_file) as archive:
+            return bool(archive.namelist()) and archive.testzip() is None
+    except (*_DAMAGE, OSError):
+        return False
+
+
+def _read_each(
+    path: Path, files: dict[str, str | None], read: Callable[[ZipFile, str], None]
+) -> list[str]:
+    """Read each media file from the ZIP that holds it. Returns those that failed their checksum."""
+    damaged = []
     with opened(path) as archive:
         for name, shared in files.items():
-            if shared is None:
-                extract(archive, f"{MEDIA}/{name}", into / name)
-                continue
-            source = path.parent / SHARED_FOLDER / shared
-            if not source.exists():
-                raise UserError(
-                    f"{path.name} is a scheduled backup, and needs {source}. Copy the whole "
-                    f"backup folder, with `{SHARED_FOLDER}` in it."
+            try:
+                holder = (
+                    ZipFile(path.parent / SHARED_FOLDER / shared)
+                    if shared
+                    else nullcontext(archive)
                 )
-            with opened(source) as single:
-                extract(single, f"{MEDIA}/{name}", into / name)
+                with holder as source:
+                    read(source, name)
+            except (*_DAMAGE, FileNotFoundError):
+                damaged.append(name)
+    return damaged
+
+
+def _read_through(archive: ZipFile, member: str) -> None:
+    with archive.open(member) as source:
+        while source.read(1 << 20):
+            pass
 
 
 def extract(archive: ZipFile, member: str, target: Path) -> None:

@@ -18,6 +18,8 @@ from phasepanel.studies.service import list_studies
 
 class PutBack(NamedTuple):
     files: int
+    # Those that are lost, and that the backup cannot give back whole either.
+    damaged_files: list[str]
     # How many entries the copies of the record have and the database lacks.
     unknown_restrictions: int
     # A sentence on each copy of the record that could not be read whole.
@@ -45,10 +47,10 @@ def restore_files(store: Store, *, backup: Path) -> PutBack:
         if name in stimuli or (name.startswith(folders) and "/stimuli/" not in name)
         if not (store.media_dir / name).exists()
     }
-    unpack(backup, files=lost, into=store.media_dir)
+    damaged = unpack(backup, files=lost, into=store.media_dir)
     complete_copies(store)
     unknown = {entry.public_id for entry in gathered.entries} - known
-    return PutBack(len(lost), len(unknown), gathered.damage)
+    return PutBack(len(lost) - len(damaged), damaged, len(unknown), gathered.damage)
 
 
 def _folders(session: Session) -> set[tuple[str, str]]:

@@ -59,6 +59,8 @@ class Restored:
     # Studies that were taking answers, with the status that they have now.
     stopped: dict[str, StudyStatus]
     missing_stimuli: int
+    # The backup's media files that could not be read, and that the media folder lacks too.
+    damaged_files: list[str]
     # A backup of what was replaced.
     replaced: Path | None
     # Where the recordings went that were uploaded to studies which the backup lacks.
@@ -74,7 +76,7 @@ def restore(
     with staging(backup, within=settings.media_dir) as staged:
         with staged.read() as copy:
             reapplying.require_studies(copy, undelete)
-        unpack(backup, files=manifest.files, into=staged.media_dir)
+        damaged = unpack(backup, files=manifest.files, into=staged.media_dir)
         with _taking_over(settings, manifest.mark) as (store, present):
             before = _studies(present)
             times = [*gathered.times, *present.scalars(select(Restriction.at))]
@@ -99,7 +101,11 @@ def restore(
     set_aside = None
     if replaced:
         set_aside = media.set_recordings_aside(store, replaced=replaced, study_ids=gone)
-        media.delete_leftovers(store, replaced=replaced, kept=names)
+        media.delete_leftovers(
+            store,
+            replaced=replaced,
+            kept=names | {name for name in damaged if "/stimuli/" not in name},
+        )
     media.delete_folders(store, study_ids=[study.id for study in left_out])
     store.engine.dispose()
     deleted = [study.slug for study in left_out]
@@ -114,6 +120,7 @@ def restore(
         voided_passwords=voided,
         stopped=stopped,
         missing_stimuli=missing,
+        damaged_files=[name for name in damaged if not (store.media_dir / name).exists()],
         replaced=replaced,
         set_aside=set_aside,
     )

@@ -8,9 +8,14 @@ from pathlib import Path
 
 from sqlalchemy import select
 
-from phasepanel.backup.format import SHARED_FOLDER, read_manifest
+from phasepanel.backup.format import SHARED_FOLDER, damaged_files, read_manifest
 from phasepanel.backup.writing import SCRATCH_PREFIX, write_backup
-from phasepanel.db.backup_names import BEFORE_RESTORE_NAME, SCHEDULED_NAME, backups_in
+from phasepanel.db.backup_names import (
+    BEFORE_RESTORE_NAME,
+    SCHEDULED_NAME,
+    backups_in,
+    backups_until,
+)
 from phasepanel.db.base import utcnow
 from phasepanel.db.models import Installation
 from phasepanel.db.store import Store
@@ -22,8 +27,7 @@ _DAY = timedelta(days=1)
 
 def back_up_if_due(store: Store, *, now: datetime | None = None) -> Path | None:
     settings, now = store.settings, now or utcnow()
-    # One dated in the future, after the clock was wrong, must not hold up all others.
-    earlier = {at: path for at, path in backups_in(settings.backups).items() if at <= now}
+    earlier = backups_until(settings.backups, now)
     every = timedelta(hours=settings.backup_every_hours)
     if not every or (earlier and now - max(earlier) < every):
         return None
@@ -36,11 +40,35 @@ def back_up_if_due(store: Store, *, now: datetime | None = None) -> Path | None:
     settings.backups.mkdir(mode=0o750, parents=True, exist_ok=True)
     out = settings.backups / now.strftime(SCHEDULED_NAME)
     write_backup(store, out=out, share_files=True)
-    keep = settings.backup_keep_days * _DAY
+    keep, now = settings.backup_keep_days * _DAY, _trusted(now, earlier, every)
     _prune(settings.backups, now=now, keep=keep)
     _delete_older(store.media_dir.glob("before-upgrade-from-*.sqlite3"), than=now - keep)
     _delete_older(store.media_dir.glob(f"{SCRATCH_PREFIX}*"), than=now - _DAY)
     return out
+
+
+def _trusted(now: datetime, earlier: Collection[datetime], every: timedelta) -> datetime:
+    """The time from which backups' ages are counted.
+
+    A clock that has leapt ahead looks just like a server that was off. So after a gap, no backup
+    grows older until the server has been taking new ones for a day.
+    """
+    before = max((at for at in earlier if now - at >= _DAY), default=now)
+    return before if now - before > _DAY + 2 * every else now
+
+
+def check_last_backup(store: Store) -> str:
+    """Read the newest scheduled backup through. That takes too long for a page to do it."""
+    taken = backups_until(store.settings.backups, utcnow())
+    if not taken:
+        return "There is no scheduled backup to read yet."
+    path = taken[max(taken)]
+    if damaged := damaged_files(path):
+        raise UserError(
+            f"{len(damaged)} files of {path.name} are damaged, such as {damaged[0]}. The next "
+            "scheduled backup writes them again. Check the disk of the backup folder."
+        )
+    return f"{path.name} reads back whole."
 
 
 def to_keep(times: Collection[datetime], *, now: datetime, keep: timedelta) -> set[datetime]:

@@ -19,6 +19,7 @@ from phasepanel.backup.format import (
     MEDIA,
     SHARED_FOLDER,
     Manifest,
+    is_intact,
     new_zip,
 )
 from phasepanel.db.base import utcnow
@@ -26,6 +27,7 @@ from phasepanel.db.models import Installation
 from phasepanel.db.schema import open_store
 from phasepanel.db.store import Store
 from phasepanel.db.tables import replace_rows
+from phasepanel.disk import RESERVED_BYTES
 from phasepanel.errors import UserError
 from phasepanel.hashing import digest
 from phasepanel.items.folders import stimulus_paths
@@ -35,8 +37,6 @@ from phasepanel.studies.folders import study_folder
 from phasepanel.studies.models import Study
 
 SCRATCH_PREFIX = ".backup-"
-# The database may be on the same disk, and a backup must never be why an answer finds no room.
-RESERVED_BYTES = 200 * 10**6
 UPLOADED_RECORDINGS = "uploads/recordings"
 # Caches and reports are made again, stimuli are taken by their rows, and recordings are too large.
 _NOT_WALKED = (
@@ -62,6 +62,7 @@ def write_backup(store: Store, *, out: Path, share_files: bool = False) -> Backu
     """
     if out.is_dir():
         raise UserError(f"{out} is a folder. Name the file, such as {out / 'phasepanel.zip'}.")
+    _require_worth_keeping(store, out)
     complete_copies(store)
     with new_zip(out) as archive, scratch_folder(out.parent) as scratch:
         mark, taken_at, names = _add_database(store, archive, scratch)
@@ -110,6 +111,8 @@ def store_in(folder: Path) -> Iterator[Store]:
 
 
 def _add_database(store: Store, archive: ZipFile, scratch: Path) -> tuple[str, datetime, set[str]]:
+    # The copy, its write-ahead log and the packed copy all lie there for a moment.
+    _require_room(scratch, 3 * store.database_bytes())
     with store_in(scratch) as copy, copy.write() as target, store.read() as source:
         one_instant = {} if store.is_sqlite else {"isolation_level": "REPEATABLE READ"}
         connection = source.connection(execution_options=one_instant)
@@ -132,16 +135,31 @@ def _files_under(media_dir: Path, folder: str) -> Iterator[str]:
 
 
 def _share(source: Path, name: str, folder: Path) -> str:
-    """Store the file in the folder of shared files, unless it is there. Returns its name there."""
+    """Store the file among the shared files, unless it is intact there. Returns its name there."""
     status = source.stat()
     shared = folder / f"{digest(name, status.st_size, status.st_mtime_ns)}.zip"
-    if not shared.exists():
+    # Every backup that holds this file shares this one copy, so writing it again mends them all.
+    if not is_intact(shared):
         with new_zip(shared) as single:
             _add_file(single, source, name, folder)
     return shared.name
 
 
 def _add_file(archive: ZipFile, source: Path, name: str, folder: Path) -> None:
-    if shutil.disk_usage(folder).free - source.stat().st_size < RESERVED_BYTES:
-        raise UserError(f"The backup would fill the disk of {folder}. Make room, or use another.")
+    _require_room(folder, source.stat().st_size)
     archive.write(source, f"{MEDIA}/{name}")
+
+
+def _require_room(folder: Path, size_bytes: int) -> None:
+    if shutil.disk_usage(folder).free - size_bytes < RESERVED_BYTES:
+        raise UserError(f"The backup would fill the disk of {folder}. Make room, or use another.")
+
+
+def _require_worth_keeping(store: Store, out: Path) -> None:
+    """An installation without studies is most often one that was begun in the wrong folder."""
+    with store.read() as session:
+        if out.exists() and not study_folders(session):
+            raise UserError(
+                f"The installation in {store.media_dir} has no study, so {out} was not replaced. "
+                "Check the folder that this runs in, and PHASEPANEL_MEDIA_DIR."
+            )

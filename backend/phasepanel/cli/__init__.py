@@ -20,9 +20,8 @@ from phasepanel.cli import (
     study,
     survey,
 )
-from phasepanel.cli.advice import with_advice
+from phasepanel.cli.advice import explained
 from phasepanel.cli.common import say
-from phasepanel.errors import UserError
 
 app = typer.Typer(
     help="Reader studies on surgical video: people and models on the same items.",
@@ -49,6 +48,8 @@ def main() -> None:
         )
     try:
         app(prog_name="phasepanel")
-    except (UserError, OSError) as error:
-        say(f"Error: {with_advice(error) if isinstance(error, UserError) else error}")
+    except Exception as error:
+        if (message := explained(error)) is None:
+            raise
+        say(f"Error: {message}")
         sys.exit(1)

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from phasepanel.cli.common import say, store
+from phasepanel.cli.common import begin_here, say, store
 
 app = typer.Typer()
 
@@ -23,6 +23,7 @@ def sign_in(
     """Print a link that signs in to the dashboard once."""
     from phasepanel.actions.accounts import make_sign_in_link
 
+    begin_here()
     typer.echo(make_sign_in_link(store(), name=name, void_password=reset_password))
 
 
@@ -33,6 +34,7 @@ def token(name: Name = None) -> None:
     from phasepanel.accounts.service import named_or_owner
     from phasepanel.actions.accounts import make_token
 
+    begin_here()
     with store().write() as session:
         researcher = named_or_owner(session, name=name)
         secret = make_token(session, researcher, name="Command line", actor=COMMAND_LINE)

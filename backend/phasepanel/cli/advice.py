@@ -23,3 +23,17 @@ ADVICE = {
 
 def with_advice(error: UserError) -> str:
     return str(error) + ADVICE.get(error.code, "").format_map(error.values)
+
+
+def explained(error: Exception) -> str | None:
+    """The message for an error that the user can mend. None for one that is our own fault."""
+    if isinstance(error, UserError):
+        return with_advice(error)
+    from sqlalchemy.exc import OperationalError
+
+    from phasepanel.disk import disk_advice
+    from phasepanel.settings import Settings
+
+    if isinstance(error, OperationalError):
+        return f"The database failed: {error.orig}." + disk_advice(Settings().media_dir)
+    return str(error) if isinstance(error, OSError) else None

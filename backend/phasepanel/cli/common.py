@@ -53,12 +53,26 @@ def progress_bar(doing: str) -> Iterator[Callable[[float, str], None]]:
 
 @cache
 def store() -> "Store":
+    """The installation that is here. A command that may begin one calls `begin_here` first."""
     from phasepanel.db.schema import open_store
     from phasepanel.db.tables import all_tables
     from phasepanel.settings import Settings
 
     all_tables()  # A command's own imports may lack a table that its rows refer to.
-    return open_store(Settings())
+    return open_store(Settings(), create=False)
+
+
+def begin_here() -> None:
+    """Begin an installation if there is none, and say so: the folder may be the wrong one."""
+    from phasepanel.db.schema import NoInstallationError, open_store
+    from phasepanel.settings import Settings
+
+    try:
+        store()
+    except NoInstallationError:
+        new = open_store(Settings())
+        new.engine.dispose()
+        say(f"Began a new, empty installation, with its files in {new.media_dir}.")
 
 
 @contextmanager
@@ -77,9 +91,21 @@ def caller(slug: str) -> "Caller":
         return Caller(store(), study.id)
 
 
-def record(event: "Event") -> None:
-    """Put something that concerns the whole installation in the audit log."""
-    from phasepanel.accounts import audit
+def record(event: "Event", *, slug: str | None = None) -> None:
+    """Audit a download or a backup, in this study's log or else the installation's.
 
-    with store().write() as session:
-        audit.record(session, event, actor=audit.COMMAND_LINE)
+    A full disk is when data most needs to be taken out, so it only brings a warning here.
+    """
+    from sqlalchemy.exc import OperationalError
+
+    from phasepanel.accounts import audit
+    from phasepanel.disk import disk_advice
+
+    study_id = caller(slug).study_id if slug else None
+    try:
+        with store().write() as session:
+            audit.record(session, event, actor=audit.COMMAND_LINE, study_id=study_id)
+    except OperationalError:
+        if not (advice := disk_advice(store().media_dir)):
+            raise
+        say(f"Warning: this could not be put in the audit log.{advice}")

@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from phasepanel.cli.common import print_table, reading, say, store
+from phasepanel.cli.common import begin_here, print_table, reading, say, store
 from phasepanel.cli.serve import Host, Port, serving
 from phasepanel.errors import UserError
 
@@ -38,6 +38,7 @@ def _open() -> "Study":
     from phasepanel.video.ffmpeg import find_ffmpeg
 
     find_ffmpeg()
+    begin_here()
     say("Making synthetic recordings, and cutting their stills and snippets.")
     study, job_ids = demo.set_up(store())
     wait(job_ids)

@@ -70,10 +70,14 @@ def doctor(
     """Check the database, broker, workers, ffmpeg, disk space, files, backups and GPU."""
     if worker:
         return _check_worker()
+    from phasepanel.backup.schedule import check_last_backup
     from phasepanel.operations.doctor import examine
     from phasepanel.operations.gpu import examine_gpu
 
-    findings = [*(() if gpu else examine(store())), examine_gpu()]
+    findings = [
+        *(() if gpu else examine(store(), {"Last backup": check_last_backup})),
+        examine_gpu(),
+    ]
     rows = [(found.subject, "ok" if found.well else "PROBLEM", found.text) for found in findings]
     print_table(("Check", "State", "Finding"), rows)
     if not all(found.well for found in findings):
@@ -88,7 +92,7 @@ def _check_worker() -> None:
     from phasepanel.jobs.presence import served_queues
     from phasepanel.settings import Settings
 
-    with open_store(Settings(), migrate=False).read() as session:
+    with open_store(Settings(), migrate=False, create=False).read() as session:
         queues = served_queues(session, host=socket.gethostname())
     if not queues:
         raise UserError("No worker runs on this machine. Start `phasepanel worker`.")

@@ -35,6 +35,7 @@ def after_restoring(done: Restored, *, backup: Path) -> Iterator[str]:
             f"{name} has no password, because the backup's had been replaced. Give them a link "
             f"from `phasepanel sign-in --name {shlex.quote(name)}`, with which they choose one."
         )
+    yield from _damaged(done.damaged_files)
     if done.missing_stimuli:
         yield f"It lacked {done.missing_stimuli} stimuli. `phasepanel prepare` cuts them again."
     if done.replaced:
@@ -48,6 +49,7 @@ def after_restoring(done: Restored, *, backup: Path) -> Iterator[str]:
 
 def after_putting_back(done: PutBack) -> Iterator[str]:
     yield f"Put back {done.files} files."
+    yield from _damaged(done.damaged_files)
     for damage in done.damage:
         yield f"Warning: {damage} The database's own record of restrictions was used."
     if done.unknown_restrictions:
@@ -55,6 +57,15 @@ def after_putting_back(done: PutBack) -> Iterator[str]:
             f"Warning: the database lacks {done.unknown_restrictions} of the entries in {FILE}. "
             "No file that they hide was put back. To apply them to the database too, take a "
             "backup and restore it with --replace."
+        )
+
+
+def _damaged(names: list[str]) -> Iterator[str]:
+    if names:
+        yield (
+            f"Warning: {len(names)} of the backup's files are damaged, and were left out: "
+            f"{', '.join(names[:5])}{' and more' * (len(names) > 5)}. `phasepanel restore --files` "
+            "takes them from another backup. Otherwise prepare or train again."
         )
 
 

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from phasepanel.cli.common import Slug, caller, reading, say
+from phasepanel.cli.common import Slug, reading, record, say
 from phasepanel.errors import UserError
 from phasepanel.files import written_aside
 
@@ -146,4 +146,4 @@ def power(
 def _record(slug: str, name: str) -> None:
     from phasepanel.accounts.events import Downloaded
 
-    caller(slug).note(Downloaded(name=name))
+    record(Downloaded(name=name), slug=slug)

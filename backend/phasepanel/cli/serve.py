@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from phasepanel.cli.common import say, store
+from phasepanel.cli.common import begin_here, say, store
 
 app = typer.Typer()
 
@@ -56,6 +56,7 @@ def serving(host: str, port: int) -> Iterator[Callable[[], None]]:
     from phasepanel.worker.background import background_tasks
 
     with listen(host=host, port=port) as listener:
+        begin_here()
         with store().write() as session:
             remember_address(session, store().settings, host=host, port=listener.getsockname()[1])
         with background_tasks(store()):

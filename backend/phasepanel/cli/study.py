@@ -9,7 +9,7 @@ import typer
 from phasepanel.annotations.options import ReadOptions
 from phasepanel.annotations.problems import Findings
 from phasepanel.cli.annotations import report
-from phasepanel.cli.common import Slug, caller, print_table, reading, say, store
+from phasepanel.cli.common import Slug, begin_here, caller, print_table, reading, say, store
 from phasepanel.cli.read_options import Encoding
 from phasepanel.errors import Code, UserError
 
@@ -26,6 +26,7 @@ Confirm = Annotated[
         "identify nobody. Without it, a terminal is asked.",
     ),
 ]
+Yes = Annotated[bool, typer.Option("--yes", help="Do not ask first.")]
 StudyFile = Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="A study file.")]
 
 
@@ -53,6 +54,7 @@ def create(file: StudyFile, encoding: Encoding = None) -> None:
     from phasepanel.actions.studies import create_study
 
     definition = _read(file, encoding)
+    begin_here()
     create_study(store(), definition)
     say(f"Created {definition.slug}.")
     say(f"Next: phasepanel import {definition.slug} --videos DIR --annotations PATH")
@@ -129,8 +131,15 @@ def pause(slug: Slug) -> None:
 
 
 @app.command()
-def close(slug: Slug) -> None:
-    """End a study for good."""
+def close(slug: Slug, yes: Yes = False) -> None:
+    """End a study for good. A terminal is asked first."""
+    from phasepanel.analysis.recruitment import count_part_way
+
+    if sys.stdin.isatty() and not yes:
+        with reading(slug) as (session, study):
+            count = count_part_way(session, study=study)
+        warning = f" Participants who are part-way, and could not finish: {count}." * bool(count)
+        typer.confirm(f"Closing is final.{warning} Close {slug}?", abort=True, err=True)
     _change_status(slug, "closed")
 
 
@@ -144,9 +153,7 @@ def new_link(slug: Slug) -> None:
 
 
 @app.command()
-def delete(
-    slug: Slug, yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False
-) -> None:
+def delete(slug: Slug, yes: Yes = False) -> None:
     """Delete a study with its answers, derived files and uploads."""
     from phasepanel.actions.studies import delete_study
 

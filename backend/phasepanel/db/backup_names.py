@@ -15,3 +15,8 @@ def backups_in(folder: Path, *, named: str = SCHEDULED_NAME) -> dict[datetime, P
         with suppress(ValueError):
             found[datetime.strptime(path.name, named).replace(tzinfo=UTC)] = path
     return found
+
+
+def backups_until(folder: Path, now: datetime) -> dict[datetime, Path]:
+    """The scheduled backups, less those that a wrong clock has dated in the future."""
+    return {at: path for at, path in backups_in(folder).items() if at <= now}

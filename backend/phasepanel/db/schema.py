@@ -2,6 +2,7 @@
 
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 from alembic import command
 from alembic.config import Config
@@ -13,6 +14,7 @@ from sqlalchemy.exc import DatabaseError
 from phasepanel.db.base import random_id
 from phasepanel.db.models import Installation
 from phasepanel.db.store import Store
+from phasepanel.disk import disk_advice
 from phasepanel.errors import UserError
 from phasepanel.files import written_aside
 from phasepanel.settings import Settings
@@ -21,15 +23,24 @@ _SET_UP_LOCK = 0x5048415345
 MARK_FILE = "installation.txt"
 
 
-def open_store(settings: Settings, *, migrate: bool = True, heir_of: str | None = None) -> Store:
+class NoInstallationError(UserError):
+    """Most often, the command was run from another folder than the server."""
+
+
+def open_store(
+    settings: Settings, *, migrate: bool = True, create: bool = True, heir_of: str | None = None
+) -> Store:
     """Connect, and bring the schema up to date. Workers must not, and pass `migrate=False`.
 
+    Without `create`, a missing installation is an error, and nothing is written.
     A new database may take over the media folder of the installation whose mark is `heir_of`.
     """
     store = Store(settings)
     scripts = ScriptDirectory.from_config(alembic_config())
+    if not create and store.is_sqlite and not Path(store.engine.url.database or "").exists():
+        raise _no_installation(store)
     try:
-        if migrate:
+        if migrate and create:
             store.media_dir.mkdir(mode=0o750, parents=True, exist_ok=True)
         with store.engine.connect() as connection:
             found = MigrationContext.configure(connection).get_current_revision()
@@ -37,7 +48,10 @@ def open_store(settings: Settings, *, migrate: bool = True, heir_of: str | None 
         raise UserError(
             f"Cannot open the database {store.engine.url}: {getattr(error, 'orig', error)}\n"
             "Check PHASEPANEL_DATABASE_URL and PHASEPANEL_MEDIA_DIR, and that its server runs."
+            + disk_advice(store.media_dir)
         ) from error
+    if found is None and not create:
+        raise _no_installation(store)
     if found != scripts.get_current_head():
         if found not in (None, *(script.revision for script in scripts.walk_revisions())):
             raise UserError("A newer PhasePanel wrote this database. Install that version.")
@@ -49,6 +63,15 @@ def open_store(settings: Settings, *, migrate: bool = True, heir_of: str | None 
         _upgrade(store, found, heir_of)
     _check_media_folder(store)
     return store
+
+
+def _no_installation(store: Store) -> NoInstallationError:
+    where = store.media_dir if store.settings.database_url is None else store.engine.url
+    return NoInstallationError(
+        f"There is no PhasePanel installation in {where}. Run this from the folder in which you "
+        "run the server, or give it the same PHASEPANEL_MEDIA_DIR and PHASEPANEL_DATABASE_URL. To "
+        "begin a new one here, run `phasepanel serve` or `phasepanel study create`."
+    )
 
 
 def alembic_config(connection: Connection | None = None) -> Config:

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from datetime import datetime
 from sqlite3 import Connection as SqliteConnection
 
-from sqlalchemy import URL, Connection, Engine, create_engine, event, func, make_url, select
+from sqlalchemy import URL, Connection, Engine, create_engine, event, func, make_url, select, text
 from sqlalchemy.exc import ArgumentError
 from sqlalchemy.orm import Session
 
@@ -46,6 +46,14 @@ class Store:
             yield session
         for action in session.info.get("after_commit", ()):
             action(self)
+
+    def database_bytes(self) -> int:
+        """About how much room the database takes."""
+        size = "pg_database_size(current_database())"
+        if self.is_sqlite:
+            size = "page_count * page_size FROM pragma_page_count, pragma_page_size"
+        with self.read() as session:
+            return int(session.scalars(text(f"SELECT {size}")).one())
 
     def _session(self, engine: Engine) -> Session:
         return Session(engine, expire_on_commit=False)

@@ -2,7 +2,7 @@
 
 import shutil
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from datetime import timedelta
 from pathlib import Path
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from typing import NamedTuple
 from sqlalchemy import func, select
 from sqlalchemy.exc import SQLAlchemyError
 
-from phasepanel.db.backup_names import backups_in
+from phasepanel.db.backup_names import backups_until
 from phasepanel.db.base import utcnow
 from phasepanel.db.models import Installation
 from phasepanel.db.store import Store
@@ -38,8 +38,13 @@ def problems(store: Store) -> list[Finding]:
     return [finding for finding in examine(store) if not finding.well]
 
 
-def examine(store: Store) -> Iterator[Finding]:
-    """Run every check. Each returns a sentence on what it found, or raises `UserError`."""
+def examine(
+    store: Store, slow: Mapping[str, Callable[[Store], str]] | None = None
+) -> Iterator[Finding]:
+    """Run every check, and the `slow` ones that only the command has time for.
+
+    Each returns a sentence on what it found, or raises `UserError`.
+    """
     checks: dict[str, Callable[[Store], str]] = {
         "Database": check_database,
         "Broker": _broker,
@@ -51,7 +56,7 @@ def examine(store: Store) -> Iterator[Finding]:
         "Backups": _backups,
         "Restrictions": _copies_of_restrictions,
     }
-    for subject, check in checks.items():
+    for subject, check in {**checks, **(slow or {})}.items():
         try:
             yield Finding(subject, True, check(store))
         except (UserError, OSError) as error:
@@ -166,7 +171,7 @@ def _backups(store: Store) -> str:
         collecting = Study.status.in_((StudyStatus.PILOT, StudyStatus.OPEN, StudyStatus.PAUSED))
         since = session.scalar(select(func.min(Study.status_changed_at)).where(collecting))
     room = f" {_room_in(folder)}" if folder.exists() else ""
-    last = max(backups_in(folder), default=None)
+    last = max(backups_until(folder, utcnow()), default=None)
     age = f"The last is {in_words(utcnow() - last)} old." if last else "There is none yet."
     if since and utcnow() - max(last or since, since) > 2 * every + _BACKUP_GRACE:
         raise UserError(

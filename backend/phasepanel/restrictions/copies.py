@@ -90,11 +90,25 @@ def complete_copies(store: Store) -> None:
         entries = stored_entries(session)
     for folder in folders_with_copies(store.settings) if entries else ():
         known = {entry.public_id for entry in read_copy(folder).entries}
-        if lacking := [entry for entry in entries if entry.public_id not in known]:
-            try:
-                _append(folder, lacking)
-            except OSError as error:
-                logger.error("Cannot record a restriction in %s: %s.", folder, error.strerror)
+        _append_or_log(folder, [entry for entry in entries if entry.public_id not in known])
+
+
+def add_to_copies(store: Store, *, entries: Sequence[Entry]) -> None:
+    """Write new entries without reading the copies, unless one of them has yet to be begun."""
+    folders = folders_with_copies(store.settings)
+    if not all((folder / FILE).is_file() for folder in folders):
+        return complete_copies(store)
+    for folder in folders:
+        _append_or_log(folder, entries)
+    return None
+
+
+def _append_or_log(folder: Path, entries: Sequence[Entry]) -> None:
+    try:
+        if entries:
+            _append(folder, entries)
+    except OSError as error:
+        logger.error("Cannot record a restriction in %s: %s.", folder, error.strerror)
 
 
 def _append(folder: Path, entries: Sequence[Entry]) -> None:

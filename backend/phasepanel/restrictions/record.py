@@ -5,6 +5,7 @@ This only keeps the record. `actions.enforcing` makes a study obey it.
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import TypeVar
 
 from sqlalchemy import Select, func, select
@@ -12,7 +13,7 @@ from sqlalchemy.orm import Session, aliased
 
 from phasepanel.db.base import random_id, utcnow
 from phasepanel.db.store import after_commit
-from phasepanel.restrictions.copies import complete_copies
+from phasepanel.restrictions.copies import Entry, add_to_copies
 from phasepanel.restrictions.kinds import KINDS, Hidden
 from phasepanel.restrictions.models import Restriction
 
@@ -99,4 +100,7 @@ def _append(session: Session, rows: list[Restriction]) -> None:
     for row in rows:
         row.public_id, row.at = random_id(), utcnow()
     session.add_all(rows)
-    after_commit(session, complete_copies)
+    # One write to the copies serves the whole transaction.
+    if not (entries := session.info.setdefault("restrictions", [])):
+        after_commit(session, partial(add_to_copies, entries=entries))
+    entries += map(Entry.of, rows)

@@ -113,6 +113,9 @@ def _failure(status: int, errors: IO[bytes]) -> Exception:
         )
     errors.seek(0)
     error_output = errors.read().decode(errors="replace").strip()[-_ERROR_CHARACTERS:]
-    error = RuntimeError(f"The training process ended with status {status}. See the job's log.")
+    last_line = error_output.rpartition("\n")[2][:300] or "It said nothing"
+    error = RuntimeError(
+        f"The training process ended with status {status}. {last_line}. See the job's log."
+    )
     error.add_note(error_output)
     return error

@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from sqlalchemy.exc import OperationalError, SQLAlchemyError
 
+from phasepanel.disk import disk_advice
 from phasepanel.errors import UserError
 from phasepanel.jobs.attempts import HEARTBEAT_S, Attempt, SupersededError
 from phasepanel.worker.handlers import HANDLERS
@@ -21,7 +22,7 @@ def execute(attempt: Attempt) -> None:
     logger.info("A job began.", extra=about)
     try:
         failure = _call_handler(attempt)
-        attempt.finish(failure=failure)
+        attempt.finish(failure=failure and failure + disk_advice(attempt.store.media_dir))
         logger.info("A job is done." if failure is None else "A job failed.", extra=about)
     except SupersededError:
         logger.info("A job was cancelled or taken over.", extra=about)
