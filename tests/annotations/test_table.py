@@ -221,13 +221,13 @@ def per_frame(count):
 def test_large_files_read_alike_in_blocks_and_by_row(tmp_path, monkeypatch, encoding):
     path = write(tmp_path, per_frame(100_000).encode(encoding))
     in_blocks = rows(path, fps=25)
-    monkeypatch.setattr(point_rows, "SKIP_ROWS", inf)
+    monkeypatch.setattr(point_rows, "SMALLEST_BLOCK", inf)
     assert in_blocks == rows(path, fps=25)
     assert in_blocks[:2] == [("v0", "P0", 0, 0.2), ("v0", "P0", 0.24, 280.24)]
 
 
-@pytest.mark.parametrize("line", ["{:09},{}%", "{}\t{}\r", '"{}","{}"', "{} {} x"])
-def test_lines_that_are_skipped_unparsed_hide_no_change(tmp_path, line):
+@pytest.mark.parametrize("line", ["{:09},{}%", "{}\t{}\r", '"{}","{}"', "{} {} x", "{}.0,{}"])
+def test_rows_that_are_taken_in_blocks_hide_no_change(tmp_path, line):
     labels = ["A"] * 5000
     labels[1234] = labels[4999] = "B"
     lines = [line.format(n * 5, label) for n, label in enumerate(labels) if n != 3000]
@@ -241,13 +241,25 @@ def test_lines_that_are_skipped_unparsed_hide_no_change(tmp_path, line):
     ]
 
 
+def test_decimal_times_beside_a_changing_column_read_alike_in_blocks(tmp_path, monkeypatch):
+    lines = [f"{n / 25},{'AB'[n == 2345]},0.{n % 97}" for n in range(5000) if n != 4000]
+    path = write(tmp_path, "\n".join(["time,phase,probability", *lines]))
+    expected = [("A", 0, 93.8), ("B", 93.8, 93.84), ("A", 93.84, 160), ("A", 160.04, 200)]
+    assert spans(path) == expected
+    lines[3000] = "nan,A,0"
+    bad = write(tmp_path, "\n".join(["time,phase,probability", *lines]), "bad.csv")
+    assert "row 3002: 'nan' is not a time" in refusal(bad)
+    monkeypatch.setattr(point_rows, "SMALLEST_BLOCK", inf)
+    assert spans(path) == expected
+
+
 def test_a_bad_row_deep_in_a_large_file_is_named(tmp_path):
     path = write(tmp_path, per_frame(40_000) + "v0,oops,P4\n")
     assert "row 39996: 'oops'" in refusal(path, fps=25)
 
 
 def test_rows_are_not_kept(tmp_path, monkeypatch):
-    monkeypatch.setattr(point_rows, "SKIP_ROWS", inf)
+    monkeypatch.setattr(point_rows, "SMALLEST_BLOCK", inf)
     monkeypatch.setattr("phasepanel.annotations.text._SAMPLE_BYTES", 10_000)
     path = write(tmp_path, per_frame(60_000))
     tracemalloc.start()

@@ -9,8 +9,9 @@ from phasepanel.annotations.column_names import time_role
 from phasepanel.annotations.option_names import option, option_values
 from phasepanel.annotations.options import Shape
 from phasepanel.annotations.problems import MAX_PROBLEMS_PER_FILE
+from phasepanel.annotations.repeats import SMALLEST_BLOCK, skip_repeats
 from phasepanel.annotations.row_reader import Key, RowReader
-from phasepanel.annotations.text import SKIP_ROWS, CsvFile
+from phasepanel.annotations.text import CsvFile
 from phasepanel.errors import UserError
 
 
@@ -28,9 +29,9 @@ class PointRows(RowReader):
         if points.add_row(runs, self.label(cells), time, number):
             return True
         run, file = runs[-1], self.file
-        if file and run.rows % SKIP_ROWS == 0 and run.step.is_integer():
-            count = file.skip_repeats((number, cells), column=column, step=int(run.step))
-            run.rows, run.last = run.rows + count, run.last + count * run.step
+        if file and run.rows % SMALLEST_BLOCK == 0 and file.is_at(number):
+            count, last = skip_repeats(file, self.layout, cells, run.step)
+            run.rows, run.last = run.rows + count, self.time(last)
         return False
 
     def marks(self) -> tuple[str, dict[Key, list[Mark]]]:

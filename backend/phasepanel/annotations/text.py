@@ -2,16 +2,20 @@
 
 import csv
 import io
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from phasepanel.annotations.option_names import option
 from phasepanel.annotations.options import Separator
 from phasepanel.annotations.problems import Findings, at, check_file
 from phasepanel.errors import UserError
 from phasepanel.files import decode_text
+
+if TYPE_CHECKING:
+    from _csv import Reader
 
 Row = tuple[int, list[str]]
 """The row's number as an editor or spreadsheet shows it, and its cells."""
@@ -25,7 +29,6 @@ SEPARATORS = {
     Separator.BAR: "|",
     Separator.SPACE: " ",
 }
-SKIP_ROWS = 32
 _SAMPLE_BYTES = 8_000_000
 
 
@@ -53,14 +56,13 @@ class CsvFile:
         self._path = path
         self._encoding, sample = _decode(path, data, encoding, findings)
         self.separator = separator or _find_separator(sample, is_header)
-        self._delimiter = SEPARATORS[self.separator]
+        self.delimiter = SEPARATORS[self.separator]
         self._number = self._skipped = 0
 
     def rows(self) -> Iterator[Row]:
         encoding = self._encoding.replace("utf_8", "utf_8_sig")
         with self._path.open(encoding=encoding, newline=None) as self._file:
-            lines = iter(self._file.readline, "")
-            reader = csv.reader(lines, delimiter=self._delimiter, skipinitialspace=True)
+            reader = self._reader(iter(self._file.readline, ""))
             self._number = 1
             try:
                 for cells in reader:
@@ -76,42 +78,38 @@ class CsvFile:
                 message = 'a cell runs on and on. Close or remove its quotation mark (").'
                 raise UserError(at(self._path, self._number, message)) from None
 
-    def skip_repeats(self, row: Row, *, column: int, step: int) -> int:
-        """Pass over the lines that repeat this row with its whole number in `column` counted on.
+    def is_at(self, number: int) -> bool:
+        """Whether the row of this number is the last that was read, so that `peek` follows it."""
+        return number == self._number and not self._file.closed
 
-        Returns how many. Most of a table with a row per frame is such lines, and comparing them
-        with the expected text is many times faster than parsing them.
-        """
-        number, cells = row
-        is_plain = not any(mark in cell for cell in cells for mark in (self._delimiter, '"', "\n"))
-        is_current = number == self._number and not self._file.closed
-        if not (is_current and is_plain and cells[column].isdecimal()):
-            return 0
-        parts = [cell.replace("%", "%%") for cell in cells]
-        parts[column] = f"%0{len(cells[column])}d" if cells[column][0] == "0" else "%d"
-        line = self._delimiter.join(parts) + "\n"
-        done, count, most = 0, SKIP_ROWS, max(200_000 // len(line), SKIP_ROWS)
-        while count >= SKIP_ROWS:
-            first = int(cells[column]) + (done + 1) * step
-            if self._skip(line * count % tuple(range(first, first + count * step, step))):
-                done, count = done + count, min(count * 2, most)
-            else:
-                count = most = count // 4
-        self._skipped += done
-        return done
-
-    def _skip(self, expected: str) -> bool:
+    def peek(self, count: int) -> tuple[str, list[list[str]]]:
+        """The next lines, as text and as rows, without moving on. Nothing if they are faulty."""
         place = self._file.tell()
-        with suppress(UnicodeError):  # `rows` reports it on getting there
-            if self._file.read(len(expected)) == expected:
+        try:
+            lines = list(islice(iter(self._file.readline, ""), count))
+            return "".join(lines), list(self._reader(lines))
+        except (UnicodeError, csv.Error):  # `rows` reports it on getting there
+            return "", []
+        finally:
+            self._file.seek(place)
+
+    def skip(self, lines: str) -> bool:
+        """Move past the next lines if they are exactly these."""
+        place = self._file.tell()
+        with suppress(UnicodeError):
+            if self._file.read(len(lines)) == lines:
+                self._skipped += lines.count("\n")
                 return True
         self._file.seek(place)
         return False
 
+    def _reader(self, lines: Iterable[str]) -> "Reader":
+        return csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True)
+
     def _runs_on(self, cells: list[str]) -> bool:
         """Whether a cell of several lines holds whole rows, as after an unclosed quotation mark."""
         later_lines = (line for cell in cells for line in cell.split("\n")[1:])
-        return any(line.count(self._delimiter) >= max(len(cells) - 1, 1) for line in later_lines)
+        return any(line.count(self.delimiter) >= max(len(cells) - 1, 1) for line in later_lines)
 
 
 def _decode(path: Path, data: bytes, encoding: str | None, findings: Findings) -> tuple[str, str]:
