@@ -5,7 +5,13 @@ from fractions import Fraction
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from pydantic import Field, StringConstraints, create_model
+from pydantic import (
+    Field,
+    SerializerFunctionWrapHandler,
+    StringConstraints,
+    create_model,
+    model_serializer,
+)
 
 from phasepanel.annotations.declared import Option
 from phasepanel.annotations.options import READ_OPTIONS, ReadOptions, read_options_from
@@ -23,6 +29,8 @@ _SENT_AS: dict[type, Any] = {
     Path: Name,
     int: Annotated[int, Field(ge=0, le=10**9)],
 }
+# Options that release 0.1 lacked.
+_ADDED = ("ends", "encoding", "separator", "whole_parts")
 _FOLDER = "A folder below PHASEPANEL_RECORDINGS_DIR to take the {} from, in place of the uploads."
 
 
@@ -61,6 +69,12 @@ class ImportRequest(_DeclaredOptions, Payload):
 
     videos_folder: Folder | None = Field(None, description=_FOLDER.format("recordings"))
     annotations_folder: Folder | None = Field(None, description=_FOLDER.format("annotations"))
+
+    @model_serializer(mode="wrap")
+    def _without_unset_additions(self, serialize: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        """A job's key is a digest of these fields, and must stay what it was before an upgrade."""
+        fields = serialize(self).items()
+        return {name: value for name, value in fields if value or name not in _ADDED}
 
     def read_options(self, uploaded_table: Callable[[str | None], Path | None]) -> ReadOptions:
         """`uploaded_table` finds the file that a table's name stands for."""
