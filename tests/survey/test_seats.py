@@ -10,7 +10,8 @@ from phasepanel.db.base import utcnow
 from phasepanel.db.models import Installation
 from phasepanel.procedures.models import Procedure
 from phasepanel.studies.models import Cohort, Study, StudyStatus
-from phasepanel.survey.access import RefusedError
+from phasepanel.survey import downtime
+from phasepanel.survey.access import RefusedError, check_rate
 from phasepanel.survey.downtime import note_resumed, note_serving
 from phasepanel.survey.models import Assignment, Participant, Response
 from phasepanel.survey.service import check_room, free_seats
@@ -151,3 +152,31 @@ def test_a_pause_is_given_back_once_even_if_the_server_was_down_too(each_store):
         note_serving(session)
         note_resumed(session, study=session.get(Study, study.id))
     assert (idle_minutes(before), idle_minutes(during)) == (5, 0)
+
+
+@pytest.mark.parametrize("days", [365, -365])
+def test_a_clock_that_was_wrong_for_a_while_changes_nobodys_idle_time(each_store, days):
+    study = open_study(each_store, 2)
+    idle, busy = Reader(each_store, study).idle_for(minutes=20), Reader(each_store, study)
+
+    def tick(error):
+        with pytest.MonkeyPatch.context() as patch, each_store.write() as session:
+            patch.setattr(downtime, "utcnow", lambda: utcnow() + error)
+            note_serving(session)
+
+    tick(timedelta())
+    tick(timedelta(days=days))
+    busy.idle_for(days=-days)
+    tick(timedelta())
+    assert (idle_minutes(idle), idle_minutes(busy)) == (20, 0)
+    assert Reader(each_store, study).assignment.procedure_id == idle.assignment.procedure_id
+
+
+def test_a_start_dated_next_year_holds_neither_a_seat_nor_the_limit_on_starts(store):
+    study = open_study(store, 1, access={"starts_per_hour": 1})
+    reader = Reader(store, study).idle_for(days=-365)
+    change(store, Participant, started_at=reader.row.active_at)
+    with store.write() as session:
+        note_serving(session)
+        check_rate(session, study=study, cohort=Cohort.LIVE)
+    assert idle_minutes(reader) == 0

@@ -1,19 +1,23 @@
 import csv
 import io
+import time
 from collections import Counter
+from itertools import pairwise
 from statistics import mean
 
 import pytest
-from sqlalchemy import select
+from sqlalchemy import event, select
 
 from phasepanel.actions.simulating import simulate
+from phasepanel.db.base import utcnow
+from phasepanel.db.models import Installation
 from phasepanel.errors import UserError
 from phasepanel.exports.service import TABLES, export
 from phasepanel.studies.models import Cohort
 from phasepanel.survey.models import Assignment, Participant
 from tests.support.commands import run
 from tests.support.studies import add_study
-from tests.survey.readers import DESIGNS, SMALL, rows
+from tests.survey.readers import DESIGNS, SMALL, change, rows
 
 
 def table(store, study, name, cohort=Cohort.SIMULATED):
@@ -110,3 +114,20 @@ def test_the_command(store):
     add_study(store, procedures=1, **SMALL)
     assert "3 finished" in run(store, "simulate", "cholec80", "--participants", 3).stderr
     assert rows(store, select(Participant.cohort)) == ["simulated"] * 3
+
+
+def test_a_simulation_leaves_sqlite_free_for_longer_than_a_waiting_server_sleeps(store):
+    """Another process tries for the lock every 0.1 s, so it is sure to get only a longer gap."""
+    study = add_study(store, procedures=2, status="open", **SMALL)
+    change(store, Installation, served_at=utcnow())
+    begun, ended = [], []
+
+    def slow_begin(_):
+        begun.append(time.monotonic())
+        time.sleep(0.15)
+
+    event.listen(store.engine, "begin", slow_begin)
+    event.listen(store.engine, "commit", lambda _: ended.append(time.monotonic()))
+    simulate(store, study_id=study.id, participants=7)
+    gaps = [after - before for before, after in zip(ended[:-1], begun[-6:], strict=True)]
+    assert all(max(two) > 0.1 for two in pairwise(gaps))

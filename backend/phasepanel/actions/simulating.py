@@ -1,5 +1,6 @@
 """Simulated participants, who take the survey through the same functions as real ones."""
 
+import time
 from collections.abc import Callable
 from random import Random
 
@@ -14,6 +15,7 @@ from phasepanel.procedures.models import Procedure
 from phasepanel.studies.models import Cohort, Study
 from phasepanel.studies.service import lock_study
 from phasepanel.survey.codes import code_from, new_ticket
+from phasepanel.survey.downtime import is_serving
 from phasepanel.survey.models import Participant, ParticipantStatus, Question
 from phasepanel.survey.responses import store_answers, store_feedback
 from phasepanel.survey.seats import take_back
@@ -22,6 +24,12 @@ from phasepanel.survey.simulated import new_reader
 from phasepanel.survey.steps import visit
 
 MOST_PARTICIPANTS = 10_000
+
+# SQLite has one writer and no queue: another process that waits tries again every 0.1 s. So a
+# simulation rests for longer than that, and does so often while a server may have answers to store.
+_REST_S = 0.12
+_WORK_BESIDE_SERVER_S = 0.25
+_WORK_ALONE_S = 3
 
 
 def simulate(
@@ -48,14 +56,18 @@ def simulate(
         seed = session.get_one(Study, study_id).definition.seed if seed is None else seed
         cohort = Participant.study_id == study_id, Participant.cohort == Cohort.SIMULATED
         earlier = session.scalars(select(func.count()).where(*cohort)).one()
-    finished = 0
+    finished, rested_at = 0, time.monotonic()
     # Numbered on from the earlier ones, so that a second call adds new people and not copies.
     for number in range(earlier, earlier + participants):
         rng = Random(seed_from(seed, "simulate", number))
         with store.write() as session:
             study = lock_study(session, study_id=study_id)
             finished += _take_part(session, study, rng, skill=skill, dropout=dropout)
+            work_s = _WORK_BESIDE_SERVER_S if is_serving(session) else _WORK_ALONE_S
         progress()
+        if store.is_sqlite and time.monotonic() - rested_at > work_s:
+            time.sleep(_REST_S)
+            rested_at = time.monotonic()
     return finished
 
 

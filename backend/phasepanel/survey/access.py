@@ -80,10 +80,12 @@ def check_rate(session: Session, *, study: Study, cohort: Cohort) -> None:
 
     Starts are counted per study, since counting them per address would mean keeping addresses.
     """
+    now, hour = utcnow(), timedelta(hours=1)
     recent = select(func.count()).where(
         Participant.study_id == study.id,
         Participant.cohort == cohort,
-        Participant.started_at > utcnow() - timedelta(hours=1),
+        # A start that a wrong clock dated next year must not count until then.
+        Participant.started_at.between(now - hour, now + hour),
     )
     if session.scalars(recent).one() >= study.definition.access.starts_per_hour:
         raise RefusedError(Reason.BUSY)

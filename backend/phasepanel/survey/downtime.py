@@ -19,6 +19,7 @@ def note_serving(session: Session) -> None:
     installation = session.scalars(select(Installation).with_for_update()).one()
     since, now = installation.served_at, utcnow()
     installation.served_at = now
+    _bring_back(session, now, max((since or now) - now, timedelta()))
     if since is None or now - since < SILENCE:
         return
     # `note_resumed` gives back the time of a pause, so it is left out here.
@@ -38,6 +39,27 @@ def serving_until(session: Session) -> datetime:
     """The time up to which idleness counts: now, or the start of downtime not yet made up for."""
     since, now = session.scalars(select(Installation.served_at)).one(), utcnow()
     return now if since is None or now - since < SILENCE else since
+
+
+def is_serving(session: Session) -> bool:
+    """Whether a server of this installation runs now."""
+    since = session.scalars(select(Installation.served_at)).one()
+    return since is not None and utcnow() - since < SILENCE
+
+
+def _bring_back(session: Session, now: datetime, step: timedelta) -> None:
+    """Move times that lie in the future back by the step that the clock took, and at least to now.
+
+    A clock that jumps ahead looks like downtime, which moves everyone's last activity ahead too.
+    """
+    for table, column, *which in (
+        (Study, Study.status_changed_at),
+        (Participant, Participant.active_at, Participant.status == ParticipantStatus.STARTED),
+    ):
+        ahead = select(table.id, column).where(column > now + SILENCE, *which).order_by(table.id)
+        for id_, time in session.execute(ahead).all():
+            unchanged = update(table).where(table.id == id_, column == time)
+            session.execute(unchanged.values({column: min(time - step, now)}))
 
 
 def _give_back(session: Session, study: Study, start: datetime, end: datetime) -> None:
