@@ -61,6 +61,8 @@ ANSWER_ALL = """async ({ count, delayMs }) => {
         document.querySelector("[name=phase]").click();
         document.querySelector("[name=confidence]").click();
         await wait(paintedAt + delayMs - performance.now());
+        // A snippet must play to its end first.
+        while (document.getElementById("next").ariaDisabled === "true") await wait(50);
         painted = nextPaint();
         const now = performance.now();
         rows.push({ question, appearMs: paintedAt - pressedAt, delayMs: now - paintedAt });

@@ -202,6 +202,8 @@ class BrowserParticipant:
 
     def answer(self):
         self.pick()
+        # A snippet must play to its end, which at its own pace would make tests long.
+        self.page.locator("video").evaluate_all("all => all.forEach(v => (v.playbackRate = 16))")
         is_practice = self.page.inner_text("#next") == "Check"
         self.page.click("#next")
         if is_practice:
@@ -214,13 +216,13 @@ class BrowserParticipant:
 
     def finish(self):
         """Go on from wherever they are to the score."""
-        due = "#begin, #start, [data-state=shown], #feedback, #scores"
+        due = "#begin, #start, #go-on, [data-state=shown], #feedback, #scores"
         while True:
             match self.page.locator(due).filter(visible=True).get_attribute("id"):
                 case "begin":
                     self.begin()
-                case "start":
-                    self.page.click("#start")
+                case "start" | "go-on" as button:
+                    self.page.click(f"#{button}")
                 case "stage":
                     self.answer()
                 case "feedback":

@@ -92,7 +92,7 @@ def test_rule_7_whoever_met_an_older_protocol_is_stopped_and_freezes_nothing(eac
     )
 
 
-def test_an_answer_after_the_close_is_late_and_finishes_nobody(store):
+def test_answers_after_the_close_are_late_and_open_no_further_section(store):
     reader = first_reader(store)
     change(store, Study, status=StudyStatus.CLOSED)
     for question in reader.sections[0].questions:

@@ -22,6 +22,7 @@ class Reason(StrEnum):
     NOT_OPEN = auto()
     PILOT_OVER = auto()
     PAUSED = auto()
+    PAUSED_FOR_NEWCOMER = auto()
     CLOSED = auto()
     PREPARING = auto()
     FULL = auto()
@@ -32,6 +33,7 @@ class Reason(StrEnum):
     EXCLUDED = auto()
     WITHDRAWN = auto()
     PREVIEW_OVER = auto()
+    SIGNED_OUT = auto()
 
 
 class RefusedError(UserError):
@@ -70,6 +72,8 @@ def admit(study: Study, *, link_code: str) -> Cohort:
     is_open_link = not given and study.definition.access.link == "open"
     if not (is_open_link or is_code_of(Cohort.LIVE)):
         raise RefusedError(Reason.LINK)
+    if study.status == StudyStatus.PAUSED:
+        raise RefusedError(Reason.PAUSED_FOR_NEWCOMER)
     if study.status != StudyStatus.OPEN:
         raise RefusedError(_NOT_OPEN[study.status])
     return Cohort.LIVE

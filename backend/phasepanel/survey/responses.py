@@ -20,7 +20,7 @@ from phasepanel.items.models import Item, ItemStatus, Stimulus
 from phasepanel.studies.definition.base import Name
 from phasepanel.studies.models import Cohort, Study, StudyStatus
 from phasepanel.studies.prompts import CONFIDENCE, PHASE
-from phasepanel.studies.service import freeze, lock_study
+from phasepanel.studies.service import freeze, get_study, lock_study
 from phasepanel.studies.wording import words_of
 from phasepanel.survey import steps
 from phasepanel.survey.access import obstacle
@@ -168,9 +168,21 @@ def store_feedback(session: Session, *, slug: str, feedback: SectionFeedback) ->
             raise UserError("Feedback comes after the last question of its section.")
         row = _feedback_row(study, section, feedback) | {"participant_id": participant.id}
         _insert_once(session, Feedback, [row])
-        if not _is_late(study, participant):
+        may_go_on = steps.obstacle_to_next_step(study, participant, sections) is None
+        if may_go_on or not _is_late(study, participant):
             steps.advance(participant, sections)
     return Receipt(may_go_on=obstacle(study, participant) is None)
+
+
+def knows_participant(session: Session, *, slug: str, public_id: str) -> bool:
+    """Whether this study has that participant, even withdrawn. Raises if there is no such study.
+
+    Only then is a refusal final: otherwise the server may be running on the wrong folder.
+    """
+    theirs = exists().where(
+        Participant.study_id == get_study(session, slug=slug).id, Participant.public_id == public_id
+    )
+    return session.scalars(select(theirs)).one()
 
 
 def _feedback_row(study: Study, section: steps.Section, given: SectionFeedback) -> dict[str, Any]:

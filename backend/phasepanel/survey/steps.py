@@ -13,7 +13,7 @@ from phasepanel.studies.definition.document import Definition
 from phasepanel.studies.definition.survey import FormQuestion
 from phasepanel.studies.models import Study, StudyStatus
 from phasepanel.studies.prompts import PHASE, Choice
-from phasepanel.survey.access import obstacle
+from phasepanel.survey.access import Reason, obstacle
 from phasepanel.survey.models import (
     Answer,
     Outcome,
@@ -119,9 +119,24 @@ def visit(
         done = (
             sections[participant.section - 1].is_empty if participant.section else has_read_phases
         )
-        if done and obstacle(study, participant) is None:
+        if done and obstacle_to_next_step(study, participant, sections) is None:
             advance(participant, sections)
     return sections
+
+
+def obstacle_to_next_step(
+    study: Study, participant: Participant, sections: Sequence[Section]
+) -> Reason | None:
+    """What keeps a participant from their next page. None if nothing does.
+
+    Whoever has answered every question needs no more pictures, so they may finish even if the
+    study has stopped.
+    """
+    reason = obstacle(study, participant)
+    has_stopped = reason in (Reason.PAUSED, Reason.CLOSED, Reason.PILOT_OVER)
+    has_begun = any(each.outcome for section in sections for each in section.questions)
+    is_through = has_begun and not any(section.pending for section in sections)
+    return None if has_stopped and is_through else reason
 
 
 def advance(participant: Participant, sections: Sequence[Section]) -> None:

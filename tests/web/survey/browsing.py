@@ -3,6 +3,7 @@
 import threading
 from contextlib import contextmanager
 
+import pytest
 import uvicorn
 from sqlalchemy import select
 
@@ -18,6 +19,8 @@ SCREENS = {
     "phone": {"viewport": {"width": 390, "height": 664}, "has_touch": True, "is_mobile": True},
     "laptop": {"viewport": {"width": 1440, "height": 720}},
 }
+on_a_phone = pytest.mark.parametrize("ward", ["phone"], indirect=True)
+on_a_laptop = pytest.mark.parametrize("ward", ["laptop"], indirect=True)
 
 
 @contextmanager
@@ -41,7 +44,7 @@ class Ward:
         write_stimuli(store)
 
     def open_study(self, *, items=4, procedures=3, **changes):
-        changes |= {"preset": "rapn", "status": "open", "sampling": {"items": items}}
+        changes = {"preset": "rapn", "status": "open", "sampling": {"items": items}} | changes
         self.study = add_study(self.store, procedures=procedures, **changes)
 
     def visitor(self, device=None):

@@ -11,6 +11,7 @@ from phasepanel.survey.models import Participant, Question
 from tests.support.cards import REASON, is_black
 from tests.support.participants import BrowserParticipant
 from tests.survey.readers import being_cut, change, rows
+from tests.web.survey.browsing import on_a_laptop
 from tests.web.survey.site import Site
 
 NAME_BOX = {"x": 0.5, "y": 0.1, "width": 0.3, "height": 0.4}
@@ -32,7 +33,6 @@ WATCH = """
 """
 # A page that takes itself for hidden does not poll, which leaves the check before each picture.
 NO_POLLING = "Object.defineProperty(document, 'hidden', { value: true })"
-on_a_laptop = pytest.mark.parametrize("ward", ["laptop"], indirect=True)
 
 
 def masked(page):
@@ -91,6 +91,7 @@ def test_a_withdrawal_is_heard_of_on_the_start_screen_and_before_each_picture(wa
     assert len(page.evaluate("seen")) == 2
 
 
+@on_a_laptop
 def test_the_picture_on_the_screen_goes_and_comes_back_with_the_clock_stopped(ward):
     reader = ward.reader()
     page = reader.page

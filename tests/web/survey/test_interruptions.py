@@ -1,6 +1,5 @@
 """Rule 4 in a browser, on a phone and on a laptop."""
 
-import pytest
 from playwright.sync_api import expect
 from sqlalchemy import select
 
@@ -8,6 +7,7 @@ from phasepanel.studies.models import Study, StudyStatus
 from phasepanel.survey.models import Feedback, Question, Response
 from tests.support.commands import Server
 from tests.survey.readers import change, rows
+from tests.web.survey.browsing import on_a_phone
 
 LOCK_SCREEN = """hidden => {
     Object.defineProperty(document, "hidden", { value: hidden, configurable: true });
@@ -47,11 +47,11 @@ def test_rule_4_reload_and_back_while_no_receipt_arrives(ward):
         route.fetch()
         route.abort()
 
-    page.route("**/answers", lose_the_receipt)
+    page.route("**/answers*", lose_the_receipt)
     reader.answer()
     ward.responses(1)
     # A Wi-Fi sign-in page takes the next one, and says 200.
-    page.route("**/answers", lambda route: route.fulfill(body="<h1>Guest Wi-Fi</h1>"))
+    page.route("**/answers*", lambda route: route.fulfill(body="<h1>Guest Wi-Fi</h1>"))
     reader.answer()
     third = reader.shown()
     expect(page.get_by_text("Offline, answers kept")).to_be_visible()
@@ -87,7 +87,7 @@ def test_rule_4_double_taps(ward):
     assert len(rows(ward.store, select(Question))) == 8
 
 
-@pytest.mark.parametrize("ward", ["phone"], indirect=True)
+@on_a_phone
 def test_a_double_tap_on_ios_chooses_no_phase_on_the_next_screen(ward):
     # All are made before the first is sent, so that a busy machine cannot part their times.
     uncounted_taps = """selectors => selectors.flatMap(selector => [
@@ -134,7 +134,8 @@ def test_rule_4_two_tabs_and_a_second_device(ward):
     ward.assert_stored(second.answers + elsewhere.answers)
 
 
-def test_rule_4_a_locked_phone_stops_the_clock_and_a_reload_keeps_it(ward):
+@on_a_phone
+def test_rule_4_a_locked_phone_stops_the_clock_and_a_reload_or_a_new_tab_keeps_it(ward):
     reader = ward.reader()
     page = reader.page
     page.clock.install()
@@ -147,11 +148,17 @@ def test_rule_4_a_locked_phone_stops_the_clock_and_a_reload_keeps_it(ward):
     page.evaluate(LOCK_SCREEN, False)
     page.reload()
     page.click("#start")
+    reader.shown()
+    page.close()
+    reader = ward.visitor(page.context)
+    reader.page.goto(f"{reader.root}/go")
+    reader.page.click("#start")
     reader.answer()
     [response] = ward.responses(1).values()
     assert 2 <= response.response_ms / 60_000 < 10
 
 
+@on_a_phone
 def test_rule_4_a_killed_server(ward):
     with Server(ward.store) as server:
         ward.url = server.url
@@ -169,7 +176,7 @@ def test_rule_4_a_killed_server(ward):
 def test_rule_4_a_queued_answer_stays_its_owners_on_a_shared_computer(ward):
     first = ward.reader()
     page, code = first.page, first.page.text_content(".private-code")
-    page.context.route("**/answers", lambda route: route.abort())
+    page.context.route("**/answers*", lambda route: route.abort())
     first.answer()
     second = ward.visitor(page.context)
     second.page.goto(first.link)
@@ -230,7 +237,7 @@ def test_a_stimulus_that_will_not_load_is_retried_then_a_technical_failure(ward)
     expect(page.get_by_text("2 did not load")).to_be_visible()
 
 
-@pytest.mark.parametrize("ward", ["phone"], indirect=True)
+@on_a_phone
 def test_a_snippet_that_never_starts_is_no_dead_end(ward):
     ward.open_study(conditions=[{"name": "snippet", "length_s": 10}])
     reader = ward.visitor()
@@ -250,6 +257,37 @@ def test_a_snippet_that_never_starts_is_no_dead_end(ward):
     assert [response.outcome for response in ward.responses(1).values()] == ["failed"]
 
 
+@on_a_phone
+def test_a_snippet_is_answered_only_after_its_end_and_one_that_sticks_is_no_dead_end(ward):
+    stick = "addEventListener('play', ({ target }) => (target.playbackRate = 0), true)"
+    ward.open_study(conditions=[{"name": "snippet", "length_s": 10}])
+    reader = ward.visitor()
+    page = reader.page
+    page.clock.install()
+    reader.consent()
+    page.click("#begin button")
+    page.wait_for_selector("#start")
+    page.evaluate(stick)
+    page.click("#start")
+    first = reader.shown()
+    page.keyboard.type("a1\n")
+    expect(page.locator("#message")).to_have_text("Watch the video to its end first.")
+    page.clock.run_for("00:11")
+    expect(page.locator("#retry")).to_be_visible()
+    assert rows(ward.store, select(Response)) == []
+
+    page.reload()
+    page.click("#start")
+    expect(page.locator("#next")).to_be_enabled()
+    page.reload()  # It need not be watched twice.
+    page.wait_for_selector("#start")
+    page.evaluate(stick)
+    page.click("#start")
+    reader.shown()
+    page.keyboard.type("a1\n")
+    assert list(ward.responses(1)) == [first]
+
+
 def test_a_pause_of_the_study_keeps_the_answer_and_the_place(ward):
     reader = ward.reader()
     reader.pick()
@@ -264,6 +302,7 @@ def test_a_pause_of_the_study_keeps_the_answer_and_the_place(ward):
     ward.assert_stored(reader.answers)
 
 
+@on_a_phone
 def test_blocked_storage_still_lets_people_finish(ward):
     block = """for (const name of ["localStorage", "sessionStorage"])
         Object.defineProperty(window, name, { get() { throw new Error("blocked"); } });"""

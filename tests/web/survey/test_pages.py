@@ -5,7 +5,7 @@ from sqlalchemy import select
 
 from phasepanel.survey.models import Feedback, Participant
 from tests.survey.readers import rows
-from tests.web.survey.browsing import SCREENS
+from tests.web.survey.browsing import SCREENS, on_a_laptop, on_a_phone
 
 VIDEO_ONLY = {"conditions": [{"name": "snippet", "length_s": 10}]}
 LOW_POWER = """
@@ -15,6 +15,18 @@ LOW_POWER = """
         return isTap ? play.call(this) : Promise.reject(new DOMException("", "NotAllowedError"));
     };
 """
+PHONES = [(320, 568), (375, 667), (390, 720)]
+# The text of each part of the question that is cut off or covered, or is a target under this size.
+OUT_OF_REACH = """least => [...document.querySelectorAll(
+    "#quiz :is(.choice, .button, #picture, #place, #phase-title, #verdict)"
+)].filter(part => part.checkVisibility({ visibilityProperty: true })).filter(part => {
+    const { left, right, top, bottom, width, height } = part.getBoundingClientRect();
+    const edges = [[left + 3, top + height / 2], [right - 3, top + height / 2],
+        [left + width / 2, top + 2], [left + width / 2, bottom - 4]];
+    const isSmall = part.matches(".choice, .button") && Math.min(width, height) < least;
+    return isSmall || part.scrollWidth > part.clientWidth + 1
+        || edges.some(([x, y]) => !part.contains(document.elementFromPoint(x, y)));
+}).map(part => part.textContent.trim() || part.id)"""
 
 
 def check(page, selector):
@@ -50,6 +62,8 @@ def test_axe_finds_nothing_on_any_page(ward):
     page.click("#next")
     check(page, ".annotated")
     page.click("#next")
+    check(page, "text=The practice is over")
+    reader.click("Start the questions")
     check(page, "[data-state=shown]")
     for opens, closes in (("Phases", "Close"), ("Pause", "Continue")):
         reader.click(opens)
@@ -80,6 +94,12 @@ def test_axe_finds_nothing_on_any_page(ward):
     check(page, ".thumbnail img")
     page.locator(".thumbnail").last.scroll_into_view_if_needed()
     page.wait_for_selector(".thumbnail video")
+    reader.click("End the review")
+    check(page, "#end-review")
+    assert rows(ward.store, select(Participant.review_ended_at)) == [None]
+    reader.click("Yes, end it")
+    page.wait_for_selector("#scores")
+    expect(page.get_by_text("Review your answers")).to_have_count(0)
 
     turned_away = ward.visitor()
     turned_away.page.goto(reader.link)
@@ -97,34 +117,42 @@ def test_the_question_fits_the_screen_and_zooms(ward):
     page = reader.page
     expect(page.locator("input:checked")).to_have_count(0)
     expect(page.locator("#time-left")).to_have_text("about 30 min left")
-    options = page.locator("#phases .choice")
-    expect(page.get_by_text("Scroll for all 15")).to_be_visible(visible=ward.screen == "phone")
-    if ward.screen == "phone":
-        options.last.click()
-    for each in options.all() if ward.screen == "laptop" else [options.last]:
-        expect(each).to_be_in_viewport(ratio=0.99)
-    for selector in ("#picture img", "#confidence", "#next"):
-        expect(page.locator(selector)).to_be_in_viewport(ratio=0.99)
+    assert page.evaluate(OUT_OF_REACH, 24) == []
+    expect(page.get_by_text("Scroll for all 15")).to_be_hidden()
     width = page.locator("#picture img").bounding_box()["width"]
     assert width > 0.7 * SCREENS[ward.screen]["viewport"]["width"]
     page.dblclick("#picture")
     assert page.locator("#picture img").bounding_box()["width"] > 2 * width
 
 
-@pytest.mark.parametrize("ward", ["phone"], indirect=True)
-def test_a_phone_on_its_side_shows_several_phases_clear_of_its_notch(ward):
-    page = ward.reader().page
+@on_a_phone
+@pytest.mark.parametrize("preset", ["rapn", "cholec80"])
+def test_a_phone_shows_every_phase_and_the_picture_upright_and_sideways(ward, preset):
+    design = {"cannot_tell": True, "practice_items": 1}
+    reader = ward.reader(preset=preset, design=design, synthetic_video=True)
+    page = reader.page
+    for has_verdict in (False, True):
+        if has_verdict:
+            reader.pick()
+            page.click("#next")
+        for size in PHONES + [size[::-1] for size in PHONES]:
+            page.set_viewport_size(dict(zip(("width", "height"), size, strict=True)))
+            assert page.evaluate(OUT_OF_REACH, 30) == [], size
+            assert page.locator("#picture").bounding_box()["height"] >= 112, size
+
+    page.set_viewport_size({"width": 320, "height": 400})
+    expect(page.get_by_text("Scroll for all")).to_be_visible()
     page.set_viewport_size({"width": 844, "height": 340})
     insets = {"left": 47, "right": 47, "bottom": 21}
     devtools = page.context.new_cdp_session(page)
     devtools.send("Emulation.setSafeAreaInsetsOverride", {"insets": insets})
-    expect(page.locator("#phases .choice").nth(2)).to_be_in_viewport(ratio=0.99)
+    assert page.evaluate(OUT_OF_REACH, 30) == []
     for selector in ("#place", "#picture", "#phases", "#next"):
         box = page.locator(selector).bounding_box()
         assert 47 <= box["x"] <= 844 - 47 - box["width"]
 
 
-@pytest.mark.parametrize("ward", ["laptop"], indirect=True)
+@on_a_laptop
 def test_the_keyboard_alone(ward):
     reader = ward.reader(design={"cannot_tell": True})
     page, first = reader.page, reader.shown()
@@ -136,6 +164,9 @@ def test_the_keyboard_alone(ward):
     for key in ("a", "Escape", "4", "Enter"):
         page.keyboard.press(key)
     second = reader.shown()
+    reader.click("Zoom")
+    page.keyboard.press("Enter")
+    expect(page.locator("#message")).to_contain_text("Choose a phase")
     for key in ("0", "Enter"):
         page.keyboard.press(key)
     stored = ward.responses(2)

@@ -7,12 +7,16 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from functools import partial
 from mimetypes import guess_type
-from typing import BinaryIO, TypeVar
+from typing import Any, BinaryIO, TypeVar
 
 from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.responses import JSONResponse, StreamingResponse
+from pydantic import ValidationError
 from sqlalchemy.orm import Session
 
+from phasepanel.db.store import Store
+from phasepanel.errors import NotFoundError, UserError
+from phasepanel.studies.wording import WORDS
 from phasepanel.survey import responses
 from phasepanel.survey.responses import GivenResponse, Receipt, SectionFeedback
 from phasepanel.survey.stimuli import serve_stimulus, versions_for_code
@@ -42,20 +46,44 @@ async def _run(
 
 
 @router.post("/answers")
-async def answer(store: StoreDep, slug: str, given: GivenResponse) -> Response:
-    service = partial(responses.store_answers, slug=slug, answers=[given])
-    return _confirm(await _run(store.write, service))
+async def answer(store: StoreDep, slug: str, body: dict[str, Any], holder: str = "") -> Response:
+    def service(session: Session) -> Receipt:
+        given = GivenResponse.model_validate(body)
+        return responses.store_answers(session, slug=slug, answers=[given])
+
+    return await _receive(store, service, slug=slug, holder=holder)
 
 
 @router.post("/feedback")
-async def feedback(store: StoreDep, slug: str, given: SectionFeedback) -> Response:
-    service = partial(responses.store_feedback, slug=slug, feedback=given)
-    return _confirm(await _run(store.write, service))
+async def feedback(store: StoreDep, slug: str, body: dict[str, Any], holder: str = "") -> Response:
+    def service(session: Session) -> Receipt:
+        given = SectionFeedback.model_validate(body)
+        return responses.store_feedback(session, slug=slug, feedback=given)
+
+    return await _receive(store, service, slug=slug, holder=holder)
 
 
-def _confirm(receipt: Receipt) -> Response:
-    """The reply to send after the commit, never before: the browser then forgets the answer."""
-    return JSONResponse({"stored": True, "mayGoOn": receipt.may_go_on, "skip": receipt.skip})
+async def _receive(
+    store: Store, service: Callable[[Session], Receipt], *, slug: str, holder: str
+) -> Response:
+    """Store what a browser sent. It keeps its copy until the reply says `stored` or `discard`.
+
+    `holder` is the public id of the participant who gave it.
+    """
+    try:
+        receipt = await _run(store.write, service)
+    except ValidationError as error:
+        status, detail = 422, "\n".join(problem["msg"] for problem in error.errors())
+    except UserError as error:
+        status, detail = 404 if isinstance(error, NotFoundError) else 400, str(error)
+    else:
+        return JSONResponse({"stored": True, "mayGoOn": receipt.may_go_on, "skip": receipt.skip})
+    knows = partial(responses.knows_participant, slug=slug, public_id=holder)
+    try:
+        return JSONResponse({"detail": detail, "discard": await _run(store.read, knows)}, status)
+    except NotFoundError as error:
+        # Not a 404, on which a page of release 0.1 that is still open would discard the answer.
+        raise HTTPException(503, WORDS["no_study"]["text"]) from error
 
 
 @router.get("/versions")

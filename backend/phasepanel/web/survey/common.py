@@ -6,10 +6,11 @@ from fastapi import Depends, Request, Response
 from fastapi.responses import RedirectResponse
 from sqlalchemy.orm import Session
 
+from phasepanel.errors import NotFoundError
 from phasepanel.studies.models import Cohort, Study
 from phasepanel.studies.service import get_study
-from phasepanel.studies.wording import words_of
-from phasepanel.survey.access import Reason
+from phasepanel.studies.wording import WORDS, words_of
+from phasepanel.survey.access import Reason, RefusedError, admit
 from phasepanel.survey.codes import code_from, is_ticket, tidy
 from phasepanel.survey.forms import LONGEST_TEXT
 from phasepanel.survey.models import Participant, ParticipantStatus
@@ -46,7 +47,10 @@ class Visit:
         self, request: Request, session: Session, slug: str, code: str | None = None
     ) -> None:
         self.request = request
-        self.study: Study = get_study(session, slug=slug)
+        try:
+            self.study: Study = get_study(session, slug=slug)
+        except NotFoundError as error:
+            raise NotFoundError(WORDS["no_study"]["text"]) from error
         self.root = PREFIX.format(slug=self.study.slug)
         self.code = tidy(request.cookies.get(PRIVATE_COOKIE, "") if code is None else code)
         self.participant: Participant | None = (
@@ -111,6 +115,15 @@ class Visit:
         """Redirect to the link that this browser came by."""
         code = self._plain_cookie(LINK_COOKIE)
         return self.go(f"?code={code}" if code else "")
+
+    def welcome_again(self) -> Response:
+        """What a signed-out visitor gets: the link, unless this browser has no valid one."""
+        try:
+            admit(self.study, link_code=self._plain_cookie(LINK_COOKIE))
+        except RefusedError as refused:
+            if refused.reason == Reason.LINK:
+                return self.refusal(Reason.SIGNED_OUT)
+        return self.go_to_link()
 
     def sign_in(self, response: Response, code: str) -> Response:
         """Make this private code the browser's. An empty one signs the browser out."""

@@ -1,6 +1,7 @@
 """Coming and going: consent, resuming, handing the device on, and withdrawing."""
 
 from collections.abc import Mapping
+from urllib.parse import urlencode
 
 from fastapi import APIRouter, Request, Response
 
@@ -84,6 +85,16 @@ def start(request: Request, store: StoreDep, slug: str, form: FormDep) -> Respon
     return visit.remember(visit.sign_in(visit.go(), code), WITHDRAWN_COOKIE, visit.withdrawn_id)
 
 
+@router.get("/start")
+@router.get("/begin")
+@router.get("/leave")
+def reopen(request: Request, store: StoreDep, slug: str, code: str = "") -> Response:
+    """A form's address stays in the address bar after a refusal or an outage, so it must open."""
+    with store.read() as session:
+        visit = Visit(request, session, slug)
+    return visit.go(f"?{urlencode({'code': code})}") if code else visit.go()
+
+
 def preview(request: Request, caller: Caller, *, slug: str) -> Response:
     """Take a researcher into the survey as a pilot participant. The route checks their role."""
     code = participants.start_preview(caller)
@@ -111,7 +122,7 @@ def resume(request: Request, store: StoreDep, slug: str, form: FormDep) -> Respo
 def leave(request: Request, store: StoreDep, slug: str) -> Response:
     with store.read() as session:
         visit = Visit(request, session, slug)
-    response = visit.sign_in(visit.go_to_link(), "")
+    response = visit.sign_in(visit.go(), "")
     # The next person starts afresh, once the last one has taken up the withdrawn procedure.
     return visit.remember(response, WITHDRAWN_COOKIE, "") if visit.has_participant else response
 

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Request, Response
 
 from phasepanel.studies.definition.document import Definition
 from phasepanel.survey import steps
-from phasepanel.survey.access import Reason, obstacle
+from phasepanel.survey.access import Reason
 from phasepanel.survey.models import ParticipantStatus, Role
 from phasepanel.survey.stimuli import stimulus_versions
 from phasepanel.web.context import StoreDep
@@ -22,9 +22,9 @@ def step(request: Request, store: StoreDep, slug: str) -> Response:
         visit = Visit(request, session, slug)
         study, participant = visit.study, visit.participant
         if participant is None:
-            return visit.go_to_link()
+            return visit.welcome_again()
         sections = steps.visit(session, study=study, participant=participant)
-        reason = obstacle(study, participant)
+        reason = steps.obstacle_to_next_step(study, participant, sections)
         versions = stimulus_versions(session, study=study, participant=participant)
     if reason:
         is_gone = reason == Reason.WITHDRAWN
@@ -96,6 +96,7 @@ def _plan(
             if each.outcome is None
         ],
         "isBegun": any(each.outcome for each in section.questions),
+        "followsPractice": bool(practice) and not any(each.outcome for each in section.counted),
         "laterQuestions": sum(len(part.pending) for part in sections[section.number :]),
         "expectedMs": round(definition.texts.minutes * 60_000 / len(everything)),
         "spentMs": [each.response_ms for each in everything if each.response_ms is not None],

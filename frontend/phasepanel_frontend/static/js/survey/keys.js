@@ -4,6 +4,12 @@ import { lookCloser } from "./stage.js";
 
 const form = document.getElementById("answer");
 
+// A button that was clicked gives up the focus, so that Enter and Space keep their meaning.
+const release = (event) => event.detail && event.target.closest("button")?.blur();
+document.getElementById("quiz").addEventListener("click", release, { capture: true });
+// An Enter that is held down must not press the button of the screen that follows.
+addEventListener("keydown", (event) => event.repeat && event.key === "Enter" && event.preventDefault());
+
 export function onKey(event) {
   if (event.ctrlKey || event.metaKey || event.altKey || document.querySelector("dialog[open]")) return;
   const action = actionFor(event);

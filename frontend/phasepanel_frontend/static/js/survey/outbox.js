@@ -1,16 +1,18 @@
-// Keeps each answer on the device until the server confirms that it has committed it.
+// Keeps each answer on the device until the server confirms that it has committed it, or a server
+// that knows its participant says that it never can.
 // Any survey page sends whatever is waiting, whoever left it there.
 
 import { device } from "./storage.js";
 
 const TIMEOUT_MS = 15_000;
 const LONGEST_WAIT_MS = 5000;
-const REFUSED = [400, 404, 413, 422];
 
 const { root, holder } = document.getElementById("visit").dataset;
 const requestedAt = Date.now() - performance.now();
 // What this page has given, since the device's record may be cleared under it.
 const given = new Set();
+// Set while the study's server does not know this participant, so that waiting for it is no use.
+let isUnknown = false;
 let isSending = false;
 let waitMs = 500;
 let retry;
@@ -44,7 +46,7 @@ export function send(kind, body) {
 /** Reloads, which leads to the next step, once the server has all that this person gave. */
 export function moveOn() {
   const check = () => {
-    if (waiting().some((entry) => entry.holder === holder)) setTimeout(check, 50);
+    if (!isUnknown && waiting().some((entry) => entry.holder === holder)) setTimeout(check, 50);
     else location.reload();
   };
   check();
@@ -60,7 +62,8 @@ export async function flush() {
     if (!(await deliver(entry))) stuck.add(entry.holder);
   }
   isSending = false;
-  tell(stuck.size ? "stuck" : "clear");
+  // Someone else's may wait for good, if their study was deleted. That is no news for this person.
+  tell(stuck.has(holder) ? "stuck" : "clear");
   waitMs = stuck.size ? Math.min(waitMs * 2, LONGEST_WAIT_MS) : 500;
   if (stuck.size) retry = setTimeout(flush, waitMs);
 }
@@ -69,7 +72,7 @@ async function deliver(entry) {
   const abort = new AbortController();
   const timeout = setTimeout(() => abort.abort(), TIMEOUT_MS);
   try {
-    const response = await fetch(entry.url, {
+    const response = await fetch(`${entry.url}?holder=${entry.holder}`, {
       method: "POST",
       headers: { "Content-Type": "application/json" },
       body: JSON.stringify(entry.body),
@@ -77,9 +80,9 @@ async function deliver(entry) {
     });
     // A hospital's Wi-Fi sign-in page answers 200 too, so only our own words count.
     const reply = await response.json();
-    const isRefused = REFUSED.includes(response.status) && "detail" in reply;
-    if (reply.stored !== true && !isRefused) return false;
-    if (!isRefused) {
+    if (entry.holder === holder) isUnknown = reply.discard === false;
+    if (reply.stored !== true && reply.discard !== true) return false;
+    if (reply.stored) {
       const recent = Object.entries(device.get("sent") ?? {}).slice(-100);
       device.set("sent", { ...Object.fromEntries(recent), [entry.key]: Date.now() });
     }

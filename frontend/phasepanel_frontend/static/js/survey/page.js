@@ -1,5 +1,6 @@
 // What every survey page does.
 
+import { watchLeaving } from "./leaving.js";
 import { flush, outbox } from "./outbox.js";
 import { watchPresence } from "./presence.js";
 
@@ -7,6 +8,7 @@ const offline = document.getElementById("offline");
 const offlineForm = document.getElementById("offline-form");
 
 watchPresence();
+watchLeaving();
 
 outbox.addEventListener("stuck", () => (offline.hidden = false));
 outbox.addEventListener("clear", () => (offline.hidden = true));
@@ -17,13 +19,24 @@ addEventListener("online", () => {
 });
 flush();
 
-// The browser's own error page would take the filled-in form away.
-addEventListener("submit", (event) => {
-  if (event.target.method === "post" && !navigator.onLine) {
-    event.preventDefault();
-    offlineForm.hidden = false;
-  }
-});
+/** The browser's own error page would take away the form, or the pictures that are loaded. */
+function stayIfOffline(event) {
+  if (navigator.onLine || event.defaultPrevented) return;
+  event.preventDefault();
+  // An open dialog covers everything outside it.
+  (event.target.closest("dialog") ?? offline.parentElement).append(offlineForm);
+  offlineForm.hidden = false;
+}
+
+addEventListener("submit", (event) => event.target.method === "post" && stayIfOffline(event));
+addEventListener("click", (event) => event.target.closest("a[href]") && stayIfOffline(event));
+
+for (const button of document.querySelectorAll("[data-opens]")) {
+  button.addEventListener("click", () => {
+    document.getElementById(button.dataset.opens).showModal();
+    dispatchEvent(new Event("covered"));
+  });
+}
 
 // Back can bring a page out of memory, after its step or its participant has gone.
 addEventListener("pageshow", (event) => event.persisted && location.reload());

@@ -13,7 +13,7 @@ function touch() {
 }
 
 function askIfIdle() {
-  if (dialog && !dialog.open && Date.now() - device.get(key)?.at > IDLE_MS) {
+  if (dialog && !document.querySelector("#idle[open], #leaving[open]") && Date.now() - device.get(key)?.at > IDLE_MS) {
     dialog.showModal();
     dispatchEvent(new Event("covered"));
   }

@@ -4,6 +4,7 @@ import { onKey } from "./keys.js";
 import { isGiven, moveOn, outbox, send } from "./outbox.js";
 import * as stage from "./stage.js";
 import { Preloader, Refused } from "./stimuli.js";
+import { forgetFailures, maySkip, noteFailure } from "./trouble.js";
 import { checkVersions, isBeingCut, isGone, watchVersions } from "./versions.js";
 
 const AHEAD = 3;
@@ -11,7 +12,7 @@ const RETRY_MS = 4000;
 const LONGEST_USUAL_MS = 120_000;
 
 const byId = (id) => document.getElementById(id);
-const [form, next, message, trouble] = ["answer", "next", "message", "trouble"].map(byId);
+const [form, next, message, verdict, options] = ["answer", "next", "message", "verdict", "options"].map(byId);
 const plan = JSON.parse(byId("section").dataset.plan);
 const words = JSON.parse(byId("section").dataset.words);
 const fill = (text, values) => text.replace(/{(\w+)}/g, (_, name) => values[name]);
@@ -22,6 +23,7 @@ let question = null;
 // Counts the attempts to show a stimulus, so that one which was overtaken stops.
 let attempt = 0;
 let showsVerdict = false;
+let owesEndOfPractice = plan.followsPractice;
 let changedAt = -Infinity;
 let isTouch = false;
 let retry;
@@ -37,7 +39,7 @@ function preload(questions) {
 }
 
 function showPanel(name) {
-  for (const id of ["intro", "quiz", "saving"]) byId(id).hidden = id !== name;
+  for (const id of ["intro", "practised", "quiz", "saving"]) byId(id).hidden = id !== name;
   document.body.classList.toggle("asking", name === "quiz");
 }
 
@@ -49,17 +51,25 @@ function askNext() {
   changedAt = performance.now();
   clearTimeout(retry);
   if (!question) return leave();
+  if (owesEndOfPractice && !question.practice) return endPractice();
   showPanel("quiz");
   form.reset();
   form.querySelector(".annotated")?.classList.remove("annotated");
-  trouble.classList.remove("retried");
-  const list = byId("phases");
-  list.scrollTop = 0;
-  // A list that happens to end between two rows looks complete, and would bias the answers.
-  byId("scroll-hint").hidden = list.scrollHeight <= list.clientHeight;
+  verdict.hidden = true;
+  options.scrollTop = 0;
+  forgetFailures();
   showChoice();
   showPlace(left.length);
   load();
+}
+
+function endPractice() {
+  stage.clear(question.id);
+  question = null;
+  attempt += 1;
+  owesEndOfPractice = false;
+  showPanel("practised");
+  byId("go-on").focus();
 }
 
 async function load() {
@@ -88,6 +98,7 @@ function dropOutdated(changed) {
 }
 
 function showTrouble() {
+  noteFailure();
   stage.setState("trouble");
   preload(pending().slice(1));
 }
@@ -138,15 +149,12 @@ function showChoice() {
   message.hidden = true;
 }
 
-function say(text, tone) {
-  Object.assign(message, { textContent: text, className: `notice small ${tone}`, hidden: false });
-}
-
 function submit(event) {
   event.preventDefault();
   if (showsVerdict) return askNext();
   if (!question || !stage.isShown()) return;
-  if (lacking()) return say(lacking(), "warn");
+  const hint = stage.isSeen() ? lacking() : words.need_end;
+  if (hint) return Object.assign(message, { textContent: hint, hidden: false });
   const answer = chosenPhase().value;
   const choice = answer
     ? { outcome: "answered", answer, confidence: Number(new FormData(form).get("confidence")) }
@@ -162,8 +170,9 @@ function showVerdict(answer) {
   const phase = question.practice;
   const label = [...form.elements.phase].find(({ value }) => value === phase).closest("label");
   label.classList.add("annotated");
-  label.scrollIntoView({ block: "center" });
-  say(fill(answer === phase ? words.right : words.wrong, { phase }), answer === phase ? "good" : "warn");
+  label.scrollIntoView({ block: "nearest" });
+  const [text, tone] = answer === phase ? [words.right, "good"] : [words.wrong, "warn"];
+  Object.assign(verdict, { textContent: fill(text, { phase }), className: `notice ${tone}`, hidden: false });
   next.textContent = words.next;
   showsVerdict = true;
   changedAt = performance.now();
@@ -191,22 +200,22 @@ form.addEventListener("change", showChoice);
 form.addEventListener("submit", submit);
 addEventListener("keydown", (event) => question && onKey(event));
 addEventListener("storage", passIfAnsweredElsewhere);
-byId("start").addEventListener("click", askNext);
+addEventListener("seen", () => (message.hidden = true));
+for (const id of ["start", "go-on"]) byId(id).addEventListener("click", askNext);
 byId("retry").addEventListener("click", () => {
-  trouble.classList.add("retried");
   changedAt = performance.now();
   load();
 });
-byId("skip").addEventListener("click", () => {
+byId("skip").addEventListener("click", async () => {
+  const mine = attempt;
+  // The connection may have gone since the button was offered.
+  await checkVersions();
+  if (mine !== attempt || !maySkip()) return;
   send("answers", { question: question.id, outcome: "failed" });
   askNext();
 });
-for (const button of document.querySelectorAll("[data-opens]")) {
-  button.addEventListener("click", () => {
-    byId(button.dataset.opens).showModal();
-    stage.followSight();
-  });
-}
+// A list that happens to end between two rows looks complete, and would bias the answers.
+new ResizeObserver(() => (byId("scroll-hint").hidden = options.scrollHeight <= options.clientHeight)).observe(options);
 outbox.addEventListener("receipt", ({ detail }) => {
   if (!detail.mayGoOn) return leave();
   detail.skip.forEach((id) => skipped.add(id));
@@ -214,6 +223,9 @@ outbox.addEventListener("receipt", ({ detail }) => {
 });
 
 watchVersions(dropOutdated);
+
+// The server has not heard of answers that still wait on this device.
+owesEndOfPractice &&= plan.questions.every(({ id, practice }) => practice || !isGiven("answers", id));
 
 if (plan.isBegun || pending().length < plan.questions.length) {
   askNext();

@@ -1,13 +1,15 @@
 // Showing one stimulus: painting, playing, zooming, and the clock that runs while it is in sight.
 
 import { Stopwatch } from "./stopwatch.js";
-import { tab } from "./storage.js";
+import { device } from "./storage.js";
 
 export const DOUBLE_TAP_MS = 500;
 const PLAY_WAIT_MS = 10_000;
+const TICK_MS = 500;
 
 const byId = (id) => document.getElementById(id);
-const [stage, picture, lookAgain] = ["stage", "picture", "look-again"].map(byId);
+const [stage, picture, lookAgain, played] = ["stage", "picture", "look-again", "played"].map(byId);
+const recordKey = `looking:${byId("visit").dataset.holder}`;
 const nextFrame = () => new Promise(requestAnimationFrame);
 const isCovered = () => document.hidden || document.querySelector(".covering[open]") !== null;
 
@@ -15,11 +17,13 @@ let current = null;
 let tappedAt = -Infinity;
 
 export const isShown = () => stage.dataset.state === "shown";
+/** A snippet ends on the second in question, so it must have played to its end once. */
+export const isSeen = () => isShown() && (!played || current.hasEnded);
 
 /** "loading", "preparing" (it is being cut again), "blocked" (it needs a tap to play), "trouble" or "shown". */
 export function setState(state) {
   stage.dataset.state = state;
-  byId("next").setAttribute("aria-disabled", state !== "shown");
+  byId("next").setAttribute("aria-disabled", !isSeen());
   followSight();
 }
 
@@ -27,16 +31,36 @@ export function clear(question) {
   setState("loading");
   picture.replaceChildren();
   zoom(false);
-  // A reload goes on with the time and the replays so far.
-  const before = tab.get("looking");
-  const { ms, replays } = before?.question === question ? before : { ms: 0, replays: 0 };
+  const { ms, replays, hasEnded } = recorded(question);
   stage.dataset.question = question;
-  current = { question, replays, watch: new Stopwatch(ms), element: null };
+  current = { question, replays, hasEnded, watch: new Stopwatch(ms), element: null };
+  if (played) played.value = 0;
+}
+
+/** How this question was looked at so far, before a reload or in a tab that was closed. */
+function recorded(question) {
+  return device.get(recordKey)?.[question] ?? { ms: 0, replays: 0, hasEnded: false };
+}
+
+function record() {
+  const { question, replays, hasEnded, watch } = current;
+  // A tab that was left open must not turn back what another has recorded.
+  const before = recorded(question);
+  const recent = Object.entries(device.get(recordKey) ?? {}).slice(-10);
+  device.set(recordKey, {
+    ...Object.fromEntries(recent),
+    [question]: {
+      ms: Math.max(before.ms, watch.read(performance.now())),
+      replays: Math.max(before.replays, replays),
+      hasEnded: before.hasEnded || hasEnded,
+    },
+  });
 }
 
 export async function show(element, onError) {
   const mine = Object.assign(current, { element, onError });
   element.addEventListener("error", () => mine === current && onError());
+  element.addEventListener("ended", () => mine === current && noteEnd());
   element.draggable = false;
   if (element instanceof HTMLImageElement) element.alt = picture.getAttribute("aria-label");
   const reported = paintReport(element);
@@ -50,6 +74,25 @@ export async function show(element, onError) {
     }
   }
   await reveal(mine, reported);
+}
+
+function noteEnd() {
+  current.hasEnded = true;
+  setState(stage.dataset.state);
+  dispatchEvent(new Event("seen"));
+}
+
+/** Records the time, since a browser that is killed says no goodbye, and follows a snippet. */
+function tick() {
+  if (!isShown() || isCovered()) return;
+  record();
+  if (!played) return;
+  const { currentTime, duration } = current.element;
+  played.value = currentTime / duration || 0;
+  current.stalledMs = currentTime === current.lastTime ? current.stalledMs + TICK_MS : 0;
+  current.lastTime = currentTime;
+  // One that sticks before its end could never be answered.
+  if (!current.hasEnded && current.stalledMs >= PLAY_WAIT_MS) current.onError();
 }
 
 /** A decoder that never starts leaves the browser's own promise open for good. */
@@ -93,10 +136,10 @@ export function measure(now) {
   return { response_ms, replays: current.replays };
 }
 
-export function followSight() {
+function followSight() {
   if (!current) return;
   const now = performance.now();
-  const { question, replays, watch, element } = current;
+  const { watch, element } = current;
   if (isShown() && !isCovered()) {
     watch.run(now);
     if (element.paused && !element.ended) element.play().catch(() => {});
@@ -104,7 +147,7 @@ export function followSight() {
     watch.stop(now);
     element?.pause?.();
   }
-  tab.set("looking", { question, replays, ms: watch.read(now) });
+  record();
 }
 
 function zoom(on, x = 0.5, y = 0.5) {
@@ -151,6 +194,7 @@ byId("play").addEventListener("click", () => {
     () => mine === current && stage.dataset.state === "blocked" && mine.onError(),
   );
 });
+setInterval(tick, TICK_MS);
 document.addEventListener("visibilitychange", followSight);
 for (const type of ["pagehide", "covered"]) addEventListener(type, followSight);
 addEventListener("close", followSight, { capture: true });
