@@ -11,7 +11,8 @@ from sqlalchemy import BindParameter, ColumnElement, Select, and_, bindparam, fu
 
 from phasepanel.analysis.scope import Scope
 from phasepanel.analysis.standing import Exclusion, Progress, Standing, decide
-from phasepanel.items.models import Item, ItemStatus, Stimulus
+from phasepanel.items.models import Item, Stimulus
+from phasepanel.items.withdrawn import item_is_withdrawn
 from phasepanel.procedures.models import Procedure
 from phasepanel.studies.models import Cohort
 from phasepanel.studies.prompts import PHASE
@@ -187,7 +188,7 @@ def _counts_towards_standing(scope: Scope) -> ColumnElement[bool]:
     """The condition that a question is neither practice nor about a withdrawn item."""
     withdrawn = select(Stimulus.id).join_from(Item, Stimulus).join(Procedure)
     withdrawn = withdrawn.where(
-        Procedure.study_id == scope.study.id, Item.status == ItemStatus.WITHDRAWN
+        Procedure.study_id == scope.study.id, item_is_withdrawn(scope.session, study=scope.study)
     )
     # Read once, since a subquery would be run again for each count that uses the condition.
     keys = scope.session.scalars(withdrawn).all()

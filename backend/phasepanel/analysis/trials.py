@@ -31,6 +31,7 @@ from phasepanel.analysis.participants import ParticipantRow, inline
 from phasepanel.analysis.scope import Scope
 from phasepanel.analysis.standing import Standing
 from phasepanel.items.models import Item, ItemStatus, Reference, Source, Stimulus
+from phasepanel.items.withdrawn import item_is_withdrawn
 from phasepanel.procedures.models import Procedure
 from phasepanel.runs.models import Prediction, Run
 from phasepanel.studies.prompts import CONFIDENCE, PHASE, Choice
@@ -119,7 +120,7 @@ def people_trials(
         answer=Answer.value,
         reference=reference,
         score=case((Response.outcome != Outcome.FAILED, _score(Answer.value, reference))),
-        analysed=_response_is_analysed(people),
+        analysed=_response_is_analysed(scope, people),
         condition=Question.condition,
         role=Question.role,
         position=Question.position,
@@ -222,7 +223,7 @@ def _prediction_is_usable(scope: Scope, reference: ColumnElement[str]) -> Column
     return and_(Item.status == ItemStatus.ACTIVE, reference.in_(phases), known_answer)
 
 
-def _response_is_analysed(people: Sequence[ParticipantRow]) -> ColumnElement[bool]:
+def _response_is_analysed(scope: Scope, people: Sequence[ParticipantRow]) -> ColumnElement[bool]:
     analysed = [person for person in people if person.standing == Standing.ANALYSED]
     failed = (
         select(Question.participant_id, Stimulus.item_id)
@@ -236,7 +237,7 @@ def _response_is_analysed(people: Sequence[ParticipantRow]) -> ColumnElement[boo
     return and_(
         _is_one_of(analysed),
         Question.role == Role.MAIN,
-        Item.status != ItemStatus.WITHDRAWN,
+        ~item_is_withdrawn(scope.session, study=scope.study),
         tuple_(Question.participant_id, Item.id).not_in(failed),
     )
 

@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session, selectinload
 
 from phasepanel.db.store import Store, after_commit
 from phasepanel.hashing import digest, inputs_key
-from phasepanel.items.models import Draw, Item, ItemStatus
+from phasepanel.items.models import Draw, Item, ItemStatus, Stimulus
 from phasepanel.jobs.models import Job, Queue
 from phasepanel.jobs.payloads import Payload
 from phasepanel.jobs.service import enqueue
@@ -29,10 +29,10 @@ _FIRST_SETTINGS = {
 
 def unconfirmed(study: Study) -> Select[Procedure]:
     """Prepared procedures whose pictures no researcher has yet confirmed to identify nobody."""
-    is_cut = Draw.ready | (
-        Draw.shortfall.is_not(None)
-        & exists().where(Item.procedure_id == Procedure.id, Item.status == ItemStatus.ACTIVE)
-    )
+    in_use = exists().where(Item.procedure_id == Procedure.id, Item.status == ItemStatus.ACTIVE)
+    has_file = exists().where(Stimulus.item_id == Item.id, Stimulus.path.is_not(None))
+    # One that is short of items is never ready, but may still give practice or anchor items.
+    is_cut = Draw.ready | (in_use & ~in_use.where(~has_file))
     found = select(Procedure).join(Draw).where(Procedure.study_id == study.id)
     return found.where(is_cut, ~Draw.confirmed).order_by(Procedure.name)
 

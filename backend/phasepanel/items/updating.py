@@ -55,6 +55,8 @@ def update_items(session: Session, *, study: Study, procedures: Sequence[Procedu
         is_fixed = procedure.shown or procedure.id in withdrawn
         if key != draw.key and is_fixed:
             _withdraw_excluded(session, study, procedure, draw)
+            if not procedure.shown:
+                _follow_labels(session, study, procedure)
         if key != draw.key and not is_fixed:
             outdated.append(procedure.id)
         elif (key := cut_key(procedure, study.definition, draw.key)) != draw.cut_key:
@@ -164,6 +166,17 @@ def _withdraw_excluded(session: Session, study: Study, procedure: Procedure, dra
     ]
     if showing:
         _withdraw(session, draw, showing)
+
+
+def _follow_labels(session: Session, study: Study, procedure: Procedure) -> None:
+    """Items that stay beside a withdrawn one still score models, so they take the new labels."""
+    seconds = recording_of(procedure, study.definition).seconds
+    phases = dict(enumerate(timeline_of(procedure).phases_by_second(seconds)))
+    for item in _active(session, procedure).values():
+        if (phase := phases.get(item.second)) is None:
+            retire(session, item=item, status=ItemStatus.OUTDATED)
+        elif phase != item.phase:
+            item.phase = phase
 
 
 def _forget_stimuli(session: Session, procedure_ids: Collection[int]) -> None:
