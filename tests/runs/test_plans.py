@@ -7,7 +7,6 @@ from phasepanel.procedures.service import list_procedures
 from phasepanel.runs.estimates import duration_text, request_estimate
 from phasepanel.runs.plans import PAPER_FRACTIONS, plan_training
 from phasepanel.runs.replication import plan_replication
-from phasepanel.runs.service import request_training
 from phasepanel_spec.models import PAPER_MODELS
 from tests.runs.studies import request
 from tests.support.studies import add_study, definition
@@ -21,17 +20,14 @@ def plans_of(store, study, **options):
 def test_by_default_the_conditions_models_are_trained_once(store):
     study = add_study(store, procedures=5)
 
-    with store.write() as session:
-        first, second = (
-            request_training(session, study=study, media_dir=store.media_dir) for _ in range(2)
-        )
+    (_, first), (_, second) = (request(store, study) for _ in range(2))
 
     assert [job.title for job in first] == [
         f"{model} (paper), fold {fold} of 5"
         for model in ("resnet50", "lstm10 on resnet50")
         for fold in range(1, 6)
     ]
-    assert first == second
+    assert [job.id for job in first] == [job.id for job in second]
 
 
 def test_in_the_papers_grid_each_tecno_fold_waits_for_its_own_resnet50_fold(each_store):

@@ -82,6 +82,11 @@ def retry_run(caller: Caller, public_id: str) -> None:
 
 def delete_run(caller: Caller, public_id: str) -> None:
     """Delete a run with its weights and predictions."""
+    # Its jobs are stopped before the study is locked. `actions.jobs` says why.
+    with caller.store.write() as session:
+        study = session.get_one(Study, caller.study_id)
+        run = run_of(session, study=study, public_id=public_id)
+        service.stop_for_deletion(session, study=study, run=run)
     with changing(caller, procedures=NO_PROCEDURE) as change:
         run = run_of(change.session, study=change.study, public_id=public_id)
         change.record(events.RunDeleted(run=run_label(change.session, run=run)))

@@ -17,24 +17,8 @@ from phasepanel.runs.labels import run_label, run_labels
 from phasepanel.runs.models import Fold, Run
 from phasepanel.runs.outdated import has_all_its_answers
 from phasepanel.runs.payloads import FoldJob
-from phasepanel.runs.plans import Plan, plan_training
+from phasepanel.runs.plans import Plan
 from phasepanel.studies.models import Study
-
-
-def request_training(
-    session: Session,
-    *,
-    study: Study,
-    media_dir: Path,
-    models: Sequence[str] | None = None,
-    recipe: str | None = None,
-    fractions: Sequence[float] | None = None,
-) -> list[Job]:
-    """Plan runs, and queue the folds that are still to train. The caller holds the study's lock."""
-    plans = plan_training(
-        session, study=study, media_dir=media_dir, models=models, recipe=recipe, fractions=fractions
-    )
-    return request_runs(session, study=study, media_dir=media_dir, plans=plans)[1]
 
 
 def request_runs(
@@ -129,8 +113,8 @@ def run_job_ids(run: Run) -> list[int]:
     return [fold.job_id for fold in run.folds if fold.job_id]
 
 
-def delete_run(session: Session, *, study: Study, run: Run) -> None:
-    """Delete the run with its weights and predictions. The caller holds the study's lock."""
+def stop_for_deletion(session: Session, *, study: Study, run: Run) -> None:
+    """Cancel the run's jobs, or refuse if something still needs the run."""
     if reader := session.scalar(select(Run).where(Run.base_id == run.id)):
         raise UserError(
             f"The run {reader.public_id}, {run_label(session, run=reader)}, reads this run's "
@@ -139,6 +123,11 @@ def delete_run(session: Session, *, study: Study, run: Run) -> None:
     if run.public_id in study.definition.analysis.runs.values():
         raise UserError("The study file names this run under analysis.runs. Remove it there first.")
     cancel(session, job_ids=run_job_ids(run))
+
+
+def delete_run(session: Session, *, study: Study, run: Run) -> None:
+    """Delete the run with its weights and predictions. The caller holds the study's lock."""
+    stop_for_deletion(session, study=study, run=run)
     session.delete(run)
 
     def discard(store: Store) -> None:
