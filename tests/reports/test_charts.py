@@ -43,3 +43,18 @@ def test_long_names_neither_overlap_nor_hide_the_condition():
     assert not any(a.overlaps(b) for a, b in pairwise(boxes))
     figure = matrices({f"{long}\nstills": confusion("ab", "ab")}, "ab", "chosen")
     assert figure.axes[0].get_title().endswith("stills")
+
+
+def test_a_long_run_label_stays_whole_and_beside_the_forest_plot():
+    headings = [
+        "10 s snippets v lstm10 on resnet50 (frozen)",
+        "Stills v linear head on convnext_base.fb_in22k from weights.safetensors (frozen, seed 2)",
+    ]
+    rows = [Difference(heading, "All", "black", 5, (0, 9), "") for heading in headings]
+    drawn = []
+    render(lambda: drawn.append(forest(rows, margin=5)) or drawn[0], stamp="")
+    left, plot, _ = drawn[0].axes
+    boxes = [text.get_window_extent() for text in left.texts]
+    assert max(box.x1 for box in boxes) < plot.get_window_extent().x0
+    assert all(upper.y0 >= lower.y1 for upper, lower in pairwise(boxes))
+    assert [text.get_text().split() for text in left.texts[::2]] == [h.split() for h in headings]

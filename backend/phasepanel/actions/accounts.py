@@ -27,7 +27,7 @@ def set_credentials(store: Store, researcher: Researcher, *, name: str, password
 
 
 def make_sign_in_link(store: Store, *, name: str | None, void_password: bool) -> str:
-    """For the server's terminal. Without a name, it signs in the installation's owner."""
+    """Make a link that signs a researcher in once. Without a name, it is for the owner."""
     with store.write() as session:
         researcher = service.named_or_owner(session, name=name)
         happened: list[events.Event] = [events.SignInLinkMade(researcher=researcher.name)]

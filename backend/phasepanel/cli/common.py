@@ -38,7 +38,7 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
 
 @contextmanager
 def progress_bar(doing: str) -> Iterator[Callable[[float, str], None]]:
-    """For work that is no job. Yields a function that takes the share done and what is at hand."""
+    """Show a bar for work that is no job. Yields a function to call with its share and a name."""
     from rich.console import Console
     from rich.markup import escape
     from rich.progress import Progress

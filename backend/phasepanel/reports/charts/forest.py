@@ -1,5 +1,6 @@
 """Differences between people and models, with their intervals and verdicts."""
 
+import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -11,7 +12,7 @@ from phasepanel.reports.charts.style import GREY, INK, WIDTH_IN, most_lines, wra
 
 @dataclass(frozen=True)
 class Difference:
-    """In percentage points. Rows under the same heading are drawn together."""
+    """One row of the plot, in percentage points. Rows with one heading are drawn together."""
 
     heading: str
     label: str
@@ -22,18 +23,23 @@ class Difference:
 
 
 def forest(rows: Sequence[Difference], *, margin: float) -> Figure:
-    headings = list(dict.fromkeys(row.heading for row in rows))
-    lines = len(rows) + len(headings)
+    # A heading is never shortened: the end of a run's label is what tells it from its like.
+    headings = {row.heading: textwrap.fill(row.heading, 26) for row in rows}
     labels = {row.label: wrap(row.label, 32) for row in rows}
     line_in = 0.12 + 0.13 * most_lines(labels.values())
+    # The room that a heading's further lines take, in rows.
+    extra = {heading: text.count("\n") * 0.13 / line_in for heading, text in headings.items()}
+    lines = len(rows) + len(headings) + sum(extra.values())
     figure = Figure(figsize=(WIDTH_IN, 0.75 + line_in * lines), layout="constrained")
     left, ax, right = figure.subplots(1, 3, sharey=True, width_ratios=[2.0, 2.7, 2.4])
     left.set_axis_off()
     right.set_axis_off()
     page = blended_transform_factory(left.transAxes, ax.transData)
-    y = 0
-    for heading in headings:
-        left.text(0, y, heading, transform=page, weight="bold", va="center", in_layout=False)
+    y = 0.0
+    for heading, text in headings.items():
+        middle = y + extra[heading] / 2
+        left.text(0, middle, text, transform=page, weight="bold", va="center", in_layout=False)
+        y += extra[heading]
         for row in (row for row in rows if row.heading == heading):
             y += 1
             left.text(0.05, y, labels[row.label], transform=page, va="center")

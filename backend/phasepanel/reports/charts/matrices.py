@@ -105,7 +105,7 @@ def _outline(number: int) -> Path:
 
 
 def _width(text: str) -> float:
-    """In units of the font's size."""
+    """How wide the text is drawn, in units of the font's size."""
     font = FontProperties(size=1)
     return float(text_to_path.get_text_width_height_descent(text, font, ismath=False)[0])
 

@@ -102,13 +102,14 @@ def _sampling(data: StudyData) -> str:
     definition, sampling = data.definition, data.definition.sampling
     pool, withdrawn = len(data.pool), len(data.withdrawn_items)
     video = " of synthetic video" if definition.synthetic_video else ""
+    verb = "was" if withdrawn == 1 else "were"
     return (
         f"Of {len(data.procedures)} procedures{video}, annotated with {len(definition.phases)} "
         f"phases, {pool} gave {sampling.items} items each. An item is a second in the central "
         f"{sampling.central_fraction:.0%} of a phase segment, drawn from a normal distribution "
         f"around its midpoint (SD {sampling.sd_fraction:g} of its length), at least "
         f"{sampling.spacing_s} s from other items."
-        + (f" Of these items, {withdrawn} were later withdrawn." if withdrawn else "")
+        + (f" Of these items, {withdrawn} {verb} later withdrawn." if withdrawn else "")
     )
 
 
