@@ -10,6 +10,7 @@ class Code(StrEnum):
     NOT_FOUND = auto()
     FORBIDDEN = auto()
     CONFLICT = auto()
+    INVALID = auto()
 
     STUDY_EXISTS = auto()
     NOT_TOML = auto()
@@ -23,6 +24,8 @@ class Code(StrEnum):
     OTHER_SETTINGS_PROPOSED = auto()
     HAS_PILOT_ANSWERS = auto()
     NOT_CONFIRMED = auto()
+    DISCARDS_ITEMS = auto()
+    FILES_CHANGED = auto()
 
 
 class UserError(Exception):

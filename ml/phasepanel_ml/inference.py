@@ -57,8 +57,9 @@ def explain(task: Explain, report: Report) -> dict[int, str]:
         # Under average pooling and a linear head, these gradients are the head's own weights.
         (weights,) = torch.autograd.grad(logits.max() - logits.mean(), maps)
         heat = (weights.mean(dim=(2, 3), keepdim=True) * maps.detach()).sum(dim=1, keepdim=True)
+        drawn = _overlaid(picture[0], heat.cpu())
         with written_aside(path) as file:
-            _overlaid(picture[0], heat.cpu()).save(file, "JPEG", quality=90)
+            drawn.resize(task.size or drawn.size).save(file, "JPEG", quality=90)
         answers[second] = fold.classes[int(logits.argmax())]
     return answers
 

@@ -111,6 +111,8 @@ class Explain(Message):
     frames: Path
     # The picture to write for each second.
     pictures: dict[int, Path]
+    # Their width and height, which undo the squeezing of the square frames. None keeps those.
+    size: tuple[int, int] | None = None
 
 
 class Estimate(Message):

@@ -53,7 +53,7 @@ def test_opening_prints_the_link_alone_and_the_interval_beside_it(store):
     result = run(store, "study", "open", "cholec80", "--confirm")
     assert result.stdout == f"http://127.0.0.1:8000/s/cholec80?code={study.links[0].code}\n"
     assert "expect a 95% interval" in result.stderr
-    assert stranger(store).get(run(store, "sign-in").stdout.strip()).url.path == "/admin/welcome"
+    assert stranger(store).post(run(store, "sign-in").stdout.strip()).url.path == "/admin/welcome"
 
 
 @pytest.mark.parametrize(

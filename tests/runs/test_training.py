@@ -224,7 +224,7 @@ def test_an_activation_map_is_drawn_by_a_job_and_goes_with_its_picture(store, st
     finish(store, [job])
 
     with Image.open(path) as picture:
-        assert picture.size == (32, 32)
+        assert picture.width > picture.height  # as the recording is, and not as the model sees it
     change(store, study, "op1", lambda procedure: setattr(procedure, "masks", [MASK]))
     assert not path.exists()
     with store.write() as session, pytest.raises(UserError, match="has changed since"):
@@ -245,7 +245,7 @@ def test_on_a_cpu_the_estimate_for_the_paper_recipe_names_the_frozen_one(store, 
     with store.read() as session:
         log = session.get_one(type(job), job.id).log
     assert log.startswith("Training will take about")
-    assert ("--recipe frozen" in log) != torch.cuda.is_available()
+    assert ("The frozen recipe" in log) != torch.cuda.is_available()
 
 
 def test_deleting_runs_takes_their_files_but_not_a_trunk_that_is_still_read(store, study):

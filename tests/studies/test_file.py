@@ -41,7 +41,7 @@ def test_no_break_spaces_from_a_word_processor_are_spaces():
     ("old", "new", "told"),
     [
         ("spacing_s = 30", "spacing = 30", "sampling.spacing: no such setting"),
-        ("items = 17", "items = 0", "sampling.items: Input should be greater"),
+        ("items = 17", "items = 0", "sampling.items: give 1 or more"),
         ('slug = "blank"', 'slug = "../x"', "slug: use small letters"),
         ('slug = "blank"', "slug = “blank”", "straight quotes"),
         ("Second phase", "FIRST-PHASE", "repeated: firstphase"),

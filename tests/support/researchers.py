@@ -45,3 +45,10 @@ def ok(response):
         if "json" in response.headers.get("content-type", "") and response.content
         else response
     )
+
+
+def follow_link(page, link):
+    """Open a one-time link in a browser, and press its one button."""
+    page.goto(link)
+    with page.expect_navigation():
+        page.get_by_role("button", name="Sign in").click()

@@ -31,7 +31,7 @@ def test_pages_are_not_cached_framed_or_open_to_foreign_script(store):
 
 def test_the_session_cookie_is_secure_over_https(store):
     link = owners_link(store).replace("http:", "https:")
-    cookie = stranger(store).get(link, follow_redirects=False).headers["set-cookie"]
+    cookie = stranger(store).post(link, follow_redirects=False).headers["set-cookie"]
     assert {"HttpOnly", "SameSite=lax", "Secure"} <= set(cookie.split("; "))
 
 

@@ -17,7 +17,7 @@ ROUTES = {
     "anyone": """
         GET /, GET /admin/sign-in, GET /admin/link, GET /admin/invitation, GET /api/v1/docs,
         GET /api/v1/openapi.json, GET /health, GET /health/web, GET /static, POST /api/v1/session,
-        DELETE /api/v1/session, POST /api/v1/invitations/accept""",
+        POST /admin/link, DELETE /api/v1/session, POST /api/v1/invitations/accept""",
     "holder": """
         GET S, POST S/start, GET S/resume, POST S/resume, POST S/leave, GET S/withdraw,
         POST S/withdraw, GET S/go, POST S/begin, GET S/review, POST S/review, POST S/answers,
@@ -40,7 +40,8 @@ ROUTES = {
         GET A/archive, GET A/overview, GET A/report, POST A/report, GET A/members, GET A/audit,
         GET P/restrictions, GET A/restrictions""",
     "editor": """
-        GET P/checklist, POST P/preview, GET P/import, PUT A/definition, PUT A/file, PUT A/status,
+        GET P/checklist, GET P/preview, POST P/preview,
+        GET P/import, PUT A/definition, PUT A/file, PUT A/status,
         GET A/link, GET A/qr.svg, OPTIONS A/uploads, POST A/uploads, HEAD A/uploads/{upload_id},
         PATCH A/uploads/{upload_id}, GET A/files, DELETE A/files, POST A/imports, POST A/labels,
         POST A/preparation, GET A/procedures/{name}/frame.jpg, PUT A/procedures/{name}/picture,

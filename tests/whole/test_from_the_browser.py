@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 from tests.support.commands import Server
 from tests.support.filmed import tiny_training
 from tests.support.participants import take_survey_in_browser
+from tests.support.researchers import follow_link
 from tests.support.services import wait_until
 from tests.whole.footage import REAL, SYNTHETIC, footage
 
@@ -70,7 +71,7 @@ def test_a_whole_study_from_the_dashboard(request, video, browser, store, trunk_
         found = wait_until(
             lambda: re.search(r"http\S+token=[\w-]+", server.log.read_text()), what="a link"
         )
-        page.goto(found[0])
+        follow_link(page, found[0])
         create_study(page, trunk_file)
         add_recordings(page, footage(request, video), tmp_path)
 

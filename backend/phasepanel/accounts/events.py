@@ -73,7 +73,7 @@ class ImportChecked(Event, frozen=True):
 
 
 class Imported(Event, frozen=True):
-    text = "Imported"
+    text = "Started an import"
 
 
 class AttributesSet(Event, frozen=True):

@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Sequence
 from datetime import timedelta
 
-from sqlalchemy import delete, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from phasepanel.accounts.models import Invitation, Membership, Researcher, StudyRole
@@ -20,6 +20,12 @@ def role_in(session: Session, *, researcher: Researcher, study_id: int) -> Study
         return StudyRole.OWNER
     membership = session.get(Membership, (researcher.id, study_id))
     return membership.role if membership else None
+
+
+def has_role(session: Session, *, researcher: Researcher, study_id: int, role: StudyRole) -> bool:
+    """Whether the researcher has this role in the study, or a higher one."""
+    held = role_in(session, researcher=researcher, study_id=study_id)
+    return held is not None and held.includes(role)
 
 
 def roles_by_study(session: Session, *, researcher: Researcher) -> dict[int, StudyRole]:
@@ -46,9 +52,6 @@ def get_member(session: Session, *, study_id: int, public_id: str) -> Membership
 
 def set_role(session: Session, *, membership: Membership, role: StudyRole | None) -> None:
     """Change a member's role. A role of None removes them from the study."""
-    if membership.role == StudyRole.OWNER != role:
-        # Or a former owner could come back through an invitation of their own.
-        session.execute(delete(Invitation).where(Invitation.study_id == membership.study_id))
     if role is None:
         session.delete(membership)
     else:
@@ -57,8 +60,7 @@ def set_role(session: Session, *, membership: Membership, role: StudyRole | None
 
 def grant(session: Session, *, researcher: Researcher, study_id: int, role: StudyRole) -> None:
     """Give at least this role."""
-    held = role_in(session, researcher=researcher, study_id=study_id)
-    if held is None or not held.includes(role):
+    if not has_role(session, researcher=researcher, study_id=study_id, role=role):
         session.merge(Membership(researcher_id=researcher.id, study_id=study_id, role=role))
 
 

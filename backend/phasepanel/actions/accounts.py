@@ -1,4 +1,4 @@
-"""Ending a researcher's ways in. Their previews end with each, since those show patient video."""
+"""A researcher's ways in. When one ends, so do their previews, since those show patient video."""
 
 from sqlalchemy.orm import Session
 
@@ -7,6 +7,15 @@ from phasepanel.accounts.models import Researcher, TokenKind
 from phasepanel.db.store import Store
 from phasepanel.studies.links import end_previews
 from phasepanel.studies.models import Link
+
+
+def sign_in_by_link(store: Store, secret: str) -> tuple[Researcher, str] | None:
+    """Spend a one-time link. Returns its holder and a session's secret, or None if it is void."""
+    with store.write() as session:
+        researcher = tokens.spend(session, secret=secret, kind=TokenKind.LINK)
+        if researcher is None:
+            return None
+        return researcher, service.start_session(session, researcher=researcher, how="a link")
 
 
 def sign_out(store: Store, secret: str) -> None:

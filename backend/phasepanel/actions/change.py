@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from phasepanel.accounts import audit
@@ -11,7 +12,10 @@ from phasepanel.accounts.events import Event
 from phasepanel.accounts.models import Researcher
 from phasepanel.actions.reconciling import reconcile
 from phasepanel.db.store import Store
+from phasepanel.errors import Code, ConflictError
+from phasepanel.items.models import Item, ItemStatus
 from phasepanel.jobs.models import Job
+from phasepanel.procedures.models import Procedure
 from phasepanel.reports.stored import delete_reports
 from phasepanel.restrictions import record
 from phasepanel.restrictions.kinds import Hidden
@@ -28,6 +32,8 @@ class Caller:
     store: Store
     study_id: int
     researcher: Researcher | None = None
+    # Refuse a change that would discard prepared items, so that a person can be asked first.
+    keeps_items: bool = False
 
     @property
     def name(self) -> str:
@@ -73,8 +79,26 @@ def changing(caller: Caller, *, procedures: Collection[str] | None = None) -> It
     with caller.store.write() as session:
         change = Change(caller, session, lock_study(session, study_id=caller.study_id))
         before = record.last_change(session, change.study.key)
+        discarded = _discarded_items(change)
         yield change
         change.reconcile(procedures)
+        if (count := _discarded_items(change) - discarded) > 0:
+            raise ConflictError(
+                f"This discards {count:,} of the prepared items, with their stills and snippets. "
+                "New ones must then be prepared and looked over.",
+                Code.DISCARDS_ITEMS,
+                items=count,
+            )
         # Other changes only make a report out of date. This one may forbid what it quotes.
         if record.last_change(session, change.study.key) != before:
             delete_reports(session, study_id=caller.study_id)
+
+
+def _discarded_items(change: Change) -> int:
+    """How many of the study's items were ever discarded. Counted only for a caller who minds."""
+    if not change.caller.keeps_items:
+        return 0
+    outdated = select(func.count()).select_from(Item).join(Procedure)
+    return change.session.scalars(
+        outdated.where(Procedure.study_id == change.study.id, Item.status == ItemStatus.OUTDATED)
+    ).one()

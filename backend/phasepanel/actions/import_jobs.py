@@ -12,7 +12,8 @@ from phasepanel.actions import importing
 from phasepanel.actions.change import NO_PROCEDURE, Caller, changing
 from phasepanel.annotations.option_names import options_named_by
 from phasepanel.db.store import Store
-from phasepanel.errors import ForbiddenError, NotFoundError, UserError
+from phasepanel.errors import Code, ConflictError, ForbiddenError, NotFoundError, UserError
+from phasepanel.hashing import digest
 from phasepanel.jobs.attempts import Attempt
 from phasepanel.jobs.models import Job
 from phasepanel.jobs.service import enqueue, latest_job
@@ -31,7 +32,8 @@ def request_import(caller: Caller, request: ImportRequest) -> Job:
     names_folder = (request.videos_folder, request.annotations_folder) != (None, None)
     if names_folder and not caller.owns_installation:
         raise ForbiddenError("Only the installation's owner imports from the server's folder.")
-    _arguments(caller.store, caller.study_id, request)  # A mistake is told now, not by the job.
+    # A mistake is told now, not by the job.
+    _require_as_checked(request, _arguments(caller.store, caller.study_id, request))
     with changing(caller, procedures=NO_PROCEDURE) as change:
         change.record(events.ImportChecked() if request.dry_run else events.Imported())
         title = "Check the import" if request.dry_run else "Import"
@@ -47,8 +49,10 @@ def run_import(attempt: Attempt, request: ImportRequest) -> None:
     """What was found becomes the job's result, whether or not anything could be imported."""
     store, study_id = attempt.store, attempt.study_id
     arguments = _arguments(store, study_id, request)
+    files = _files_digest(arguments)
     plan = importing.plan_import(store, study_id=study_id, progress=attempt.progress, **arguments)
-    result = _findings(plan, Uploads(store.media_dir, study_id))
+    _require_as_checked(request, arguments)  # Only now have the annotations been read.
+    result = _findings(plan, Uploads(store.media_dir, study_id)) | {"files": files}
     if not (request.dry_run or plan.findings.problems):
         done = importing.apply_import(
             store, study_id=study_id, plan=plan, progress=attempt.progress
@@ -105,6 +109,23 @@ def _arguments(store: Store, study_id: int, request: ImportRequest) -> dict[str,
         "attributes": table(request.attributes),
         "options": request.read_options(table),
     }
+
+
+def _require_as_checked(request: ImportRequest, arguments: dict[str, Any]) -> None:
+    if request.checked and request.checked != _files_digest(arguments):
+        raise ConflictError(
+            "Files were added, replaced or removed after the check, so nothing was imported.",
+            Code.FILES_CHANGED,
+        )
+
+
+def _files_digest(arguments: dict[str, Any]) -> str:
+    """A digest of the names, sizes and times of all files that the import could read."""
+    folders = {arguments["videos"], arguments["annotations"]}
+    paths = {path for folder in folders for path in folder.rglob("*")}
+    paths |= {arguments["attributes"], arguments["options"].label_names} - {None}
+    stats = ((path, path.stat()) for path in sorted(paths) if path.is_file())
+    return digest([(ascii(str(path)), stat.st_size, stat.st_mtime_ns) for path, stat in stats])
 
 
 def _findings(plan: Plan, uploads: Uploads) -> dict[str, Any]:

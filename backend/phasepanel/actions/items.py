@@ -49,6 +49,8 @@ def correct_label(caller: Caller, public_id: str, *, phase: str, reason: str) ->
                 "No live participant has been given this item. Correct the annotation file and "
                 "import it again, so that the models learn the right label too."
             )
+        if phase == (item.corrected_phase or item.phase):
+            raise UserError(f"The item's label is {phase} already. Choose another phase.")
         item.corrected_phase = None if phase == item.phase else phase
         change.record(events.LabelCorrected(item=public_id, phase=phase, reason=reason))
 

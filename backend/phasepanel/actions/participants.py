@@ -1,5 +1,7 @@
 """Excluding and withdrawing participants, and researchers' previews."""
 
+from collections.abc import Mapping
+
 from sqlalchemy import select
 
 from phasepanel.accounts import events
@@ -8,7 +10,8 @@ from phasepanel.db.store import Store
 from phasepanel.errors import NotFoundError, UserError
 from phasepanel.restrictions.kinds import ExcludedParticipant, WithdrawnParticipant
 from phasepanel.restrictions.record import about, lift
-from phasepanel.survey import service
+from phasepanel.survey import previews, service
+from phasepanel.survey.codes import code_from, is_ticket, new_ticket
 from phasepanel.survey.models import Participant, ParticipantStatus
 
 
@@ -39,14 +42,31 @@ def withdraw_participant(store: Store, participant: Participant) -> None:
         change.restrict(participant.public_id, WithdrawnParticipant())
 
 
-def start_preview(caller: Caller) -> str:
-    """Take a researcher into the survey as a pilot participant. Returns their private code."""
+def start_preview(
+    caller: Caller,
+    *,
+    ticket: str = "",
+    profile: Mapping[str, str] | None = None,
+    procedure: str = "",
+) -> str:
+    """Take a researcher into the survey as a pilot participant. Returns their private code.
+
+    The code follows from the consent form's ticket, so a second click starts no second preview.
+    """
     assert caller.researcher, "a preview belongs to a researcher"
+    code = code_from(ticket if is_ticket(ticket) else new_ticket())
     with changing(caller, procedures=NO_PROCEDURE) as change:
-        change.record(events.PreviewStarted())
-        return service.start_preview(
-            change.session, study=change.study, researcher_id=caller.researcher.id
-        )
+        if service.find_participant(change.session, study=change.study, code=code) is None:
+            change.record(events.PreviewStarted())
+            previews.start_preview(
+                change.session,
+                study=change.study,
+                researcher_id=caller.researcher.id,
+                code=code,
+                profile=profile or {},
+                procedure=procedure,
+            )
+    return code
 
 
 def _participant(change: Change, public_id: str) -> Participant:

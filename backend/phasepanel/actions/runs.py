@@ -1,6 +1,6 @@
 """Training, importing, stopping and deleting runs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from phasepanel.analysis.run_list import run_of
 from phasepanel.annotations.options import ReadOptions
 from phasepanel.annotations.problems import Findings
 from phasepanel.jobs import service as jobs
-from phasepanel.jobs.models import Job
+from phasepanel.jobs.models import STOPPED, UNFINISHED, Job, JobStatus
 from phasepanel.runs import external, service
 from phasepanel.runs.estimates import request_estimate
 from phasepanel.runs.labels import run_label
@@ -72,12 +72,12 @@ def import_run(
 
 
 def cancel_run(caller: Caller, public_id: str) -> None:
-    _change_jobs(caller, public_id, jobs.cancel, events.RunCancelled)
+    _change_jobs(caller, public_id, jobs.cancel, UNFINISHED, events.RunCancelled)
 
 
 def retry_run(caller: Caller, public_id: str) -> None:
     """Queue the run's unfinished folds again. They go on from their last epoch."""
-    _change_jobs(caller, public_id, jobs.retry, events.RunRetried)
+    _change_jobs(caller, public_id, jobs.retry, STOPPED, events.RunRetried)
 
 
 def delete_run(caller: Caller, public_id: str) -> None:
@@ -97,11 +97,15 @@ def _change_jobs(
     caller: Caller,
     public_id: str,
     change: Callable[..., object],
+    acts_on: Collection[JobStatus],
     event: type[events.RunCancelled | events.RunRetried],
 ) -> None:
     """Cancel or retry a run's jobs. `actions.jobs` says why this takes no lock on the study."""
     with caller.store.write() as session:
         run = run_of(session, study=session.get_one(Study, caller.study_id), public_id=public_id)
-        change(session, job_ids=service.run_job_ids(run))
+        job_ids = service.run_job_ids(run)
+        if not any(session.get_one(Job, id_).status in acts_on for id_ in job_ids):
+            return  # A second click changes nothing, so the audit log says nothing.
+        change(session, job_ids=job_ids)
         happened = event(run=run_label(session, run=run))
         audit.record(session, happened, actor=caller.name, study_id=caller.study_id)

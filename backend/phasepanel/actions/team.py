@@ -31,7 +31,10 @@ def accept_invitation(
     name: str | None,
     password_hash: str,
 ) -> tuple[Study, str | None]:
-    """Join as this researcher, or with None as a new one. A new one gets a session's secret too."""
+    """Join as this researcher, or with None as a new one. A new one gets a session's secret too.
+
+    Someone who has the role already leaves the invitation unused, for whoever it was meant for.
+    """
     with store.read() as session:
         study_id = members.get_invitation(session, secret=secret).study_id
     joining, sign_in = researcher or Researcher(), None
@@ -45,10 +48,10 @@ def accept_invitation(
                 session, researcher=joining, name=name, password_hash=password_hash
             )
             sign_in = service.start_session(session, researcher=joining, how="an invitation")
-        held = members.role_in(session, researcher=joining, study_id=study_id)
+        elif members.has_role(session, researcher=joining, study_id=study_id, role=invitation.role):
+            return change.study, None
         members.grant(session, researcher=joining, study_id=study_id, role=invitation.role)
-        if held is None or not held.includes(invitation.role):
-            _record_role(change, joining, invitation.role, is_lower=False)
+        _record_role(change, joining, invitation.role, is_lower=False)
         change.record(events.Joined(role=invitation.role))
         session.delete(invitation)
     return change.study, sign_in
@@ -58,8 +61,15 @@ def set_role(caller: Caller, member_id: str, role: StudyRole | None) -> None:
     """A role of None removes the member. Whoever is no longer an editor loses their previews."""
     with changing(caller, procedures=NO_PROCEDURE) as change:
         member = members.get_member(change.session, study_id=caller.study_id, public_id=member_id)
+        if role == member.role:
+            return
         researcher = member.researcher
         _record_role(change, researcher, role, is_lower=not (role and role.includes(member.role)))
+        if member.role == StudyRole.OWNER:
+            # Or a former owner could come back through an invitation of their own.
+            for invitation in members.open_invitations(change.session, study_id=caller.study_id):
+                change.session.delete(invitation)
+                change.record(events.InvitationCancelled())
         members.set_role(change.session, membership=member, role=role)
         change.record(
             events.RoleChanged(member=researcher.name, role=role)

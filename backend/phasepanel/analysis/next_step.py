@@ -13,6 +13,7 @@ from phasepanel.procedures.models import Procedure
 from phasepanel.runs.models import Run
 from phasepanel.studies.models import Study, StudyStatus
 from phasepanel.survey.pool import load_pool
+from phasepanel.survey.service import free_seats
 
 STAGES = ("Add recordings", "Prepare items", "Open the study", "Train models", "Read the results")
 
@@ -35,6 +36,9 @@ def next_step(session: Session, *, study: Study) -> Step:
         return Step(3, "wait", "Models are training.")
     if not _any(session, Run.study_id == study.id, Run.completed_at.is_not(None)):
         return Step(3, "train", "Train the models, so that people can be compared with them.")
+    if study.status == StudyStatus.OPEN and _is_full(session, study):
+        text = "No seat is free. Close the study once enough have finished, or add recordings."
+        return Step(4, "full", text)
     if study.status == StudyStatus.OPEN:
         return Step(4, "recruit", "Hand out the link. Close the study once enough have finished.")
     return Step(4, "report", "The study is closed. Make the report.")
@@ -57,6 +61,10 @@ def _before_recruiting(session: Session, study: Study) -> Step | None:
     if study.status == StudyStatus.PAUSED:
         return Step(2, "resume", "The study is paused. Reopen it when participants may go on.")
     return None
+
+
+def _is_full(session: Session, study: Study) -> bool:
+    return not (study.definition.design.further_readers or free_seats(session, study=study))
 
 
 def _any(session: Session, *conditions: ColumnElement[bool]) -> bool:

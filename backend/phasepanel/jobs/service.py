@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Collection, Iterable
 
-from sqlalchemy import ColumnElement, Select, select, update
-from sqlalchemy.orm import Session
+from sqlalchemy import ColumnElement, Select, func, select, update
+from sqlalchemy.orm import Session, aliased
 
 from phasepanel.db.store import after_commit, database_now
 from phasepanel.errors import Code, NotFoundError
 from phasepanel.hashing import digest
 from phasepanel.jobs.broker import send_ready
-from phasepanel.jobs.models import UNFINISHED, Dependency, Job, JobStatus
+from phasepanel.jobs.models import STOPPED, UNFINISHED, Dependency, Job, JobStatus
 from phasepanel.jobs.payloads import Payload, PayloadT
 
 
@@ -78,16 +78,47 @@ def cancel(session: Session, *, job_ids: Collection[int]) -> None:
     )
 
 
-def retry(session: Session, *, job_ids: Collection[int]) -> set[int]:
-    """Queue failed or cancelled jobs again, with what waits for them and what those need."""
-    ids = related(session, related(session, job_ids, downstream=True), downstream=False)
+def retry(session: Session, *, job_ids: Collection[int], skipped: Collection[int] = ()) -> set[int]:
+    """Queue failed or cancelled jobs again, with what waits for them and what those need.
+
+    Where the same work was asked for again meanwhile, only the later job counts, so that nothing is
+    queued twice. The `skipped` jobs stay as they are. Returns the ids of all jobs involved.
+    """
+    waiting = related(session, job_ids, downstream=True)
+    fresh, ids = waiting - successors(session, waiting).keys() - set(skipped), set[int]()
+    while fresh:
+        ids |= fresh
+        needs = session.scalars(select(Dependency).where(Dependency.job_id.in_(fresh))).all()
+        later = successors(session, {one.needs_id for one in needs})
+        for one in needs:
+            one.needs_id = later.get(one.needs_id, one.needs_id)
+        fresh = {one.needs_id for one in needs} - ids
     session.execute(
         update(Job)
-        .where(Job.id.in_(ids), Job.status.in_((JobStatus.FAILED, JobStatus.CANCELLED)))
-        .values(status=JobStatus.QUEUED, silences=0, message="", sent_at=None, ended_at=None)
+        .where(Job.id.in_(ids), Job.status.in_(STOPPED))
+        .values(
+            status=JobStatus.QUEUED,
+            silences=0,
+            message="",
+            result=None,
+            sent_at=None,
+            ended_at=None,
+        )
     )
     after_commit(session, send_ready)
     return ids
+
+
+def successors(session: Session, job_ids: Collection[int]) -> dict[int, int]:
+    """For each of these jobs that stopped and was asked for again, the id of the newest twin."""
+    twin = aliased(Job)
+    newest = (
+        select(Job.id, func.max(twin.id))
+        .join(twin, (twin.key == Job.key) & (twin.id > Job.id))
+        .where(Job.id.in_(job_ids), Job.status.in_(STOPPED))
+        .group_by(Job.id)
+    )
+    return dict(session.execute(newest).all())
 
 
 def end_unfinished(session: Session, ids: Collection[int], status: JobStatus, message: str) -> None:

@@ -69,6 +69,16 @@ class ImportRequest(_DeclaredOptions, Payload):
 
     videos_folder: Folder | None = Field(None, description=_FOLDER.format("recordings"))
     annotations_folder: Folder | None = Field(None, description=_FOLDER.format("annotations"))
+    checked: Name | None = Field(
+        None,
+        description="The `files` of a dry run's result. With it, nothing is imported if any of "
+        "those files has been added, replaced or removed since.",
+    )
+
+    @model_serializer(mode="wrap")
+    def _without_empty_check(self, serialize: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        """A request without `checked` keeps the digest by which its queued job is found."""
+        return {key: value for key, value in serialize(self).items() if key != "checked" or value}
 
     @model_serializer(mode="wrap")
     def _without_unset_additions(self, serialize: SerializerFunctionWrapHandler) -> dict[str, Any]:

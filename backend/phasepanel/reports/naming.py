@@ -6,7 +6,7 @@ from phasepanel.reports.charts.style import GREY, colour
 from phasepanel.reports.content import Field, Row
 
 NO_READERS = "No participant is in the analysis yet."
-NO_RUN = "No model has a complete run. Train one with `phasepanel train`."
+NO_RUN = "No model has a complete run. Train one first."
 NO_SECONDS = "No complete run has predictions of the study's phases for every second."
 ABSTENTIONS = "A model's abstention counts as wrong and is left out of spread."
 

@@ -33,7 +33,7 @@ def build_results(
     scope = Scope(session, study, cohort, definition)
     data = StudyData(scope)
     found = notices(scope, data.compared_runs)
-    empty = f"The {cohort} cohort has no participants. Each cohort has its own report (--cohort)."
+    empty = f"The {cohort} cohort has no participants. Each cohort has its own report."
     return Results(
         slug=study.slug,
         title=definition.title,

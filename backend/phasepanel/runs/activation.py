@@ -18,8 +18,11 @@ from phasepanel.runs.payloads import ActivationJob
 from phasepanel.runs.process import perform
 from phasepanel.runs.service import get_run
 from phasepanel.studies.models import Study
+from phasepanel.video.recording import Recording
 from phasepanel_spec import tasks
 from phasepanel_spec.models import SINGLE_FRAME, model_named
+
+_MAP_LINES = 480
 
 
 def has_maps(run: Run) -> bool:
@@ -75,11 +78,24 @@ def draw_map(attempt: Attempt, job: ActivationJob) -> None:
     with deleting_stale_files(attempt):
         with attempt.store.read() as session:
             run = get_run(session, public_id=job.run)
+            sources = sources_of(session, study=session.get_one(Study, attempt.study_id))
+        shown = [one.recording for one in sources.values() if one.recording.key == job.recording]
+        if not shown:
+            raise UserError("The procedure has changed since this run. Train again.")
         trunk = run.training.trunk
         task = tasks.Explain(
             folder=files.fold(run, job.fold),
             trunk=trunk.for_task(files.media_dir),
             frames=files.frames(job.recording, trunk.image_size),
             pictures={job.second: files.activation_map(job.recording, run, job.second)},
+            size=_shape(shown[0]),
         )
         perform(task, attempt.progress)
+
+
+def _shape(recording: Recording) -> tuple[int, int]:
+    """A width and height in the proportions of the item's still."""
+    from phasepanel.video.picture import fitted_size
+    from phasepanel.video.probe import probe
+
+    return fitted_size(recording, probe(recording.parts[0].path), max_lines=_MAP_LINES)

@@ -80,7 +80,7 @@ def _sentences(work: EstimateJob, speeds: Speeds) -> str:
     if work.settings.recipe == "paper" and not speeds.gpu:
         text += (
             " The paper recipe is meant for a GPU, and none was found. The frozen recipe "
-            "(--recipe frozen) suits a CPU: it is weaker, but its trunk reads the frames only "
+            "suits a CPU: it is weaker, but its trunk reads the frames only "
             f"once, in about {duration_text(work.frames * speeds.embed_s)}."
         )
     return text

@@ -124,7 +124,7 @@ class Files:
         return self.root / "features" / recording_key / name
 
     def activation_map(self, recording_key: str, run: Run, second: int) -> Path:
-        return self.root / "features" / recording_key / f"{run.public_id}-map{second}.jpg"
+        return self.root / "features" / recording_key / f"{run.public_id}-activation{second}.jpg"
 
     def run(self, run: Run) -> Path:
         return self.root / "runs" / run.public_id

@@ -8,7 +8,6 @@ from typing import Any
 import tomli_w
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from pydantic import ValidationError
-from pydantic_core import ErrorDetails
 
 from phasepanel.annotations.problems import Findings
 from phasepanel.annotations.text import read_text
@@ -16,20 +15,10 @@ from phasepanel.errors import Code, UserError
 from phasepanel.files import decode_text
 from phasepanel.studies.comments import setting_comment
 from phasepanel.studies.definition.document import Definition
+from phasepanel.studies.mistakes import MistakesError, mistakes_of
 
 PRESETS = ("rapn", "cholec80", "blank")
 LARGEST_FILE_BYTES = 1_000_000
-
-_PLAIN_WORDS = {
-    "extra_forbidden": "no such setting; check its spelling and the section it stands under",
-    "missing": "is missing",
-}
-_PATTERNS = {
-    "^[a-z0-9]": "use small letters, digits and hyphens, 50 at most",
-    "^[a-z]": "use small letters, digits and underscores, starting with a letter",
-    "^(https": "give a whole address that starts with https://",
-    "^[^": "remove the line break or control character",
-}
 
 templates = Environment(
     loader=PackageLoader("phasepanel.studies", "presets"),
@@ -90,15 +79,4 @@ def validate(document: dict[str, Any], *, name: str) -> Definition:
     try:
         return Definition.model_validate(document)
     except ValidationError as error:
-        problems = "\n".join(f"  {_describe(problem)}" for problem in error.errors())
-        raise UserError(f"{name} needs correcting:\n{problems}") from error
-
-
-def _describe(problem: ErrorDetails) -> str:
-    where = ".".join(str(p + 1) if isinstance(p, int) else p for p in problem["loc"])
-    what = _PLAIN_WORDS.get(problem["type"], problem["msg"].removeprefix("Value error, "))
-    if pattern := problem.get("ctx", {}).get("pattern"):
-        what = next(
-            (words for start, words in _PATTERNS.items() if pattern.startswith(start)), what
-        )
-    return f"{where}: {what}" if where else what
+        raise MistakesError(name, mistakes_of(error.errors())) from error

@@ -14,7 +14,7 @@ from phasepanel.studies.wording import WORDS
 from phasepanel.survey import seats
 from phasepanel.survey.access import RefusedError, admit, check_rate
 from phasepanel.survey.allocation import Newcomer
-from phasepanel.survey.codes import code_from, code_hash, new_ticket
+from phasepanel.survey.codes import code_from, code_hash
 from phasepanel.survey.forms import FormError, clean_answers
 from phasepanel.survey.models import (
     Assignment,
@@ -60,17 +60,6 @@ def consent(
     return code
 
 
-def start_preview(session: Session, *, study: Study, researcher_id: int) -> str:
-    """Start this researcher as a pilot participant, whatever the study's status.
-
-    Returns their private code. The caller holds the study's lock.
-    """
-    code = code_from(new_ticket())
-    link = Link(study_id=study.id, cohort=Cohort.PILOT, researcher_id=researcher_id)
-    start(session, study=study, cohort=Cohort.PILOT, profile={}, code=code, preview=link)
-    return code
-
-
 def start(
     session: Session,
     *,
@@ -80,6 +69,7 @@ def start(
     code: str,
     rng: Random | None = None,
     preview: Link | None = None,
+    procedure_id: int | None = None,
     withdrawn_id: str = "",
 ) -> Participant:
     """Store a new participant with a procedure and questions. The caller holds the study's lock.
@@ -87,6 +77,7 @@ def start(
     Someone whose profile the plan excludes is stored as ineligible, with neither. `withdrawn_id` is
     the public id of a withdrawn participant whose procedure they should get if it has a free seat.
     Without `rng`, no seed leads to the order of the questions, so nobody can undo the shuffle.
+    A preview may choose its `procedure_id`.
     """
     participant = Participant(
         study_id=study.id,
@@ -109,7 +100,7 @@ def start(
         raise UserError("\n".join(pool.problems))
     earlier = _given_before(session, study, cohort, withdrawn_id)
     newcomer = Newcomer(session, study, cohort, pool, profile, earlier)
-    procedure_id = newcomer.choose_procedure(rng)
+    procedure_id = procedure_id or newcomer.choose_procedure(rng)
     participant.arm = list(newcomer.choose_arm(rng))
     session.add(participant)
     session.flush()

@@ -1,7 +1,7 @@
 """Who is asking, and whether they may. Every researchers' route depends on one of these."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated
 
 from fastapi import Depends, HTTPException, Query, Request, Response
@@ -57,10 +57,11 @@ class Access:
     researcher: Researcher
     study: Study
     role: StudyRole
+    keeps_items: bool = False
 
     @property
     def caller(self) -> Caller:
-        return Caller(self.store, self.study.id, self.researcher)
+        return Caller(self.store, self.study.id, self.researcher, self.keeps_items)
 
 
 def access_to(store: Store, researcher: Researcher, slug: str, needed: StudyRole) -> Access:
@@ -75,8 +76,9 @@ def access_to(store: Store, researcher: Researcher, slug: str, needed: StudyRole
 
 
 def _needs(role: StudyRole) -> Callable[..., Access]:
-    def check(slug: str, store: StoreDep, researcher: SignedIn) -> Access:
-        return access_to(store, researcher, slug, role)
+    def check(slug: str, request: Request, store: StoreDep, researcher: SignedIn) -> Access:
+        keeps_items = request.headers.get("PhasePanel-Keep-Items") == "true"
+        return replace(access_to(store, researcher, slug, role), keeps_items=keeps_items)
 
     return check
 

@@ -1,10 +1,13 @@
 """What to do about an error, in the dashboard's words."""
 
+import re
+
 from phasepanel.errors import Code, UserError
 
 ADVICE = {
     Code.STUDY_EXISTS: " Choose another name.",
     Code.NO_SUCH_RESTRICTION: " It may have been lifted already: reload the page.",
+    Code.FILES_CHANGED: " Check again, then import.",
     Code.NO_PROCEDURES: " Add them under Recordings.",
     Code.HAS_PILOT_ANSWERS: " Then set `with_pilot` to delete those participants too.",
 }
@@ -17,5 +20,14 @@ REMEDIES = {
 }
 
 
+# The folders of an absolute path. A folder's name may be several words, as in "My studies".
+_FOLDERS = re.compile(r"""(?<![^\s"'“(])/(?:(?:[^\s/]+|[\w-]+(?: [\w-]+){1,3})/)+""")
+
+
 def with_advice(error: UserError) -> str:
-    return str(error) + ADVICE.get(error.code, "").format_map(error.values)
+    return without_paths(str(error)) + ADVICE.get(error.code, "").format_map(error.values)
+
+
+def without_paths(text: str) -> str:
+    """The text with each of the server's paths cut down to its file's name."""
+    return _FOLDERS.sub("", text)

@@ -1,5 +1,6 @@
 """Errors as a page for people, and as JSON for programs."""
 
+from dataclasses import asdict, replace
 from urllib.parse import urlencode, urlsplit
 
 from fastapi import FastAPI, Request, Response
@@ -9,7 +10,8 @@ from sqlalchemy.exc import OperationalError
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 from starlette.exceptions import HTTPException
 
-from phasepanel.errors import ConflictError, ForbiddenError, NotFoundError, UserError
+from phasepanel.errors import Code, ConflictError, ForbiddenError, NotFoundError, UserError
+from phasepanel.studies.mistakes import Mistake, MistakesError, mistakes_of
 from phasepanel.web.advice import REMEDIES, with_advice
 from phasepanel.web.context import page
 
@@ -18,7 +20,6 @@ _TITLES = {
     404: "There is nothing here",
     503: "One moment, please",
 }
-_PLAIN_WORDS = {"too_short": "choose at least one."}
 
 
 def add_problem_handlers(app: FastAPI) -> None:
@@ -39,9 +40,9 @@ async def _respond(request: Request, error: Exception) -> Response:
         return RedirectResponse(f"/admin/sign-in?{urlencode({'next': _way_back(request)})}", 303)
     if wants_page:
         title = _TITLES.get(status, "That did not work")
-        response: Response = page(
-            "problem.html", {"title": title, "message": message}, status=status
-        )
+        is_for_researchers = request.url.path.startswith(("/admin", "/api"))
+        values = {"title": title, "message": message, "is_for_researchers": is_for_researchers}
+        response: Response = page("problem.html", values, status=status)
     else:
         response = JSONResponse({"detail": message} | _for_programs(error), status)
     if isinstance(error, HTTPException):
@@ -50,9 +51,20 @@ async def _respond(request: Request, error: Exception) -> Response:
 
 
 def _for_programs(error: Exception) -> dict[str, object]:
-    if not isinstance(error, UserError):
-        return {}
-    return {"code": error.code, "values": error.values, "remedies": REMEDIES.get(error.code, {})}
+    told: dict[str, object] = {}
+    if mistakes := _mistakes(error):
+        told = {"code": Code.INVALID, "mistakes": [*map(asdict, mistakes)]}
+    if isinstance(error, UserError):
+        remedies = REMEDIES.get(error.code, {})
+        told |= {"code": error.code, "values": error.values, "remedies": remedies}
+    return told
+
+
+def _mistakes(error: Exception) -> list[Mistake]:
+    if isinstance(error, RequestValidationError):
+        # Each location starts with the part of the request, such as its body or its query.
+        return [replace(one, location=one.location[1:]) for one in mistakes_of(error.errors())]
+    return [*error.mistakes] if isinstance(error, MistakesError) else []
 
 
 def _way_back(request: Request) -> str:
@@ -77,9 +89,5 @@ def _explain(error: Exception) -> tuple[int, str]:
         case HTTPException():
             return error.status_code, error.detail
         case RequestValidationError():
-            problems = (
-                f"{found['loc'][-1]}: {_PLAIN_WORDS.get(found['type'], found['msg'])}"
-                for found in error.errors()
-            )
-            return 422, "\n".join(problems)
+            return 422, "\n".join(map(str, _mistakes(error)))
     return 503, "The database cannot be reached just now. Nothing is lost: try again shortly."

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from phasepanel.db.schema import open_store
 from phasepanel.settings import Settings
 from tests.support.filmed import API, PAGES, work, write_footage
-from tests.support.researchers import client_of, ok, owners_link, stranger
+from tests.support.researchers import client_of, follow_link, ok, owners_link, stranger
 from tests.support.studies import add_study
 from tests.web.admin.test_pages import signed_in
 
@@ -82,12 +82,12 @@ def test_an_edit_outlasts_the_end_of_a_sign_in(browser, store):
         page.goto(f"{PAGES}/jobs")
         page.context.clear_cookies()
         expect(page.get_by_role("alert")).to_contain_text("sign-in has ended", **SLOW)
-        page.goto(f"{owners_link(store)}&next={PAGES}/file")
+        follow_link(page, f"{owners_link(store)}&next={PAGES}/file")
         page.get_by_label("Title").fill("Edited")
         page.context.clear_cookies()
         press(page, "Save changes")
         expect(page.get_by_role("link", name="Sign in")).to_have_attribute("target", "_blank")
-        page.context.new_page().goto(owners_link(store))
+        follow_link(page.context.new_page(), owners_link(store))
         press(page, "Save changes")
         expect(page.get_by_text("The study file has been saved.")).to_be_visible()
         expect(page.get_by_role("heading", name="Edited")).to_be_visible()
@@ -114,7 +114,7 @@ def test_refusals_name_no_command(store):
         assert response.is_client_error
         assert "`" not in response.json()["detail"]
     refusal = client.post(f"{API}/runs", json={"models": []}).json()
-    assert refusal["detail"] == "models: choose at least one."
+    assert refusal["detail"] == "models: give at least 1"
 
 
 def test_a_link_that_works_only_on_this_computer_says_so(filmed):

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from tests.support.commands import Server
 from tests.support.filmed import API, CHECKED, PAGES, reader, work, write_footage
-from tests.support.researchers import client_of, ok, owners_link
+from tests.support.researchers import client_of, follow_link, ok, owners_link
 from tests.support.studies import add_study
 
 TABS = ["", "/checklist", "/file", "/procedures", "/import", "/items", "/review", "/participants"]
@@ -23,7 +23,7 @@ def signed_in(browser, store):
         page.on("pageerror", lambda error: errors.append(error))
         page.on("console", lambda m: "Content Security Policy" in m.text and errors.append(m.text))
         page.on("dialog", lambda dialog: dialog.accept())
-        page.goto(owners_link(store))
+        follow_link(page, owners_link(store))
         yield page
         assert errors == []
 
@@ -83,7 +83,7 @@ def test_the_form_saves_exactly_what_was_edited(browser, store, preset):
         page.get_by_role("heading", name="Sampling").click()
         page.get_by_label("Spacing (seconds)").fill("0")
         page.get_by_role("button", name="Save changes").click()
-        expect(page.get_by_role("alert")).to_contain_text("sampling.spacing_s")
+        expect(page.get_by_role("alert")).to_contain_text("Sampling → Spacing (seconds): give")
         page.get_by_label("Spacing (seconds)").fill("12")
         page.get_by_role("heading", name="Phases", exact=True).click()
         page.get_by_role("button", name="Add to Phases").click()
@@ -118,7 +118,7 @@ def test_a_mask_is_drawn_on_a_frame_and_a_map_made_on_request(browser, filmed):
         page.mouse.down()
         page.mouse.move(box["x"] + box["width"] + 20, box["y"] + box["height"] / 2, steps=3)
         page.mouse.up()
-        page.get_by_label("Put these masks on every procedure").check()
+        page.get_by_label("Put the new masks on every procedure").check()
         page.locator("#picture").get_by_label("Reason").fill("A name")
         with page.expect_navigation():
             page.get_by_role("button", name="Save").click()

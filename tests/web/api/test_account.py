@@ -1,10 +1,12 @@
+import re
+
 import pytest
 from sqlalchemy import select, update
 
 from phasepanel.accounts.models import Researcher, Token
 from phasepanel.accounts.service import FREE_TRIES
 from phasepanel.db.base import utcnow
-from tests.support.filmed import API
+from tests.support.filmed import API, PAGES
 from tests.support.researchers import client_of, ok, owners_link, stranger
 from tests.support.studies import add_study
 
@@ -14,7 +16,7 @@ CREDENTIALS = {"name": "Test Owner", "password": "a long test password"}
 @pytest.fixture
 def owner(store):
     client = stranger(store)
-    assert client.get(owners_link(store).partition("8000")[2]).url.path == "/admin/welcome"
+    assert client.post(owners_link(store).partition("8000")[2]).url.path == "/admin/welcome"
     ok(client.put("/api/v1/account", json=CREDENTIALS))
     return client
 
@@ -26,18 +28,26 @@ def signs_in(store, **changes):
 def test_a_link_signs_in_once_and_there_is_no_default_password(store):
     link = owners_link(store)
     assert not any(signs_in(store, name="owner", password=guess) for guess in ("", "owner"))
-    assert stranger(store).get(link).status_code == 200
-    assert stranger(store).get(link).status_code == 404
+    assert stranger(store).post(link).url.path == "/admin/welcome"
+    for again in (stranger(store).get(link), stranger(store).post(link)):
+        assert (again.status_code, "has been used" in again.text) == (404, True)
+
+
+def test_a_mail_scanner_neither_spends_a_link_nor_is_signed_in(store):
+    link, scanner = owners_link(store), stranger(store)
+    assert [scanner.get(link).status_code for _ in range(2)] == [200, 200]
+    assert scanner.get("/api/v1/tokens").status_code == 401
+    assert stranger(store).post(link).url.path == "/admin/welcome"
 
 
 def test_setting_the_password_voids_the_links_in_old_logs(store):
     old = owners_link(store)
     ok(client_of(store).put("/api/v1/account", json=CREDENTIALS))
-    assert stranger(store).get(old).status_code == 404
+    assert stranger(store).post(old).status_code == 404
 
 
 def test_a_link_never_leads_to_another_site(store):
-    response = stranger(store).get(
+    response = stranger(store).post(
         owners_link(store) + "&next=//example.test", follow_redirects=False
     )
     assert response.headers["location"] == "/admin/welcome"
@@ -110,3 +120,26 @@ def test_changes_and_exports_are_audited(store):
         ("Test editor", "Downloaded items-live.csv"),
         ("Test editor", "Edited the study file: title"),
     ]
+
+
+def test_an_owner_who_tries_an_invitation_leaves_it_unused(store, owner):
+    add_study(store)
+    link = ok(owner.post(f"{API}/invitations", json={"role": "editor"}))["link"]
+    assert "still unused" in owner.get(link).text
+    ok(owner.post("/api/v1/invitations/accept", json={"token": link.partition("=")[2]}))
+    assert len(ok(owner.get(f"{API}/invitations"))) == 1
+    assert len(ok(owner.get(f"{API}/audit"))["rows"]) == 1
+
+
+def test_an_owner_who_leaves_is_told_of_the_invitations_and_has_a_way_on(store):
+    leaving = client_of(store, "owner", add_study(store))
+    ok(leaving.post(f"{API}/invitations", json={"role": "viewer"}))
+    (member,) = ok(leaving.get(f"{API}/members"))
+    assert re.search(
+        r'data-then="/admin" data-confirm="You lose[^"]*invitations are cancelled',
+        leaving.get(f"{PAGES}/team").text,
+    )
+    ok(leaving.delete(f"{API}/members/{member['id']}"))
+    assert 'href="/admin"' in leaving.get(PAGES, headers={"Accept": "text/html"}).text
+    actions = [event["action"] for event in ok(client_of(store).get(f"{API}/audit"))["rows"]]
+    assert "Cancelled an invitation" in actions

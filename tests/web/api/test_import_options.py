@@ -87,7 +87,7 @@ def test_the_command_the_api_and_the_form_offer_every_option_with_its_help(clien
     body = schemas["ImportRequest"]["properties"]
     page = ok(client.get(f"{PAGES}/import")).text.replace("&#39;", "'")
     assert command.keys() - {"slug"} == IMPORT_OPTIONS.keys()
-    assert {key.removesuffix("_folder") for key in body} == IMPORT_OPTIONS.keys()
+    assert {key.removesuffix("_folder") for key in body} - {"checked"} == IMPORT_OPTIONS.keys()
     for name, option in IMPORT_OPTIONS.items():
         assert command[name].help == option.help
         assert option.label in page or name == "dry_run"

@@ -36,7 +36,7 @@ def blocks(data: StudyData) -> list[Block]:
         for key, (before, after) in plan_changes(data.scope).items()
     ]
     if departures:
-        departures.append("`phasepanel report --original-plan` gives the results as planned.")
+        departures.append("The `report` command can also give the results as planned.")
     departures += _participant_departures(data) + _run_departures(data)
     paragraph = " ".join(
         filter(None, [_sampling(data), _survey(data), _models(data), _tests(data)])

@@ -5,7 +5,7 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
-from phasepanel.studies.definition.base import Key, Name, Section, require_unique
+from phasepanel.studies.definition.base import Key, Name, Section, SettingError, require_unique
 from phasepanel.studies.definition.sampling import Condition
 from phasepanel.studies.definition.survey import FormQuestion
 
@@ -89,9 +89,15 @@ class Analysis(Section):
 
     @model_validator(mode="after")
     def _nothing_is_repeated(self) -> Self:
-        require_unique((a for answers in self.groups.values() for a in answers), "group's answer")
-        require_unique((f"{c.group} on {c.condition}" for c in self.primary), "primary comparison")
-        require_unique((name for names in self.landmarks.values() for name in names), "landmark")
+        require_unique(
+            (a for answers in self.groups.values() for a in answers), "group's answer", "groups"
+        )
+        require_unique(
+            (f"{c.group} on {c.condition}" for c in self.primary), "primary comparison", "primary"
+        )
+        require_unique(
+            (name for names in self.landmarks.values() for name in names), "landmark", "landmarks"
+        )
         return self
 
     def group_of_answer(self, profile: Sequence[FormQuestion]) -> dict[str, str]:
@@ -126,25 +132,30 @@ def check_analysis(
     """A misspelt answer would silently empty a group or switch off an exclusion."""
     options = {question.key: question.options for question in profile if question.options}
     if analysis.groups and not analysis.group_by:
-        raise ValueError("analysis.groups needs analysis.group_by, the key of a profile question")
+        raise SettingError(
+            "give the key of the profile question that the groups divide", "analysis", "group_by"
+        )
     if analysis.group_by:
-        _require("analysis.group_by", [analysis.group_by], list(options), "profile question")
+        _require(["group_by"], [analysis.group_by], list(options), "profile question")
         answers = [answer for group in analysis.groups.values() for answer in group]
-        _require("analysis.groups", answers, options[analysis.group_by], "option")
+        _require(["groups"], answers, options[analysis.group_by], "option")
         if EVERYONE in analysis.group_names(profile):
-            raise ValueError(f"analysis.groups: {EVERYONE!r} means all groups; choose another name")
-    _require("analysis.exclude.profile", list(analysis.exclude.profile), list(options), "question")
+            raise SettingError(
+                f"{EVERYONE!r} means all groups; choose another name", "analysis", "groups"
+            )
+    _require(["exclude", "profile"], list(analysis.exclude.profile), list(options), "question")
     for key, excluded in analysis.exclude.profile.items():
-        _require(f"analysis.exclude.profile.{key}", excluded, options[key], "option")
+        _require(["exclude", "profile", key], excluded, options[key], "option")
     groups = (*analysis.group_names(profile), EVERYONE)
-    _require("analysis.primary", [c.group for c in analysis.primary], groups, "group")
+    _require(["primary"], [c.group for c in analysis.primary], groups, "group")
     matched = [condition.name for condition in conditions if condition.model]
     named = [comparison.condition for comparison in analysis.primary]
-    _require("analysis.primary", named, matched, "condition with a model")
+    _require(["primary"], named, matched, "condition with a model")
 
 
-def _require(where: str, names: Sequence[str], known: Sequence[str], what: str) -> None:
+def _require(where: list[str], names: Sequence[str], known: Sequence[str], what: str) -> None:
+    """Refuses the first name that is not known. `where` is its setting within the plan."""
     for name in names:
         if name not in known:
             choices = f"choose from {', '.join(known)}" if known else "remove it"
-            raise ValueError(f"{where}: there is no {what} {name!r}; {choices}")
+            raise SettingError(f"there is no {what} {name!r}; {choices}", "analysis", *where)

@@ -10,6 +10,20 @@ Name = Annotated[str, StringConstraints(min_length=1, max_length=200, pattern=r"
 Prose = Annotated[str, StringConstraints(max_length=20_000, pattern=r"^[^\x00]*$")]
 Key = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]{0,39}$")]
 
+Location = tuple[str | int, ...]
+"""The way to a setting: keys, and positions in lists."""
+
+
+class SettingError(ValueError):
+    """A check that spans several settings fails, and `location` is the one to correct.
+
+    It starts from the section that makes the check.
+    """
+
+    def __init__(self, advice: str, *location: str | int) -> None:
+        super().__init__(advice)
+        self.location: Location = location
+
 
 class Section(BaseModel):
     """A mistyped key is an error: ignoring it would run another study than the one intended."""
@@ -23,7 +37,9 @@ class Section(BaseModel):
     )
 
 
-def require_unique(values: Iterable[object], what: str) -> None:
+def require_unique(values: Iterable[object], what: str, *location: str) -> None:
     repeated = [str(value) for value, count in Counter(values).items() if count > 1]
     if repeated:
-        raise ValueError(f"each {what} must be different; repeated: {', '.join(repeated)}")
+        raise SettingError(
+            f"each {what} must be different; repeated: {', '.join(repeated)}", *location
+        )

@@ -9,7 +9,7 @@ from phasepanel.annotations.labels import label_key
 from phasepanel.hashing import digest
 from phasepanel.studies.definition.analysis import EVERYONE, Analysis, check_analysis
 from phasepanel.studies.definition.arms import Arm, arms_of
-from phasepanel.studies.definition.base import Name, Section, require_unique
+from phasepanel.studies.definition.base import Name, Section, SettingError, require_unique
 from phasepanel.studies.definition.phases import Labels, Phase
 from phasepanel.studies.definition.picture import Mask, Picture
 from phasepanel.studies.definition.sampling import PAPER_CONDITIONS, Condition, Sampling
@@ -88,10 +88,18 @@ class Definition(Section):
         meanings += [self.labels.exclude, self.labels.ignore]
         keys = [key for labels in meanings for key in set(map(label_key, labels))]
         if "" in keys:
-            raise ValueError("each phase name, alias and label needs a letter or a digit")
-        require_unique(keys, "phase name, alias and label")
-        require_unique((condition.name for condition in self.conditions), "condition's name")
-        require_unique((condition.length_s for condition in self.conditions), "condition's length")
+            raise SettingError(
+                "each phase name, alias and label needs a letter or a digit", "phases"
+            )
+        require_unique(keys, "phase name, alias and label", "phases")
+        require_unique(
+            (condition.name for condition in self.conditions), "condition's name", "conditions"
+        )
+        require_unique(
+            (condition.length_s for condition in self.conditions),
+            "condition's length",
+            "conditions",
+        )
         check_survey(
             design=self.design,
             conditions=self.conditions,

@@ -18,7 +18,9 @@ class Mask(Section):
     @model_validator(mode="after")
     def _inside_the_picture(self) -> Self:
         if round(max(self.x + self.width, self.y + self.height), 6) > 1:
-            raise ValueError("x + width and y + height must be at most 1")
+            raise ValueError(
+                "it reaches past the picture; keep x + width and y + height to 1 at most"
+            )
         return self
 
 

@@ -5,7 +5,14 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from phasepanel.studies.definition.base import Key, Name, Prose, Section, require_unique
+from phasepanel.studies.definition.base import (
+    Key,
+    Name,
+    Prose,
+    Section,
+    SettingError,
+    require_unique,
+)
 from phasepanel.studies.definition.sampling import Condition
 
 
@@ -47,7 +54,7 @@ class FormQuestion(Section):
 
     @model_validator(mode="after")
     def _options_differ(self) -> Self:
-        require_unique(self.options, "option")
+        require_unique(self.options, "option", "options")
         return self
 
 
@@ -117,9 +124,9 @@ class Design(Section):
             (*self.anchor_procedures, *self.practice_procedures), "anchor and practice procedure"
         )
         if self.anchor_procedures and not self.anchor_items:
-            raise ValueError("anchor_procedures needs anchor_items of 1 or more")
+            raise SettingError("give 1 or more, or name no anchor procedures", "anchor_items")
         if self.practice_procedures and not self.practice_items:
-            raise ValueError("practice_procedures needs practice_items of 1 or more")
+            raise SettingError("give 1 or more, or name no practice procedures", "practice_items")
         return self
 
     @property
@@ -150,7 +157,9 @@ def check_survey(
     profile: Sequence[FormQuestion],
     feedback: Sequence[FormQuestion],
 ) -> None:
-    require_unique((question.key for question in profile), "profile question's key")
-    require_unique((question.key for question in feedback), "feedback question's key")
+    require_unique((question.key for question in profile), "profile question's key", "profile")
+    require_unique((question.key for question in feedback), "feedback question's key", "feedback")
     if design.order == "counterbalanced" and len({bool(c.length_s) for c in conditions}) < 2:
-        raise ValueError("design.order: counterbalancing needs a still and a snippet condition")
+        raise SettingError(
+            "counterbalancing needs a still and a snippet condition", "design", "order"
+        )

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, StringConstraints
 
-from phasepanel.studies.definition.base import Name, Section
+from phasepanel.studies.definition.base import Name, Section, SettingError
 from phasepanel_spec.models import PAPER_TRUNK, Recipe, model_named
 
 FilePath = Annotated[str, StringConstraints(max_length=4000, pattern=r"^[^\x00]*$")]
@@ -91,6 +91,10 @@ class Training(Section):
 
 
 def check_models(names: Iterable[str | None]) -> None:
-    """Raises ValueError for the first name that is not a built-in model's."""
-    for name in filter(None, names):
-        model_named(name)
+    """Refuses the first of the conditions' models that is not a built-in one."""
+    for position, name in enumerate(names):
+        try:
+            if name:
+                model_named(name)
+        except ValueError as error:
+            raise SettingError(str(error), "conditions", position, "model") from None

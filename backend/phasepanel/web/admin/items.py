@@ -1,21 +1,25 @@
 """The pages of a study's items."""
 
+from dataclasses import replace
+
 from fastapi import APIRouter, Request, Response
 
 from phasepanel.analysis import explorer
 from phasepanel.items import review
 from phasepanel.procedures.models import Procedure
 from phasepanel.runs.activation import latest_map_job
-from phasepanel.studies.models import Cohort
 from phasepanel.web.access import Paged, Viewer
-from phasepanel.web.admin.layout import study_page
+from phasepanel.web.admin.layout import ShownCohort, study_page
 from phasepanel.web.api.items import Filtered
 
 router = APIRouter(prefix="/admin/studies/{slug}")
 
 
 @router.get("/items")
-def items(request: Request, access: Viewer, filters: Filtered, window: Paged) -> Response:
+def items(
+    request: Request, access: Viewer, filters: Filtered, window: Paged, shown: ShownCohort
+) -> Response:
+    filters = replace(filters, cohort=shown)
     with access.store.read() as session:
         found = explorer.find_items(session, study=access.study, filters=filters, window=window)
         return study_page(
@@ -31,7 +35,7 @@ def worst_stills(request: Request, access: Viewer, window: Paged) -> Response:
 
 
 @router.get("/items/{item_id}")
-def item(item_id: str, request: Request, access: Viewer, cohort: Cohort = Cohort.LIVE) -> Response:
+def item(item_id: str, request: Request, access: Viewer, cohort: ShownCohort) -> Response:
     study, media_dir = access.study, access.store.media_dir
     with access.store.read() as session:
         found = review.get_item(session, study=study, public_id=item_id)

@@ -2,6 +2,7 @@
 
 from fastapi import APIRouter, Request, Response
 
+from phasepanel.actions.jobs import obsolete_jobs
 from phasepanel.db.paging import paginate
 from phasepanel.jobs.models import JobStatus
 from phasepanel.jobs.service import get_job, jobs_of
@@ -18,11 +19,15 @@ def jobs(
     with access.store.read() as session:
         query = jobs_of(study_id=access.study.id, status=status)
         found = paginate(session, query, window, lambda job: job)
-        return study_page(request, session, access, "jobs", jobs=found, status=status)
+        obsolete = obsolete_jobs(session, found.rows)
+        return study_page(
+            request, session, access, "jobs", jobs=found, status=status, obsolete=obsolete
+        )
 
 
 @router.get("/jobs/{job_id}")
 def job(job_id: str, request: Request, access: Viewer) -> Response:
     with access.store.read() as session:
         found = get_job(session, public_id=job_id, study_id=access.study.id)
-        return study_page(request, session, access, "job", job=found)
+        obsolete = obsolete_jobs(session, [found])
+        return study_page(request, session, access, "job", job=found, obsolete=obsolete)

@@ -1,10 +1,10 @@
 """What every page of a study has around it, and how its values are written."""
 
 from datetime import datetime
-from typing import Any
+from typing import Annotated, Any
 from urllib.parse import quote, urlencode
 
-from fastapi import Request
+from fastapi import Depends, Request
 from fastapi.responses import HTMLResponse
 from markupsafe import Markup
 from sqlalchemy import func, select
@@ -17,10 +17,23 @@ from phasepanel.jobs.models import Job, JobStatus
 from phasepanel.jobs.payloads import Payload
 from phasepanel.jobs.service import is_kind, jobs_of
 from phasepanel.runs.payloads import FoldJob
-from phasepanel.studies.models import Study
-from phasepanel.web.access import Access
+from phasepanel.studies.models import Cohort, Study, StudyStatus
+from phasepanel.web.access import Access, Viewer
+from phasepanel.web.advice import without_paths
 from phasepanel.web.context import page, templates
 from phasepanel.web.health import recent_problems
+
+
+def _usual_cohort(study: Study) -> Cohort:
+    return Cohort.PILOT if study.status == StudyStatus.PILOT else Cohort.LIVE
+
+
+async def _shown_cohort(access: Viewer, cohort: Cohort | None = None) -> Cohort:
+    return cohort or _usual_cohort(access.study)
+
+
+ShownCohort = Annotated[Cohort, Depends(_shown_cohort)]
+"""The cohort that was asked for, or else the one that the study's link admits."""
 
 
 def admin_page(request: Request, me: Researcher, name: str, /, **values: Any) -> HTMLResponse:
@@ -51,6 +64,7 @@ def study_page(
         step=step,
         failure=_failure_behind(session, study, step),
         stages=STAGES,
+        usual_cohort=_usual_cohort(study),
         **values,
     )
 
@@ -86,6 +100,7 @@ templates.filters |= {
     "percent": _percent,
     "clock": _clock,
     "time": _time,
+    "without_paths": without_paths,
     "grouped": "{:,}".format,
     "segment": lambda text: quote(text, safe=""),
 }

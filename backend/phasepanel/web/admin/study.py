@@ -17,15 +17,16 @@ from phasepanel.exports.service import FORMATS, TABLES
 from phasepanel.items.service import pictures_key, unconfirmed
 from phasepanel.jobs.service import latest_job
 from phasepanel.reports.stored import PAGE, Freshness, freshness, report_to_hand_out
-from phasepanel.studies.models import Cohort
 from phasepanel.studies.service import NEXT_STATUSES
 from phasepanel.survey.pool import load_pool
-from phasepanel.web import survey
+from phasepanel.survey.previews import previewable
 from phasepanel.web.access import Editor, Paged, Viewer
-from phasepanel.web.admin.layout import study_page
+from phasepanel.web.admin.layout import ShownCohort, study_page
 from phasepanel.web.admin.study_form import study_form
 from phasepanel.web.api import studies, team
 from phasepanel.web.context import stored_file
+from phasepanel.web.survey import preview
+from phasepanel.web.survey.common import FormDep
 
 router = APIRouter(prefix="/admin/studies/{slug}")
 
@@ -37,7 +38,7 @@ _BEHIND = b'<p class="notice warn">This report is out of date: it lacks the late
 
 
 @router.get("")
-def home(request: Request, access: Viewer, cohort: Cohort = Cohort.LIVE) -> Response:
+def home(request: Request, access: Viewer, cohort: ShownCohort) -> Response:
     study = access.study
     with access.store.read() as session:
         scope = Scope.of(session, study, cohort)
@@ -51,6 +52,7 @@ def home(request: Request, access: Viewer, cohort: Cohort = Cohort.LIVE) -> Resp
             recruitment=recruitment(scope, people),
             overview=overview(scope, people),
             link=studies.get_link(access, request)["link"],
+            previewable=previewable(session, study=study),
             next_statuses=NEXT_STATUSES[study.status],
         )
 
@@ -67,14 +69,20 @@ def checklist(request: Request, access: Editor) -> Response:
             "checklist",
             pool=pool,
             precision=precision,
+            previewable=previewable(session, study=access.study),
             waiting=session.scalars(unconfirmed(access.study)).all(),
             pictures=pictures_key(session, study=access.study),
         )
 
 
+@router.get("/preview")
+def preview_consent(request: Request, access: Editor, procedure: str = "") -> Response:
+    return preview.consent(request, access.caller, slug=access.study.slug, procedure=procedure)
+
+
 @router.post("/preview")
-def preview(request: Request, access: Editor) -> Response:
-    return survey.preview(request, access.caller, slug=access.study.slug)
+def start_preview(request: Request, access: Editor, form: FormDep, procedure: str = "") -> Response:
+    return preview.start(request, access.caller, form, slug=access.study.slug, procedure=procedure)
 
 
 @router.get("/file")
@@ -86,9 +94,7 @@ def study_file(request: Request, access: Viewer, saved: bool = False) -> Respons
 
 
 @router.get("/participants")
-def participants(
-    request: Request, access: Viewer, window: Paged, cohort: Cohort = Cohort.LIVE
-) -> Response:
+def participants(request: Request, access: Viewer, window: Paged, cohort: ShownCohort) -> Response:
     study = access.study
     with access.store.read() as session:
         scope = Scope.of(session, study, cohort)
@@ -105,7 +111,7 @@ def participants(
 
 
 @router.get("/results")
-def results_page(request: Request, access: Viewer, cohort: Cohort = Cohort.LIVE) -> Response:
+def results_page(request: Request, access: Viewer, cohort: ShownCohort) -> Response:
     study = access.study
     with access.store.read() as session:
         return study_page(
@@ -124,7 +130,7 @@ def results_page(request: Request, access: Viewer, cohort: Cohort = Cohort.LIVE)
 
 
 @router.get("/report")
-def report(access: Viewer, cohort: Cohort = Cohort.LIVE) -> Response:
+def report(access: Viewer, cohort: ShownCohort) -> Response:
     with access.store.read() as session:
         scope = Scope.of(session, access.study, cohort)
         path, state = report_to_hand_out(scope, access.store.media_dir)

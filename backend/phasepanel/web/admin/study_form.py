@@ -26,6 +26,8 @@ class Control:
     kind: str
     help: str
     value: Any = None
+    # What is stored if the control is left empty.
+    default: Any = None
     choices: tuple[str, ...] = ()
     children: tuple["Control", ...] = ()
     # What "Add" puts into a list or a map.
@@ -42,11 +44,12 @@ def study_form(definition: Definition) -> Control:
 
 
 def _control(schema: dict[str, Any], value: Any, key: str = "") -> Control:
-    value = schema.get("default") if value is None else value
+    default = schema.get("default")
+    value = default if value is None else value
     description = schema.get("description", "")
     schema = _resolved(schema)
     kind = _kind(schema)
-    control = Control(key, kind, description, value)
+    control = Control(key, kind, description, value, default)
     if kind == "object":
         fields = schema["properties"].items()
         children = (_control(field, (value or {}).get(name), name) for name, field in fields)

@@ -39,5 +39,8 @@ def cancel_job(job_id: str, access: Editor) -> None:
 
 @router.post("/{job_id}/retry", status_code=204)
 def retry_job(job_id: str, access: Editor) -> None:
-    """Queue a failed or cancelled job again, and those that wait for it."""
+    """Queue a failed or cancelled job again, and those that wait for it.
+
+    Not one that was asked for again since, or whose run or procedure is gone.
+    """
     jobs.retry_job(access.caller, job_id)

@@ -8,6 +8,7 @@ from pydantic import AliasChoices, BaseModel, Field, StringConstraints
 from phasepanel.errors import Code
 from phasepanel.jobs.models import JobStatus
 from phasepanel.studies.definition.base import Name
+from phasepanel.studies.mistakes import Mistake
 
 Label = Annotated[Name, StringConstraints(strip_whitespace=True)]
 
@@ -54,3 +55,4 @@ class Problem(BaseModel):
     code: Code | None = None
     values: dict[str, str | int] = {}
     remedies: dict[str, str] = {}
+    mistakes: list[Mistake] = []

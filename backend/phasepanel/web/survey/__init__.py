@@ -3,9 +3,8 @@
 from fastapi import APIRouter
 
 from phasepanel.web.survey import answering, entry, pages
-from phasepanel.web.survey.entry import preview
 
-__all__ = ["preview", "router"]
+__all__ = ["router"]
 
 router = APIRouter()
 # Routes are tried in order, and most requests are for the first.

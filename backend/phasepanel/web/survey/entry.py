@@ -6,7 +6,6 @@ from urllib.parse import urlencode
 from fastapi import APIRouter, Request, Response
 
 from phasepanel.actions import participants
-from phasepanel.actions.change import Caller
 from phasepanel.studies.models import Cohort
 from phasepanel.studies.wording import WORDS
 from phasepanel.survey import service
@@ -44,7 +43,7 @@ def welcome(request: Request, store: StoreDep, slug: str, code: str = "") -> Res
                 service.check_room(
                     session, study=visit.study, cohort=cohort, withdrawn_id=visit.withdrawn_id
                 )
-                response = _consent(visit, {"code": code})
+                response = consent_page(visit, {"code": code})
             except RefusedError as refused:
                 response = visit.refusal(refused.reason)
     return visit.remember(response, LINK_COOKIE, tidy_link_code(code))
@@ -81,7 +80,7 @@ def start(request: Request, store: StoreDep, slug: str, form: FormDep) -> Respon
     except RefusedError as refused:
         return visit.refusal(refused.reason)
     except FormError as error:
-        return _consent(visit, form, error=str(error))
+        return consent_page(visit, form, error=str(error))
     return visit.remember(visit.sign_in(visit.go(), code), WITHDRAWN_COOKIE, visit.withdrawn_id)
 
 
@@ -93,14 +92,6 @@ def reopen(request: Request, store: StoreDep, slug: str, code: str = "") -> Resp
     with store.read() as session:
         visit = Visit(request, session, slug)
     return visit.go(f"?{urlencode({'code': code})}") if code else visit.go()
-
-
-def preview(request: Request, caller: Caller, *, slug: str) -> Response:
-    """Take a researcher into the survey as a pilot participant. The route checks their role."""
-    code = participants.start_preview(caller)
-    with caller.store.read() as session:
-        visit = Visit(request, session, slug)
-    return visit.sign_in(visit.go(), code)
 
 
 @router.get("/resume")
@@ -162,8 +153,13 @@ def _returning(visit: Visit) -> Response:
     return visit.sign_in(page, visit.code)
 
 
-def _consent(visit: Visit, form: Mapping[str, str], error: str | None = None) -> Response:
-    """The consent page, with whatever was filled in already. The browser keeps its ticket."""
+def consent_page(
+    visit: Visit, form: Mapping[str, str], error: str | None = None, *, action: str = ""
+) -> Response:
+    """The consent page, with whatever was filled in already. The browser keeps its ticket.
+
+    A preview gives the `action` that its form is sent to.
+    """
     definition = visit.study.definition
     ticket = form["ticket"] if is_ticket(form.get("ticket", "")) else new_ticket()
     items = definition.sampling.items + definition.design.anchor_items
@@ -171,6 +167,7 @@ def _consent(visit: Visit, form: Mapping[str, str], error: str | None = None) ->
         "consent",
         form=form,
         ticket=ticket,
+        action=action or f"{visit.root}/start?{urlencode({'code': form.get('code', '')})}",
         question_count=items * definition.section_count,
         error=error,
         status=400 if error else 200,

@@ -2,13 +2,24 @@
 
 export const SIGNED_OUT = "Your sign-in has ended. Nothing here is lost: sign in again, then go on in this tab.";
 
+// The server refuses a change that would discard prepared items, until the researcher has agreed.
 export async function call(method, url, body) {
+  try {
+    return await send(method, url, body, { "PhasePanel-Keep-Items": "true" });
+  } catch (error) {
+    if (error.code !== "discards_items") throw error;
+    if (confirm(`${error.message} Go on?`)) return send(method, url, body, {});
+    throw new Error("Nothing was saved, and the prepared items stay.", { cause: error });
+  }
+}
+
+async function send(method, url, body, headers) {
   const isFile = body instanceof Blob;
   let response;
   try {
     response = await fetch(url, {
       method,
-      headers: { Accept: "application/json", "Content-Type": isFile ? "application/octet-stream" : "application/json" },
+      headers: { Accept: "application/json", "Content-Type": isFile ? "application/octet-stream" : "application/json", ...headers },
       body: isFile || body === undefined ? body : JSON.stringify(body),
     });
   } catch {
@@ -17,7 +28,8 @@ export async function call(method, url, body) {
   const answer = await response.json().catch(() => ({}));
   if (response.ok) return answer;
   const message = answer.detail ?? `The server answered ${response.status} ${response.statusText}.`;
-  throw Object.assign(new Error(response.status === 401 ? SIGNED_OUT : message), { remedies: answer.remedies });
+  const { code, remedies, mistakes } = answer;
+  throw Object.assign(new Error(response.status === 401 ? SIGNED_OUT : message), { code, remedies, mistakes });
 }
 
 const element = (tag, properties) => Object.assign(document.createElement(tag), properties);

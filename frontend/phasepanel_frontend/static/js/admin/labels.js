@@ -1,6 +1,7 @@
 // Saves what unknown labels mean, then repeats the dry run.
 
-import { call, showProblem } from "./api.js";
+import { call } from "./api.js";
+import { sending } from "./sending.js";
 
 document.addEventListener("submit", async (event) => {
   const form = event.target;
@@ -11,8 +12,9 @@ document.addEventListener("submit", async (event) => {
     if ("list" in select.selectedOptions[0].dataset) meanings[select.value].push(select.dataset.label);
     else meanings.aliases[select.dataset.label] = select.value;
   }
-  await call("POST", form.action, meanings).then(
-    () => document.getElementById("check").requestSubmit(),
-    (error) => showProblem(form, error.message),
-  );
+  await sending(form, async () => {
+    await call("POST", form.action, meanings);
+    document.getElementById("check").requestSubmit();
+    return true;
+  });
 });

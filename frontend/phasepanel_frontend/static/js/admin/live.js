@@ -8,7 +8,7 @@ const served = new Map();
 export async function refresh() {
   const response = await fetch(location.href, { headers: { Accept: "text/html" } });
   // Figures that have stopped following the server must not pass for current ones.
-  const guide = document.getElementById("guide");
+  const guide = document.getElementById("guide") ?? document.querySelector("main");
   if (response.redirected !== Boolean(guide.querySelector(":scope > .problem"))) showProblem(guide, response.redirected && SIGNED_OUT);
   if (!response.ok || response.redirected) return;
   const fresh = new DOMParser().parseFromString(await response.text(), "text/html");

@@ -1,38 +1,55 @@
 // Forms marked `data-method` go to the REST API. `data-then` is the page to go to afterwards, and
-// `data-show` the field of the answer to put into the form's output instead.
+// `data-show` the field of the answer to show instead, under the form's `data-caption`.
 
-import { call, showProblem } from "./api.js";
-import { follow } from "./live.js";
+import { call } from "./api.js";
+import { follow, refresh } from "./live.js";
+import { sending } from "./sending.js";
 import { bodyOf } from "./values.js";
 
+const COPIED_MS = 2000;
 const unsaved = new Set();
 
+const filledIn = (text, valueOf) => text.replace(/\{(\w+)\}/g, (_, field) => valueOf(field));
+
+// Resolves to true if it has asked for another page.
 async function submit(form, submitter) {
-  const { method, then, show } = form.dataset;
-  const answer = await call(method, form.getAttribute("action"), bodyOf(form, submitter));
+  const { method, then, show, caption } = form.dataset;
+  const body = bodyOf(form, submitter);
+  const answer = await call(method, form.getAttribute("action"), body);
   unsaved.delete(form);
-  if (show) {
-    form.querySelector(".secret").hidden = false;
-    form.querySelector(".secret input").value = answer[show];
-  } else if (then) {
-    location.assign(then.replace(/\{(\w+)\}/g, (_, field) => encodeURIComponent(answer[field])));
-  } else {
-    location.reload();
-  }
+  if (show) await showSecret(form, answer[show], filledIn(caption, (field) => body[field]));
+  else if (then) location.assign(filledIn(then, (field) => encodeURIComponent(answer[field])));
+  else location.reload();
+  return !show;
+}
+
+async function showSecret(form, value, caption) {
+  form.reset(); // A second click then makes no twin.
+  const secret = form.querySelector(".secret");
+  secret.hidden = false;
+  secret.querySelector("input").value = value;
+  secret.querySelector("p").textContent = caption;
+  secret.querySelector("button").textContent = "Copy";
+  await refresh().catch(() => {});
 }
 
 document.addEventListener("submit", async (event) => {
   const form = event.target;
+  if (form.id === "link") {
+    // A second click would find the one-time link spent, and replace the first one's answer.
+    if (form.ariaBusy) event.preventDefault();
+    await sending(form, async () => true);
+  }
   if (!form.dataset.method) return;
   event.preventDefault();
   if (form.ariaBusy || (form.dataset.confirm && !confirm(form.dataset.confirm))) return;
-  const place = form.querySelector("[data-problems]") ?? form;
-  form.ariaBusy = "true";
-  // The submitter may be a button of the old problem, so the form is read before that goes.
-  const sent = submit(form, event.submitter);
-  showProblem(place, "");
-  await sent.catch((error) => showProblem(place, error.message, error.remedies));
-  form.ariaBusy = null;
+  document.getElementById("saved")?.remove();
+  await sending(form, () => submit(form, event.submitter));
+});
+
+// Enter on a box would press the form's first button, which may open the study.
+document.addEventListener("keydown", (event) => {
+  if (event.key === "Enter" && event.target.matches("[type=checkbox], [type=radio]")) event.preventDefault();
 });
 
 const clicks = {
@@ -40,7 +57,9 @@ const clicks = {
     const input = button.parentElement.querySelector("input");
     input.select();
     // Browsers offer the clipboard only over HTTPS. The text is selected either way.
-    await navigator.clipboard?.writeText(input.value).then(() => (button.textContent = "Copied"), () => {});
+    const isCopied = await navigator.clipboard?.writeText(input.value).then(() => true, () => false);
+    button.textContent = isCopied ? "Copied" : "Selected";
+    setTimeout(() => (button.textContent = "Copy"), COPIED_MS);
   },
   add(button) {
     button.before(button.parentElement.querySelector(":scope > template").content.cloneNode(true));
@@ -56,18 +75,31 @@ const clicks = {
   close: (button) => button.closest("dialog").close(),
 };
 
+function noteEdit(form) {
+  if (!form?.dataset.kind) return;
+  unsaved.add(form);
+  // Hidden, not removed: the page must not move under a click that is on its way.
+  document.getElementById("saved")?.classList.add("withdrawn");
+}
+
 document.addEventListener("click", (event) => {
   const button = event.target.closest("[data-do]");
   if (!button) return;
-  if (button.form?.dataset.kind) unsaved.add(button.form);
+  noteEdit(button.form);
   clicks[button.dataset.do](button);
 });
 
 document.addEventListener("change", ({ target }) => {
   if (target.form?.matches(".filters")) target.form.requestSubmit();
-  if (target.form?.dataset.kind) unsaved.add(target.form);
+  noteEdit(target.form);
 });
 
 addEventListener("beforeunload", (event) => unsaved.size && event.preventDefault());
+
+// A page that Back brings out of the browser's memory shows what is no longer so.
+addEventListener("pageshow", (event) => event.persisted && location.reload());
+
+// "Saved" is said once, and not again after a reload or Back.
+if (document.getElementById("saved")) history.replaceState(null, "", location.pathname);
 
 follow();

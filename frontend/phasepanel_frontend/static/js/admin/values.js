@@ -9,21 +9,31 @@ function valueOf(control) {
 }
 
 // Nested controls: `data-kind` is object, list or map around them, and `data-key` their name.
+export const childrenOf = (node) =>
+  [...node.querySelectorAll("[data-kind]")].filter((child) => child.parentElement.closest("[data-kind]") === node);
+
+const nameField = (child) => child.closest(".entry").querySelector(".entry-key");
+
+export const keyOf = (child, parent) => (parent.dataset.kind === "map" ? nameField(child).value.trim() : child.dataset.key);
+
 function treeOf(node) {
   const kind = node.dataset.kind;
   if (!["object", "list", "map"].includes(kind)) return valueOf(node);
-  const children = [...node.querySelectorAll("[data-kind]")].filter(
-    (child) => child.parentElement.closest("[data-kind]") === node,
-  );
+  const children = childrenOf(node);
   if (kind === "list") return children.map(treeOf);
-  const keyOf = (child) => (kind === "map" ? child.closest(".entry").querySelector(".entry-key").value.trim() : child.dataset.key);
-  const keys = children.map(keyOf);
-  const repeated = keys.find((key, index) => keys.indexOf(key) !== index);
-  if (repeated !== undefined) throw new Error(`Two entries are called “${repeated}”. Rename one.`);
-  return Object.fromEntries(children.map((child) => [keyOf(child), treeOf(child)]));
+  const keys = children.map((child) => keyOf(child, node));
+  const repeats = children.filter((_, index) => keys.indexOf(keys[index]) !== index);
+  refuse(repeats.map(nameField), "another entry has this name; rename one");
+  return Object.fromEntries(children.map((child, index) => [keys[index], treeOf(child)]));
+}
+
+function refuse(controls, advice) {
+  if (controls.length) throw Object.assign(new Error(advice), { mistakes: controls.map((control) => ({ control, advice })) });
 }
 
 export function bodyOf(form, submitter) {
+  // A number field that holds something else, such as "10-15", claims to be empty.
+  refuse([...form.elements].filter((control) => control.validity.badInput), "give one number, such as 10");
   if (form.dataset.kind) return treeOf(form);
   const file = form.querySelector("input[type=file]");
   if (file) return file.files[0];

@@ -1,0 +1,45 @@
+"""A researcher's way into the survey. The dashboard's routes check their role."""
+
+from collections.abc import Mapping
+from urllib.parse import urlencode
+
+from fastapi import Request, Response
+
+from phasepanel.actions import participants
+from phasepanel.actions.change import Caller
+from phasepanel.studies.models import Cohort
+from phasepanel.survey.forms import FormError, clean_answers
+from phasepanel.web.survey.common import Visit
+from phasepanel.web.survey.entry import consent_page
+
+
+def consent(request: Request, caller: Caller, *, slug: str, procedure: str) -> Response:
+    """The consent page as participants meet it. Showing it starts nothing."""
+    return consent_page(_visit(request, caller, slug), {}, action=_action(request, procedure))
+
+
+def start(
+    request: Request, caller: Caller, form: Mapping[str, str], *, slug: str, procedure: str
+) -> Response:
+    """Start the preview. Without a consent form, its profile stays empty."""
+    visit = _visit(request, caller, slug)
+    questions = visit.study.definition.profile if form else ()
+    try:
+        profile = clean_answers(questions, {q.key: form.get(f"own.{q.key}", "") for q in questions})
+    except FormError as error:
+        return consent_page(visit, form, str(error), action=_action(request, procedure))
+    code = participants.start_preview(
+        caller, ticket=form.get("ticket", ""), profile=profile, procedure=procedure
+    )
+    return visit.sign_in(visit.go(), code)
+
+
+def _visit(request: Request, caller: Caller, slug: str) -> Visit:
+    with caller.store.read() as session:
+        visit = Visit(request, session, slug)
+    visit.cohort = Cohort.PILOT
+    return visit
+
+
+def _action(request: Request, procedure: str) -> str:
+    return f"{request.url.path}?{urlencode({'procedure': procedure})}"
