@@ -84,7 +84,7 @@ def test_a_design_that_cannot_run_says_why(store, procedures, design, problem):
 @pytest.mark.parametrize(
     ("changes", "problem"),
     [
-        ({"design": {"anchor_procedures": ["a"]}}, "needs anchor_items"),
+        ({"design": {"anchor_procedures": ["a"]}}, "anchor_items: give 1 or more"),
         (
             {"design": RESERVING | {"anchor_procedures": ["a"], "practice_procedures": ["a"]}},
             "repeated: a",

@@ -11,6 +11,7 @@ from phasepanel.jobs.models import UNFINISHED, Job, Queue
 from phasepanel.jobs.service import is_kind
 from phasepanel.procedures.models import Procedure
 from phasepanel.runs.models import Run
+from phasepanel.runs.payloads import ActivationJob
 from phasepanel.studies.models import Study, StudyStatus
 from phasepanel.survey.pool import load_pool
 from phasepanel.survey.service import free_seats
@@ -32,7 +33,7 @@ def next_step(session: Session, *, study: Study) -> Step:
         return Step(0, "import", "Add the recordings and their phase annotations.")
     if study.status != StudyStatus.CLOSED and (step := _before_recruiting(session, study)):
         return step
-    if _any(session, _is_at_work(study), Job.queue == Queue.ML):
+    if _any(session, _is_at_work(study), Job.queue == Queue.ML, ~is_kind(ActivationJob)):
         return Step(3, "wait", "Models are training.")
     if not _any(session, Run.study_id == study.id, Run.completed_at.is_not(None)):
         return Step(3, "train", "Train the models, so that people can be compared with them.")

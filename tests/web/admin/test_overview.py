@@ -54,3 +54,13 @@ def test_the_loss_curves_have_a_legend(filmed):
     drawn = re.findall(r'stroke="(#\w+)"[^>]*><title>(Fold \d)', page)
     assert len({colour for colour, _ in drawn}) == 2
     assert re.findall(r'stroke="(#\w+)"[^>]*/></svg> (Fold \d)', page) == drawn
+
+
+def test_drawing_a_map_is_not_called_training(filmed):
+    client = client_of(filmed)
+    item, run = (ok(client.get(f"{API}/{what}"))["rows"][0]["id"] for what in ("items", "runs"))
+    ok(client.post(f"{API}/items/{item}/maps/{run}"))
+    page = client.get(f"{PAGES}/items/{item}").text
+    assert "Queued" in page
+    assert "Models are training" not in page
+    assert "Show where it looked" not in page
