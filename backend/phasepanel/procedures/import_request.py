@@ -30,7 +30,7 @@ _SENT_AS: dict[type, Any] = {
     int: Annotated[int, Field(ge=0, le=10**9)],
 }
 # Options that release 0.1 lacked.
-_ADDED = ("ends", "encoding", "separator", "whole_parts")
+_ADDED = ("ends", "encoding", "separator", "whole_parts", "checked")
 _FOLDER = "A folder below PHASEPANEL_RECORDINGS_DIR to take the {} from, in place of the uploads."
 
 
@@ -74,11 +74,6 @@ class ImportRequest(_DeclaredOptions, Payload):
         description="The `files` of a dry run's result. With it, nothing is imported if any of "
         "those files has been added, replaced or removed since.",
     )
-
-    @model_serializer(mode="wrap")
-    def _without_empty_check(self, serialize: SerializerFunctionWrapHandler) -> dict[str, Any]:
-        """A request without `checked` keeps the digest by which its queued job is found."""
-        return {key: value for key, value in serialize(self).items() if key != "checked" or value}
 
     @model_serializer(mode="wrap")
     def _without_unset_additions(self, serialize: SerializerFunctionWrapHandler) -> dict[str, Any]:
