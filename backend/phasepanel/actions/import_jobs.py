@@ -33,7 +33,7 @@ def request_import(caller: Caller, request: ImportRequest) -> Job:
     if names_folder and not caller.owns_installation:
         raise ForbiddenError("Only the installation's owner imports from the server's folder.")
     # A mistake is told now, not by the job.
-    _require_as_checked(request, _arguments(caller.store, caller.study_id, request))
+    _require_as_checked(caller.store, request, _arguments(caller.store, caller.study_id, request))
     with changing(caller, procedures=NO_PROCEDURE) as change:
         change.record(events.ImportChecked() if request.dry_run else events.Imported())
         title = "Check the import" if request.dry_run else "Import"
@@ -49,9 +49,9 @@ def run_import(attempt: Attempt, request: ImportRequest) -> None:
     """What was found becomes the job's result, whether or not anything could be imported."""
     store, study_id = attempt.store, attempt.study_id
     arguments = _arguments(store, study_id, request)
-    files = _files_digest(arguments)
+    files = _files_digest(store, arguments)
     plan = importing.plan_import(store, study_id=study_id, progress=attempt.progress, **arguments)
-    _require_as_checked(request, arguments)  # Only now have the annotations been read.
+    _require_as_checked(store, request, arguments)  # Only now have the annotations been read.
     result = _findings(plan, Uploads(store.media_dir, study_id)) | {"files": files}
     if not (request.dry_run or plan.findings.problems):
         done = importing.apply_import(
@@ -111,18 +111,26 @@ def _arguments(store: Store, study_id: int, request: ImportRequest) -> dict[str,
     }
 
 
-def _require_as_checked(request: ImportRequest, arguments: dict[str, Any]) -> None:
-    if request.checked and request.checked != _files_digest(arguments):
+def _require_as_checked(store: Store, request: ImportRequest, arguments: dict[str, Any]) -> None:
+    if request.checked and request.checked != _files_digest(store, arguments):
         raise ConflictError(
             "Files were added, replaced or removed after the check, so nothing was imported.",
             Code.FILES_CHANGED,
         )
 
 
-def _files_digest(arguments: dict[str, Any]) -> str:
-    """A digest of the names, sizes and times of all files that the import could read."""
-    folders = {arguments["videos"], arguments["annotations"]}
-    paths = {path for folder in folders for path in folder.rglob("*")}
+def _files_digest(store: Store, arguments: dict[str, Any]) -> str:
+    """A digest of the names, sizes and times of all files that the import could read.
+
+    Hidden files change by themselves, and so does the installation if it lies within a folder.
+    """
+    paths = {
+        path
+        for folder in {arguments["videos"], arguments["annotations"]}
+        for path in folder.rglob("*")
+        if not any(part.startswith(".") for part in path.relative_to(folder).parts)
+        and (folder.is_relative_to(store.media_dir) or not path.is_relative_to(store.media_dir))
+    }
     paths |= {arguments["attributes"], arguments["options"].label_names} - {None}
     stats = ((path, path.stat()) for path in sorted(paths) if path.is_file())
     return digest([(ascii(str(path)), stat.st_size, stat.st_mtime_ns) for path, stat in stats])

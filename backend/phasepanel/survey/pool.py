@@ -79,7 +79,7 @@ def load_pool(session: Session, *, study: Study, confirmed_only: bool = False) -
     if not pool.procedure_ids:
         pool.problems.append(
             "Anchor and practice items take up every prepared procedure, so none is left for "
-            "readers. Add procedures, or lower design.anchor_items or design.practice_items."
+            "readers. Add procedures, or lower the design's anchor or practice items."
             if pool.set_aside and not pool.waiting
             else "No procedure is ready. Import recordings, then prepare the items."
         )
@@ -159,7 +159,7 @@ def _reserve(session: Session, study: Study, pool: Pool, sampled: Sequence[_Samp
         pool.reserved[role], used = _pick_items(session, study, ids, wanted)
         pool.set_aside |= used
         pool.problems += [
-            f"design.{role}_procedures names {name!r}, which is not a prepared procedure. "
+            f"The design names {name!r} for {role} items, but that is no prepared procedure. "
             "Correct the name, or prepare the items."
             for name in named
             if name not in found
@@ -167,7 +167,7 @@ def _reserve(session: Session, study: Study, pool: Pool, sampled: Sequence[_Samp
         if len(pool.reserved[role]) < wanted:
             pool.problems.append(
                 f"The design needs {wanted} {role} items, and the procedures for them have "
-                f"{len(pool.reserved[role])}. Add procedures, or lower design.{role}_items."
+                f"{len(pool.reserved[role])}. Add procedures, or lower that number."
             )
 
 

@@ -5,6 +5,8 @@ import re
 
 import pytest
 
+from phasepanel.db.schema import open_store
+from phasepanel.settings import Settings
 from phasepanel.worker.embedded import running_jobs
 from tests.support.filmed import API, PAGES, work, write_footage
 from tests.support.researchers import client_of, ok
@@ -47,6 +49,19 @@ def test_an_import_acts_only_on_the_files_that_were_checked(store, tmp_path):
     with running_jobs(store):
         wait_until(lambda: ok(client.get(job))["ended_at"], what="the import")
     assert "so nothing was imported" in ok(client.get(job))["message"]
+
+
+def test_files_that_change_by_themselves_do_not_spoil_a_check(tmp_path):
+    footage = write_footage(tmp_path / "footage", names=["op1"])
+    store = open_store(Settings(media_dir=footage / "media", recordings_dir=footage))
+    add_study(store)
+    client, folders = client_of(store), {"videos_folder": ".", "annotations_folder": "."}
+    job = ok(client.post(f"{API}/imports", json=folders | {"dry_run": True}))
+    work(store, client)
+    (footage / ".DS_Store").touch()
+    files = ok(client.get(f"{API}/jobs/{job['id']}"))["result"]["files"]
+    assert client.post(f"{API}/imports", json=folders | {"checked": files}).status_code == 202
+    store.engine.dispose()
 
 
 @pytest.mark.parametrize("route", ["definition", "file"])
