@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+export PATH := $(PATH):$(CURDIR)/.tools/bin
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 
 .PHONY: install demo test lint lint-js pins acceptance bench baselines docs
@@ -57,7 +58,7 @@ pins:
 run-packages:
 	$(call apt_install,ca-certificates python3-venv ffmpeg)
 
-test-packages:
+test-packages: .tools/installed
 	$(call apt_install,chromium fonts-dejavu-core fonts-inter git postgresql redis-server)
 
 acceptance-packages:
@@ -71,6 +72,12 @@ acceptance-packages:
 .venv/installed-dev: .venv/installed
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	touch $@
+
+# Debian has no Compose v2. Without it and Caddy, the tests of the compose file are skipped.
+.tools/installed:
+	if command -v micromamba >/dev/null; then rm -rf .tools && \
+		micromamba create --quiet --yes --prefix "$(CURDIR)/.tools" --channel conda-forge docker-compose caddy && \
+		touch $@; fi
 
 node_modules/installed: package-lock.json
 	$(if $(shell command -v npm),,$(call apt_install,npm))

@@ -14,7 +14,8 @@ import time
 import httpx2
 from playwright.sync_api import expect
 
-expect.set_options(timeout=30_000)
+EXPECT_MS = 30_000
+expect.set_options(timeout=EXPECT_MS)
 
 
 def write_stimuli(store, *, seconds=1):

@@ -23,7 +23,7 @@ def follow(page, name):
     page.get_by_role("link", name=name, exact=True).click()
 
 
-def create_study(page, trunk_file):
+def create_study(page, training):
     page.get_by_label("Name").fill("Test owner")
     page.get_by_label("Password").fill("a long test password")
     press(page, "Save and continue")
@@ -34,7 +34,7 @@ def create_study(page, trunk_file):
     press(page, "Create study")
     follow(page, "Study file")
     page.get_by_role("heading", name="Training").click()
-    for key, value in tiny_training(trunk_file).items():
+    for key, value in training.items():
         control = page.locator(f"[data-key=training] [data-key={key}]")
         control.select_option(value) if key == "recipe" else control.fill(str(value))
     with page.expect_navigation():
@@ -59,41 +59,46 @@ def add_recordings(page, folder, tmp_path):
     press(page, "Prepare items")
 
 
+def run_whole_study(page, phone, owners_link, folder, training, tmp_path):
+    """`page` is the researcher's and `phone` a participant's. `folder` has the footage."""
+    page.set_default_timeout(300_000)
+    page.on("dialog", lambda dialog: dialog.accept())
+    follow_link(page, owners_link)
+    create_study(page, training)
+    add_recordings(page, folder, tmp_path)
+
+    follow(page, "Go to the checklist")
+    page.get_by_label("This is the consent text").check()
+    page.get_by_label("The stills and snippets show nothing").check()
+    press(page, "Open the study")
+    link = page.get_by_label("Link", exact=True).input_value()
+    follow(page, "Choose models")
+    press(page, "Start training")
+    answers = take_survey_in_browser(phone, link)
+    expect(page.get_by_role("link", name="Watch recruitment")).to_be_visible(timeout=1_200_000)
+
+    follow(page, "Overview")
+    press(page, "Close the study")
+    follow(page, "Go to the results")
+    press(page, "Make the report")
+    with page.expect_download() as download:
+        follow(page, "Download the report")
+    with zipfile.ZipFile(download.value.path()) as report:
+        assert {"report.html", "results.json", "methods.txt"} <= set(report.namelist())
+        assert "lstm10" in json.dumps(json.loads(report.read("results.json")))
+    follow(page, "Participants")
+    expect(page.get_by_role("cell", name=f"{len(answers)} of 34")).to_be_visible()
+    assert len(answers) == 34
+
+
+@pytest.mark.usefixtures("long_waits")
 @pytest.mark.parametrize(
     "video", [pytest.param("real", marks=REAL), pytest.param("synthetic", marks=SYNTHETIC)]
 )
 def test_a_whole_study_from_the_dashboard(request, video, browser, store, trunk_file, tmp_path):
-    expect.set_options(timeout=300_000)
-    with Server(store) as server, browser.new_context() as context, browser.new_context() as phone:
-        context.set_default_timeout(300_000)
-        page = context.new_page()
-        page.on("dialog", lambda dialog: dialog.accept())
+    with Server(store) as server, browser.new_page() as page, browser.new_page() as phone:
         found = wait_until(
             lambda: re.search(r"http\S+token=[\w-]+", server.log.read_text()), what="a link"
         )
-        follow_link(page, found[0])
-        create_study(page, trunk_file)
-        add_recordings(page, footage(request, video), tmp_path)
-
-        follow(page, "Go to the checklist")
-        page.get_by_label("This is the consent text").check()
-        page.get_by_label("The stills and snippets show nothing").check()
-        press(page, "Open the study")
-        link = page.get_by_label("Link", exact=True).input_value()
-        follow(page, "Choose models")
-        press(page, "Start training")
-        answers = take_survey_in_browser(phone.new_page(), link)
-        expect(page.get_by_role("link", name="Watch recruitment")).to_be_visible()
-
-        follow(page, "Overview")
-        press(page, "Close the study")
-        follow(page, "Go to the results")
-        press(page, "Make the report")
-        with page.expect_download() as download:
-            follow(page, "Download the report")
-        with zipfile.ZipFile(download.value.path()) as report:
-            assert {"report.html", "results.json", "methods.txt"} <= set(report.namelist())
-            assert "lstm10" in json.dumps(json.loads(report.read("results.json")))
-        follow(page, "Participants")
-        expect(page.get_by_role("cell", name=f"{len(answers)} of 34")).to_be_visible()
-        assert len(answers) == 34
+        folder, training = footage(request, video), tiny_training(trunk_file)
+        run_whole_study(page, phone, found[0], folder, training, tmp_path)
