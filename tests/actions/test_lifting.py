@@ -2,7 +2,10 @@
 
 import pytest
 
-from tests.changes.site import OUT_OF_BODY, Site, write_recordings
+from phasepanel.actions.change import Caller
+from phasepanel.actions.studies import update_study
+from phasepanel.studies.file import validate
+from tests.changes.site import OUT_OF_BODY, Site, first_file, write_recordings
 from tests.support.installations import API, CONFIRMED
 
 REASON = {"reason": "A test"}
@@ -102,3 +105,22 @@ def test_a_checklist_that_was_open_meanwhile_confirms_no_newer_picture(site):
     site.work()
     reply = site.owner.put(f"{API}/status", json={"status": "open", "pictures": seen, **CONFIRMED})
     assert (reply.status_code, site.get("")["status"]) == (409, "draft")
+
+
+def test_a_file_that_stops_excluding_a_label_says_that_its_stretches_stay(site):
+    site.import_annotations(out_of_body={"op1"})
+    document = first_file() | {"labels": {"exclude": [], "ignore": ["out of body"]}}
+    kept = update_study(Caller(site.store, site.study.id), validate(document, name="An edit"))
+    assert kept == (0, 1)
+    assert "no longer excludes: 1." in site.owner.get("/admin/studies/cards/file").text
+
+
+def test_a_pilot_reader_whose_unanswered_item_is_redrawn_can_still_be_analysed(site):
+    assert site.attempt("PUT", "/status", {"status": "pilot", **CONFIRMED})
+    reader = site.visitor()
+    assert reader.consent()
+    name = site.rows("/participants", cohort="pilot")[0]["procedure"]
+    item = next(item for item in site.items() if item["procedure"] == name)
+    assert site.attempt("POST", f"/items/{item['id']}/redraw")
+    assert len(reader.finish()) == 2
+    assert site.rows("/participants", cohort="pilot")[0]["standing"] == "analysed"

@@ -9,6 +9,8 @@ from datetime import timedelta
 
 import pytest
 
+from phasepanel.actions.change import Caller
+from phasepanel.actions.participants import exclude_participant
 from phasepanel.backup.restore import restore
 from phasepanel.backup.schedule import back_up_if_due
 from phasepanel.backup.writing import store_in, write_backup
@@ -128,3 +130,11 @@ def test_a_terminal_is_asked_before_a_study_closes(store, typed, status):
     os.close(terminal)
     assert "part-way, and could not finish: 1." in asked.stderr
     assert status in run(store, "study", "list").stdout.split()
+
+
+def test_going_back_keeps_the_reason_for_a_later_exclusion(store, tmp_path):
+    study, (reader, _) = fill(store)
+    write_backup(store, out=tmp_path / "before.zip")
+    exclude_participant(Caller(store, study.id), reader.public_id, reason="Took part twice")
+    restore(store.settings, backup=tmp_path / "before.zip", replace=True)
+    assert "By a researcher: Took part twice" in exports(store)["participants"]

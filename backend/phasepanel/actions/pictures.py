@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import asdict, astuple
 
-from sqlalchemy import exists, select
-
 from phasepanel.accounts import events
 from phasepanel.actions.change import Caller, Change, changing
 from phasepanel.actions.restrictions import lift_in
@@ -12,7 +10,7 @@ from phasepanel.errors import UserError
 from phasepanel.items.service import set_confirmed
 from phasepanel.jobs.models import Job
 from phasepanel.procedures.models import Procedure
-from phasepanel.procedures.service import get_procedure, recording_of, require_unshown
+from phasepanel.procedures.service import get_procedure, recording_of, require_unshown, was_shown
 from phasepanel.restrictions.kinds import Masked
 from phasepanel.restrictions.record import about
 from phasepanel.video.recording import WHOLE, Rect
@@ -88,10 +86,9 @@ def _mask(
     if not masks:
         return
     study, where = change.study, procedure.name if procedure else "all procedures"
-    is_any_shown = select(exists().where(Procedure.study_id == study.id, Procedure.shown))
     if reason is not None:
         change.record(events.MasksAmended(where=where, reason=reason))
-    elif procedure is None and change.session.scalar(is_any_shown):
+    elif procedure is None and was_shown(change.session, study=study):
         raise UserError(
             "Live participants have seen some procedures, so a mask on all is an amendment and "
             "needs a reason. Add it on the page of one that was shown."

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from sqlalchemy import exists, select
+from sqlalchemy import select
 
 from phasepanel.accounts import events
 from phasepanel.actions.change import Caller, Change, changing
@@ -10,8 +10,7 @@ from phasepanel.analysis.restrictions import RestrictionRow, list_restrictions
 from phasepanel.annotations.written import timeline_from
 from phasepanel.errors import Code, NotFoundError, UserError
 from phasepanel.jobs.models import Job
-from phasepanel.procedures.models import Procedure
-from phasepanel.procedures.service import find_procedure
+from phasepanel.procedures.service import find_procedure, was_shown
 from phasepanel.procedures.timelines import stretches, vocabulary_of, written_spans
 from phasepanel.restrictions import record
 from phasepanel.restrictions.kinds import ExcludedStretch, Hidden, Masked
@@ -42,7 +41,9 @@ def lift_in(change: Change, public_ids: Collection[str]) -> None:
         twins = record.about(session, study.key, stored.subject, type(hidden))
         record.lift(session, [one for one in twins if record.hidden_by(one) == hidden])
         what = f"{row.description} in {row.procedure}" if row.procedure else row.description
-        is_amendment = isinstance(hidden, Masked) and _was_shown(change, row.procedure)
+        is_amendment = isinstance(hidden, Masked) and was_shown(
+            session, study=study, name=row.procedure
+        )
         event = events.MaskLifted if is_amendment else events.RestrictionLifted
         change.record(event(restriction=public_id, what=what))
 
@@ -63,13 +64,3 @@ def _require_liftable(change: Change, row: RestrictionRow, hidden: Hidden) -> No
                 f"“{row.description}” cannot be lifted while the annotations of {row.procedure} "
                 "still exclude that time. Correct and import them first."
             )
-
-
-def _was_shown(change: Change, procedure: str | None) -> bool:
-    """Whether a live participant was given this procedure, or with None any."""
-    shown = exists().where(Procedure.study_id == change.study.id, Procedure.shown)
-    return bool(
-        change.session.scalar(
-            select(shown.where(Procedure.name == procedure) if procedure else shown)
-        )
-    )

@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Mapping
+from typing import NamedTuple
 
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
@@ -14,17 +15,23 @@ from phasepanel.errors import ConflictError, ForbiddenError, UserError
 from phasepanel.items.service import set_confirmed
 from phasepanel.jobs.models import Job, JobStatus
 from phasepanel.procedures.service import list_procedures
-from phasepanel.procedures.timelines import relabel
+from phasepanel.procedures.timelines import relabel, stretches_without_label
 from phasepanel.restrictions.kinds import DeletedStudy
 from phasepanel.restrictions.record import restrict
 from phasepanel.studies import service
 from phasepanel.studies.definition.document import Definition
-from phasepanel.studies.definition.picture import Mask
 from phasepanel.studies.file import validate
 from phasepanel.studies.folders import study_folder
 from phasepanel.studies.models import Study, StudyStatus
 from phasepanel.survey.models import Participant
 from phasepanel.survey.service import release_outdated
+
+
+class Kept(NamedTuple):
+    """How many restrictions stay in force although a study file no longer calls for them."""
+
+    masks: int
+    excluded_stretches: int
 
 
 def create_study(
@@ -41,8 +48,8 @@ def create_study(
     return study
 
 
-def update_study(caller: Caller, definition: Definition, *, based_on: str = "") -> list[Mask]:
-    """Replace the study file. Returns the study's masks that it lacks, and that stay in force.
+def update_study(caller: Caller, definition: Definition, *, based_on: str = "") -> Kept:
+    """Replace the study file, and say what stays hidden although the new file would show it.
 
     With `based_on`, the hash of the file that was edited, nobody else's edit is overwritten.
     """
@@ -50,8 +57,10 @@ def update_study(caller: Caller, definition: Definition, *, based_on: str = "") 
         if based_on not in ("", change.study.definition.hash):
             raise ConflictError("Someone changed the study meanwhile. Reload, and edit it again.")
         replace_definition(change, definition)
-    masks = change.study.definition.picture.masks
-    return [mask for mask in masks if mask not in definition.picture.masks]
+        stretches = stretches_without_label(change.session, study=change.study)
+    return Kept(
+        len(set(change.study.definition.picture.masks) - set(definition.picture.masks)), stretches
+    )
 
 
 def map_labels(

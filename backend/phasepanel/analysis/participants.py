@@ -11,7 +11,7 @@ from sqlalchemy import BindParameter, ColumnElement, Select, and_, bindparam, fu
 
 from phasepanel.analysis.scope import Scope
 from phasepanel.analysis.standing import Exclusion, Progress, Standing, decide
-from phasepanel.items.models import Item, Stimulus
+from phasepanel.items.models import Item, ItemStatus, Stimulus
 from phasepanel.items.withdrawn import item_is_withdrawn
 from phasepanel.procedures.models import Procedure
 from phasepanel.studies.models import Cohort
@@ -185,14 +185,17 @@ def _median_response_ms(scope: Scope, counts: ColumnElement[bool]) -> dict[int, 
 
 
 def _counts_towards_standing(scope: Scope) -> ColumnElement[bool]:
-    """The condition that a question is neither practice nor about a withdrawn item."""
-    withdrawn = select(Stimulus.id).join_from(Item, Stimulus).join(Procedure)
-    withdrawn = withdrawn.where(
-        Procedure.study_id == scope.study.id, item_is_withdrawn(scope.session, study=scope.study)
-    )
-    # Read once, since a subquery would be run again for each count that uses the condition.
-    keys = scope.session.scalars(withdrawn).all()
-    return and_(Question.role != Role.PRACTICE, Question.stimulus_id.not_in(inline(keys)))
+    """The condition that a question is not practice, not withdrawn, and not redrawn unanswered."""
+
+    def is_about(which: ColumnElement[bool]) -> ColumnElement[bool]:
+        # Read once, since a subquery would be run again for each count that uses the condition.
+        stimuli = select(Stimulus.id).join_from(Item, Stimulus).join(Procedure)
+        keys = scope.session.scalars(stimuli.where(Procedure.study_id == scope.study.id, which))
+        return Question.stimulus_id.in_(inline(keys.all()))
+
+    is_passed_over = is_about(Item.status == ItemStatus.REDRAWN) & Response.question_id.is_(None)
+    is_withdrawn = is_about(item_is_withdrawn(scope.session, study=scope.study))
+    return and_(Question.role != Role.PRACTICE, ~is_withdrawn, ~is_passed_over)
 
 
 def inline(values: Sequence[int | str]) -> BindParameter[Any]:

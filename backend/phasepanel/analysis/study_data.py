@@ -7,6 +7,8 @@ from functools import cached_property
 from statistics import fmean, median
 from typing import Self, TypeVar
 
+from sqlalchemy import select
+
 from phasepanel.accounts import audit
 from phasepanel.accounts.events import MaskLifted, MasksAmended
 from phasepanel.analysis.feedback import FeedbackRow, feedback_rows
@@ -19,7 +21,9 @@ from phasepanel.analysis.scope import Scope
 from phasepanel.analysis.standing import Standing
 from phasepanel.analysis.timelines import segment_rows
 from phasepanel.analysis.trials import Trial, analysed_only, people_trials, read_trials, run_trials
-from phasepanel.items.models import ItemStatus, Source
+from phasepanel.items.models import Item, ItemStatus, Source
+from phasepanel.items.withdrawn import item_is_withdrawn
+from phasepanel.procedures.models import Procedure
 from phasepanel.runs.scores import RunScores, scores_by_run
 from phasepanel.runs.service import complete_runs
 from phasepanel.stats.metrics import Confusion, Scores, confusion, scores
@@ -107,6 +111,13 @@ class StudyData:
     @cached_property
     def withdrawn_items(self) -> list[ItemRow]:
         return [item for item in self.items.values() if item.status == ItemStatus.WITHDRAWN]
+
+    @cached_property
+    def hidden_items(self) -> set[str]:
+        """The ids of withdrawn items, and of earlier draws' items that a withdrawal covers."""
+        session, study = self.scope.session, self.scope.study
+        ours = select(Item.public_id).join(Procedure).where(Procedure.study_id == study.id)
+        return set(session.scalars(ours.where(item_is_withdrawn(session, study=study))))
 
     @cached_property
     def corrections(self) -> set[str]:

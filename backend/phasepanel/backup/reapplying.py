@@ -8,6 +8,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from phasepanel.accounts import audit, events
+from phasepanel.actions.enforcing import RESTORED_EXCLUSION
 from phasepanel.actions.reconciling import reconcile
 from phasepanel.actions.studies import erase
 from phasepanel.backup.gathering import Gathered, require_known_kinds
@@ -21,6 +22,7 @@ from phasepanel.restrictions.models import Restriction
 from phasepanel.restrictions.record import about, lift
 from phasepanel.studies.models import Study
 from phasepanel.studies.service import list_studies
+from phasepanel.survey.models import Participant
 
 _RESTORED_MASK = "It was added after the backup that was restored."
 
@@ -91,6 +93,16 @@ def enforce_record(backup: Session, *, added: Iterable[Entry]) -> list[LeftOut]:
         elif study.key in concerned:
             _reconcile_and_audit(backup, study)
     return left_out
+
+
+def keep_exclusion_reasons(backup: Session, *, present: Session) -> None:
+    """The record holds no reason, since someone typed it. The replaced database may have it."""
+    excluded = select(Participant.public_id, Participant.excluded_reason)
+    reasons = dict(present.execute(excluded.where(Participant.excluded_reason.is_not(None))).all())
+    for participant in backup.scalars(
+        select(Participant).filter_by(excluded_reason=RESTORED_EXCLUSION)
+    ):
+        participant.excluded_reason = reasons.get(participant.public_id, RESTORED_EXCLUSION)
 
 
 def _reconcile_and_audit(backup: Session, study: Study) -> None:

@@ -91,6 +91,7 @@ def restore(
                 voided = ways_in.settle_passwords(copy, present=present)
                 new_links = ways_in.keep_present_links(copy, present=present)
                 left_out = reapplying.enforce_record(copy, added=added)
+                reapplying.keep_exclusion_reasons(copy, present=present)
                 stopped = _stop_studies(copy)
                 _requeue_jobs(copy, present=present)
             replaced = _back_up_present(store) if before else None

@@ -68,11 +68,16 @@ def update(file: StudyFile, encoding: Encoding = None) -> None:
 
     definition = _read(file, encoding)
     slug = definition.slug
-    if kept := update_study(caller(slug), definition):
-        say(
-            f"The study keeps masks that this file lacks ({len(kept)}). "
-            f"`phasepanel restrictions list {slug}` shows them, and `restrictions lift` ends one."
-        )
+    kept = update_study(caller(slug), definition)
+    for what, count in (
+        ("masks that this file lacks", kept.masks),
+        ("excluded stretches whose label this file no longer excludes", kept.excluded_stretches),
+    ):
+        if count:
+            say(
+                f"The study keeps {what} ({count}). `phasepanel restrictions list {slug}` shows "
+                "them, and `restrictions lift` ends them."
+            )
     with reading(slug) as (session, study):
         step = next_step(session, study=study)
     # Without a running server, nothing cuts the stimuli that this edit has made stale.

@@ -10,8 +10,16 @@ from phasepanel.db.base import random_id
 from phasepanel.items.cutting import Cut, Order, Outcome, carry_out
 from phasepanel.items.folders import cutting_folder, stimuli_folder, sweep
 from phasepanel.items.models import Draw, Item, ItemStatus, Stimulus
-from phasepanel.items.sampling import Pick, Sample
-from phasepanel.items.service import PrepareJob, cut_key, discard_files, draw_key, items_of, retire
+from phasepanel.items.sampling import Sample
+from phasepanel.items.service import (
+    PrepareJob,
+    cut_key,
+    discard_files,
+    draw_key,
+    in_use,
+    items_of,
+    retire,
+)
 from phasepanel.jobs.attempts import Attempt
 from phasepanel.procedures.models import Procedure
 from phasepanel.procedures.service import recording_of, timeline_of
@@ -50,7 +58,7 @@ def _order(session: Session, study: Study, procedure_id: int, media_dir: Path) -
         return None
     draw = session.get(Draw, procedure_id)
     items = items_of(session, procedure_id=procedure_id)
-    active = {Pick(i.second, i.phase): i for i in items if i.status == ItemStatus.ACTIVE}
+    active = in_use(items)
 
     def is_cut(item: Item) -> bool:
         there = {s.length_s for s in item.stimuli if s.path and (media_dir / s.path).is_file()}
@@ -92,7 +100,7 @@ def _store(
     draw.shortfall = outcome.drawn.shortfall
     draw.ready = draw.shortfall is None and all(i.status != ItemStatus.WITHDRAWN for i in items)
 
-    active = {Pick(i.second, i.phase): i for i in items if i.status == ItemStatus.ACTIVE}
+    active = in_use(items)
     draw.confirmed = bool(draw.confirmed) and set(outcome.drawn.picks) <= set(active)
     for pick in sorted({*active, *outcome.drawn.picks, *outcome.unusable, *outcome.redrawn}):
         item = active.get(pick) or Item(procedure_id=procedure_id, **pick._asdict())

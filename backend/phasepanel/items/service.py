@@ -1,6 +1,6 @@
 """Finding items, and the digests of what they were made from."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import partial
 
 from sqlalchemy import Select, exists, select, update
@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session, selectinload
 from phasepanel.db.store import Store, after_commit
 from phasepanel.hashing import digest, inputs_key
 from phasepanel.items.models import Draw, Item, ItemStatus, Stimulus
+from phasepanel.items.sampling import Pick
 from phasepanel.jobs.models import Job, Queue
 from phasepanel.jobs.payloads import Payload
 from phasepanel.jobs.service import enqueue
@@ -62,6 +63,11 @@ def items_of(session: Session, *, procedure_id: int) -> Sequence[Item]:
         .options(selectinload(Item.stimuli))
         .order_by(Item.second, Item.id)
     ).all()
+
+
+def in_use(items: Iterable[Item]) -> dict[Pick, Item]:
+    """The active ones among these items, keyed by their second and phase."""
+    return {Pick(one.second, one.phase): one for one in items if one.status == ItemStatus.ACTIVE}
 
 
 def draw_key(procedure: Procedure, definition: Definition, *, is_short: bool) -> str:

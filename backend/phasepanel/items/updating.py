@@ -17,6 +17,7 @@ from phasepanel.items.service import (
     draw_key,
     draws_by_procedure,
     enqueue_preparation,
+    in_use,
     items_of,
     retire,
     with_withdrawn_items,
@@ -79,7 +80,7 @@ def replacement_for(
     items = items_of(session, procedure_id=procedure.id)
     return replacement(
         Pick(item.second, item.phase),
-        [Pick(one.second, one.phase) for one in items if one.status == ItemStatus.ACTIVE],
+        list(in_use(items)),
         avoid={
             *session.get_one(Draw, procedure.id).rejected,
             *(one.second for one in items if one.status != ItemStatus.ACTIVE),
@@ -145,8 +146,7 @@ def _obey(
 
 
 def _active(session: Session, procedure: Procedure) -> dict[Pick, Item]:
-    items = items_of(session, procedure_id=procedure.id)
-    return {Pick(one.second, one.phase): one for one in items if one.status == ItemStatus.ACTIVE}
+    return in_use(items_of(session, procedure_id=procedure.id))
 
 
 def _withdraw(session: Session, draw: Draw, items: Collection[Item]) -> None:

@@ -40,6 +40,12 @@ def get_procedure(session: Session, *, study: Study, name: str) -> Procedure:
     raise NotFoundError(f"There is no procedure {name!r}.", Code.NO_SUCH_PROCEDURE, slug=study.slug)
 
 
+def was_shown(session: Session, *, study: Study, name: str | None = None) -> bool:
+    """Whether a live participant has been given this procedure, or without a name any."""
+    shown = select(Procedure.id).where(Procedure.study_id == study.id, Procedure.shown)
+    return bool(session.scalar((shown.filter_by(name=name) if name else shown).limit(1)))
+
+
 def require_unshown(procedure: Procedure, what: str) -> None:
     if procedure.shown:
         raise UserError(

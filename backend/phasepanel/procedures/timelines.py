@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from pydantic import TypeAdapter
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from phasepanel.annotations.spans import OVERLAP
@@ -71,6 +72,16 @@ def set_timeline(
 def stretches(timeline: Timeline) -> list[ExcludedStretch]:
     spans = (span for span in timeline.excluded if span.label != OVERLAP)
     return [ExcludedStretch(s.label, float(s.start_s), float(s.end_s)) for s in spans]
+
+
+def stretches_without_label(session: Session, *, study: Study) -> int:
+    """How many stretches stay excluded although the study file no longer excludes their label."""
+    excluded = vocabulary_of(study.definition).excluded
+    counts = select(Segment.label, func.count()).join(Procedure).group_by(Segment.label)
+    counts = counts.where(
+        Procedure.study_id == study.id, Segment.excluded, Segment.label != OVERLAP
+    )
+    return sum(count for label, count in session.execute(counts) if identity(label) not in excluded)
 
 
 def relabel(

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 
 from phasepanel.analysis.study_data import StudyData, grouped
-from phasepanel.items.models import ItemStatus
 from phasepanel.reports.charts.curves import Curve, curves
 from phasepanel.reports.charts.style import model_colour
 from phasepanel.reports.content import (
@@ -131,7 +130,7 @@ def _agreement(data: StudyData) -> Table:
         and r.role != Role.PRACTICE
         and r.reader in data.analysed
         and r.in_main_section
-        and data.items[r.item].status != ItemStatus.WITHDRAWN
+        and r.item not in data.hidden_items
     ]
     rows = []
     for group in data.groups_and_everyone:

@@ -16,6 +16,7 @@ from phasepanel.db.paging import page_of
 from phasepanel.exports.service import FORMATS, TABLES
 from phasepanel.items.service import pictures_key, unconfirmed
 from phasepanel.jobs.service import latest_job
+from phasepanel.procedures.timelines import stretches_without_label
 from phasepanel.reports.stored import PAGE, Freshness, freshness, report_to_hand_out
 from phasepanel.studies.service import NEXT_STATUSES
 from phasepanel.survey.pool import load_pool
@@ -90,7 +91,15 @@ def study_file(request: Request, access: Viewer, saved: bool = False) -> Respons
     # The form can add masks. It does not list those in force, since saving would not lift them.
     form = study_form(access.study.definition.with_masks(()))
     with access.store.read() as session:
-        return study_page(request, session, access, "file", form=form, saved=saved)
+        return study_page(
+            request,
+            session,
+            access,
+            "file",
+            form=form,
+            saved=saved,
+            kept_stretches=stretches_without_label(session, study=access.study),
+        )
 
 
 @router.get("/participants")
