@@ -63,6 +63,14 @@ test-packages: .tools/installed
 
 acceptance-packages:
 	$(call apt_install,buildah debootstrap)
+	$(call apt_install,firefox-esr webkit2gtk-driver xvfb gstreamer1.0-libav gstreamer1.0-plugins-good)
+
+# Debian has no geckodriver. Without it, the survey's test in Firefox fails and says so.
+acceptance: export PATH := $(PATH):$(CURDIR)/.venv/gecko/bin
+acceptance: .venv/gecko
+.venv/gecko: | .venv/installed
+	if command -v micromamba >/dev/null; then \
+		micromamba create --quiet --yes --prefix "$(CURDIR)/$@" --channel conda-forge geckodriver; fi
 
 .venv/installed: pyproject.toml constraints.txt | run-packages
 	$(PYTHON) -m venv .venv
