@@ -65,13 +65,6 @@ acceptance-packages:
 	$(call apt_install,buildah debootstrap)
 	$(call apt_install,firefox-esr webkit2gtk-driver xvfb gstreamer1.0-libav gstreamer1.0-plugins-good)
 
-# Debian has no geckodriver. Without it, the survey's test in Firefox fails and says so.
-acceptance: export PATH := $(PATH):$(CURDIR)/.venv/gecko/bin
-acceptance: .venv/gecko
-.venv/gecko: | .venv/installed
-	if command -v micromamba >/dev/null; then \
-		micromamba create --quiet --yes --prefix "$(CURDIR)/$@" --channel conda-forge geckodriver; fi
-
 .venv/installed: pyproject.toml constraints.txt | run-packages
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
@@ -82,9 +75,10 @@ acceptance: .venv/gecko
 	touch $@
 
 # Debian has no Compose v2. Without it and Caddy, the tests of the compose file are skipped.
+# It has no geckodriver either, without which the acceptance test in Firefox fails.
 .tools/installed:
 	if command -v micromamba >/dev/null; then rm -rf .tools && \
-		micromamba create --quiet --yes --prefix "$(CURDIR)/.tools" --channel conda-forge docker-compose caddy && \
+		micromamba create --quiet --yes --prefix "$(CURDIR)/.tools" --channel conda-forge docker-compose caddy geckodriver && \
 		touch $@; fi
 
 node_modules/installed: package-lock.json
