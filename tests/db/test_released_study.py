@@ -33,6 +33,8 @@ MENDED_TEXTS = [
         r"resnet50 \((frozen test_resnet trunk, 3 epochs), (2 folds by procedure)\)",
         rf"{LABEL}, with a \1 and \2",
     ),
+    # One withdrawn item was a plural.
+    (r"\b1 were later withdrawn", "1 was later withdrawn"),
     # Its methods did not account for everyone who started and was not analysed.
     (
         r"(\b9 participants started[^.]*\. [^.]*were left out\.)",
