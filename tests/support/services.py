@@ -9,15 +9,23 @@ import subprocess
 import tempfile
 import time
 from contextlib import suppress
+from itertools import cycle
 from pathlib import Path
 
 import psycopg
 
 
+# Below the ports that the system hands out by itself, and from another start in each process. So
+# no other test, and no outgoing connection, takes a port before its server has started.
+_PORTS = cycle(range(20_000 + os.getpid() % 40 * 300, 32_000))
+
+
 def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+    for port in _PORTS:
+        with socket.socket() as probe, suppress(OSError):
+            probe.bind(("127.0.0.1", port))
+            return port
+    return None
 
 
 def wait_until(condition, *, what, seconds=120):
