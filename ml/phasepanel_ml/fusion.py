@@ -28,6 +28,9 @@ class _Convolution(nn.Module):
         operands = (self._weight, source.bias, *shape)
         if residual is None:
             return ops._convolution_pointwise(maps, *operands, self._then, [], "")
+        if residual.shape[2:] == (1, 1):  # torch 2.9 fails to fuse the sum for maps of one pixel
+            total = ops._convolution_pointwise(maps, *operands, "none", [], "") + residual
+            return total.relu_() if self._then == "relu" else total
         return ops._convolution_pointwise.binary(
             maps, residual, *operands, "add", 1.0, self._then, [], ""
         )
