@@ -14,7 +14,6 @@ from pathlib import Path
 
 import psycopg
 
-
 # Below the ports that the system hands out by itself, and from another start in each process. So
 # no other test, and no outgoing connection, takes a port before its server has started.
 _PORTS = cycle(range(20_000 + os.getpid() % 40 * 300, 32_000))
