@@ -77,7 +77,7 @@ def test_no_participants_and_no_runs(store):
     found = results(store, add_study(store))
     assert set(found["tables"]) == {"flow_procedures", "flow_participants"}
     assert "No participant" in found["not_computed"]["table3_performance"]
-    assert "phasepanel train" in found["not_computed"]["table4_models"]
+    assert "Train one first" in found["not_computed"]["table4_models"]
 
 
 def test_one_participant_gets_numbers_but_no_tests(store):
