@@ -214,6 +214,7 @@ def test_a_fixed_split_answers_on_its_test_procedures_only(store, study):
 
 
 def test_an_activation_map_is_drawn_by_a_job_and_goes_with_its_picture(store, study):
+    change(store, study, "op1", lambda procedure: setattr(procedure, "crop", [0, 0, 1, 0.5]))
     (run,) = train(store, study)
     with store.write() as session:
         item = session.scalars(select(Item).order_by(Item.id)).first()
@@ -224,7 +225,7 @@ def test_an_activation_map_is_drawn_by_a_job_and_goes_with_its_picture(store, st
     finish(store, [job])
 
     with Image.open(path) as picture:
-        assert picture.width > picture.height  # as the recording is, and not as the model sees it
+        assert picture.size == (32, 16)  # as readers see it, and not as the model sees it
     change(store, study, "op1", lambda procedure: setattr(procedure, "masks", [MASK]))
     assert not path.exists()
     with store.write() as session, pytest.raises(UserError, match="has changed since"):

@@ -118,7 +118,7 @@ def client_for(store, who):
 
 def is_refusal(response):
     to_sign_in = response.headers.get("location", "").startswith("/admin/sign-in")
-    hidden = "There is no study" in response.text
+    hidden = response.status_code == 404 and "There is no study" in response.text
     return response.status_code in (401, 403) or to_sign_in or hidden
 
 
