@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -25,7 +26,22 @@ for name in Settings.model_fields:
     os.environ.pop(f"PHASEPANEL_{name.upper()}", None)
 
 
+# Slow repeats of a test on another database, screen or route. `make test` runs the first variant
+# of each, and leaves these to `make acceptance`.
+REPEATS = (
+    r"tests/backup/test_(as_an_operator|restrictions|deleted_studies).*postgresql",
+    r"test_it_goes_on_and_nothing_is_made_again.*postgresql",
+    r"(survey/test_interruptions.*|test_axe_finds_nothing_on_any_page)\[laptop",
+    r"test_an_older_study_file_saves.*\[(?!command-frozen|file-draft|definition-open)",
+    r"test_a_broken_run_ends_with.*\[(lstm60|longcontext)",
+    r"test_people_beside_models\[(deployed|store-real)",
+)
+
+
 def pytest_collection_modifyitems(config, items):
+    for item in items:
+        if any(re.search(pattern, item.nodeid) for pattern in REPEATS):
+            item.add_marker(pytest.mark.acceptance)
     if not os.environ.get("PHASEPANEL_REAL_DATA"):
         config.hook.pytest_deselected(items=[i for i in items if i.get_closest_marker("real_data")])
         items[:] = [item for item in items if not item.get_closest_marker("real_data")]

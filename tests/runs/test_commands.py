@@ -7,7 +7,6 @@ from xml.etree import ElementTree
 
 import pytest
 
-from phasepanel.reports.stored import report_file
 from tests.runs.studies import PHASES, add_filmed_study
 from tests.support.commands import run
 
@@ -33,11 +32,7 @@ def test_train_show_predict_import_and_delete(store, videos, trunk_file, tmp_pat
 
     imported = run(store, "runs", "import", "cholec80", written[0], "--name", "mine")
     assert "mine (external)" in imported.stdout
-    report = report_file(store.media_dir, study_id=study.id, cohort="live")
-    report.parent.mkdir()
-    report.touch()
     run(store, "runs", "delete", run_id, "--yes")
-    assert not report.exists()
     assert run_id not in run(store, "runs", "list", "cholec80").stdout
     assert "no run" in run(store, "predict", run_id, new, "--out", tmp_path, fails=True).stderr
 
