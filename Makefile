@@ -22,6 +22,7 @@ demo: install
 	$(BIN)/phasepanel demo
 
 test: lint test-packages
+	$(BIN)/python -m compileall -q backend ml migrations
 	$(BIN)/pytest -n 2 --dist loadscope
 
 lint: .venv/installed-dev lint-js

@@ -29,11 +29,12 @@ for name in Settings.model_fields:
 # Slow repeats of a test on another database, screen or route. `make test` runs the first variant
 # of each, and leaves these to `make acceptance`.
 REPEATS = (
-    r"tests/backup/test_(as_an_operator|restrictions|deleted_studies).*postgresql",
+    r"tests/backup/test_(as_an_operator|restrictions|deleted_studies|slips|first_rel).*postgresql",
     r"test_it_goes_on_and_nothing_is_made_again.*postgresql",
     r"(survey/test_interruptions.*|test_axe_finds_nothing_on_any_page)\[laptop",
     r"test_an_older_study_file_saves.*\[(?!command-frozen|file-draft|definition-open)",
-    r"test_a_broken_run_ends_with.*\[(lstm60|longcontext)",
+    r"test_a_broken_run_ends_with.*\[(lstm60|longcontext|resnet50-frozen|tecno-paper)",
+    r"under_each_design.*postgresql",
     r"test_people_beside_models\[(deployed|store-real)",
 )
 

@@ -12,7 +12,7 @@ from tests.support.commands import run
 
 
 def test_train_show_predict_import_and_delete(store, videos, trunk_file, tmp_path):
-    study = add_filmed_study(store, videos[:3], trunk_file, epochs=15, batch_frames=12)
+    add_filmed_study(store, videos[:3], trunk_file, epochs=15, batch_frames=12)
 
     trained = run(store, "train", "cholec80", "--model", "resnet50", "--split", "2/1")
 
