@@ -5,22 +5,10 @@ import pytest
 from phasepanel.actions.change import Caller
 from phasepanel.actions.studies import update_study
 from phasepanel.studies.file import validate
-from tests.changes.site import OUT_OF_BODY, Site, first_file, write_recordings
+from tests.changes.site import OUT_OF_BODY, first_file
 from tests.support.installations import API, CONFIRMED
 
 REASON = {"reason": "A test"}
-
-
-@pytest.fixture(scope="module")
-def recordings(tmp_path_factory):
-    return write_recordings(tmp_path_factory.mktemp("cards"))
-
-
-@pytest.fixture
-def site(tmp_path, recordings):
-    site = Site(tmp_path, recordings)
-    yield site
-    site.close()
 
 
 def seconds(site):

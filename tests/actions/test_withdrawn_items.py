@@ -1,25 +1,11 @@
 """A withdrawal together with other changes to the same procedure."""
 
-import pytest
-
 from phasepanel.actions.simulating import simulate
-from tests.changes.site import ALIAS, Site, first_file, write_recordings
+from tests.changes.site import ALIAS, first_file
 from tests.support.installations import CONFIRMED, table
 
 REASON = {"reason": "A test"}
 MASK = {"x": 0, "y": 0, "width": 0.2, "height": 0.2}
-
-
-@pytest.fixture(scope="module")
-def recordings(tmp_path_factory):
-    return write_recordings(tmp_path_factory.mktemp("cards"))
-
-
-@pytest.fixture
-def site(tmp_path, recordings):
-    site = Site(tmp_path, recordings)
-    yield site
-    site.close()
 
 
 def edit(site, **sections):
