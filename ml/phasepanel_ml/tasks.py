@@ -10,10 +10,10 @@ from phasepanel_ml.folds import train_fold
 from phasepanel_ml.inference import explain, predict
 from phasepanel_ml.trunks import Embedder, load_encoder
 from phasepanel_spec.events import Device, Embedded, Explained, Predicted, Report, Result
-from phasepanel_spec.tasks import Embed, Estimate, Explain, Predict, Task, Train, TryDevice
+from phasepanel_spec.tasks import Embed, Estimate, Explain, ModelTask, Predict, Train, TryDevice
 
 
-def perform(task: Task, report: Report) -> Result:
+def perform(task: ModelTask, report: Report) -> Result:
     try:
         hardware.device()  # An unusable GPU stops the task before any work is done.
         return _result(task, report)
@@ -24,7 +24,7 @@ def perform(task: Task, report: Report) -> Result:
         ) from error
 
 
-def _result(task: Task, report: Report) -> Result:
+def _result(task: ModelTask, report: Report) -> Result:
     match task:
         case Embed(recordings=recordings, trunk=trunk, batch_frames=frames):
             count = embed_missing(recordings, lambda: Embedder(load_encoder(trunk), frames), report)

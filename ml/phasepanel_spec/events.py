@@ -5,7 +5,9 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field
 
-from phasepanel_spec.tasks import Message, Settings
+from phasepanel_spec.message import Message
+from phasepanel_spec.screening import Screened
+from phasepanel_spec.tasks import Settings
 
 
 class Epoch(Message):
@@ -76,7 +78,7 @@ class Device(Message):
     name: str
 
 
-Result = FoldRecord | Embedded | Predicted | Explained | Speeds | Device
+Result = FoldRecord | Embedded | Predicted | Explained | Speeds | Device | Screened
 
 
 class Progress(Message):
@@ -111,6 +113,8 @@ class Failed(Message):
 
     event: Literal["error"] = "error"
     message: str
+    # Set where the server can offer a way out. `weights`: the screening's weights cannot be had.
+    code: Literal["weights"] | None = None
 
 
 Event = Annotated[Progress | Resumed | EpochEnded | Finished | Failed, Field(discriminator="event")]

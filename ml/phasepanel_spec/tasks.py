@@ -3,19 +3,15 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, Field
 
+from phasepanel_spec.message import Message
 from phasepanel_spec.models import PAPER_TRUNK, Model, Recipe, model_named
+from phasepanel_spec.screening import Screen
 
 UNLABELLED = -1
 
 ModelName = Annotated[str, AfterValidator(lambda name: model_named(name).name)]
-
-
-class Message(BaseModel):
-    """Anything that passes between the two processes as JSON."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True)
 
 
 class Trunk(Message):
@@ -129,6 +125,5 @@ class TryDevice(Message):
     task: Literal["device"] = "device"
 
 
-Task = Annotated[
-    Embed | Train | Predict | Explain | Estimate | TryDevice, Field(discriminator="task")
-]
+ModelTask = Embed | Train | Predict | Explain | Estimate | TryDevice
+Task = Annotated[ModelTask | Screen, Field(discriminator="task")]
