@@ -83,8 +83,8 @@ class Train(Message):
     # The folder of the fold whose fine-tuned trunk a whole-operation model reads.
     base: Path | None = None
     training: list[Labelled]
-    validation: list[Labelled] = []
-    held_out: list[HeldOut] = []
+    validation: list[Labelled] = Field(default_factory=list)
+    held_out: list[HeldOut] = Field(default_factory=list)
 
 
 class Predict(Message):
