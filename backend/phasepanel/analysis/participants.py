@@ -46,6 +46,7 @@ class ParticipantRow:
     group: str | None
     procedure: str | None
     profile: dict[str, str]
+    language: str
     # Their conditions, in the order in which they meet them.
     conditions: list[str]
     # These three count every question that they were given.
@@ -76,12 +77,13 @@ def participant_rows(scope: Scope) -> list[ParticipantRow]:
             Participant.public_id,
             Participant.status,
             Participant.profile,
+            Participant.language,
             Participant.excluded_reason,
             Participant.arm,
             Participant.protocol_hash,
             Participant.started_at,
             Participant.finished_at,
-            Procedure.name,
+            Procedure.name.label("procedure"),
         )
         .outerjoin(Assignment, Assignment.participant_id == Participant.id)
         .outerjoin(Procedure, Procedure.id == Assignment.procedure_id)
@@ -89,14 +91,15 @@ def participant_rows(scope: Scope) -> list[ParticipantRow]:
         .order_by(Participant.id)
     )
     rows = []
-    for key, id_, status, profile, reason, arm, protocol, started, finished, procedure in people:
+    for person in people:
+        key, status, profile = person.id, person.status, person.profile
         questions, answered, failures, *counted = counts.get(key, (0, 0, 0))
         progress = Progress(*counted)
         standing, exclusion = decide(
             rules,
             status=status,
             profile=profile,
-            researchers_reason=reason,
+            researchers_reason=person.excluded_reason,
             progress=progress,
             met_other_protocol=key in outmoded,
             median_response_ms=medians_ms.get(key),
@@ -104,24 +107,25 @@ def participant_rows(scope: Scope) -> list[ParticipantRow]:
         withdrew = standing == Standing.WITHDRAWN
         rows.append(
             ParticipantRow(
-                id=id_,
+                id=person.public_id,
                 cohort=scope.cohort,
                 status=status,
                 standing=standing,
                 exclusion=exclusion,
-                excluded_reason=reason,
+                excluded_reason=person.excluded_reason,
                 group=None if withdrew else scope.definition.group_of(profile) or NOT_STATED,
-                procedure=None if withdrew else procedure,
+                procedure=None if withdrew else person.procedure,
                 profile=profile,
-                conditions=arm,
+                language=person.language,
+                conditions=person.arm,
                 questions=questions,
                 answered=answered,
                 failures=failures,
                 counted_questions=progress.questions,
                 counted_responses=progress.responses,
-                protocol_hash=protocol,
-                started_at=started,
-                finished_at=finished,
+                protocol_hash=person.protocol_hash,
+                started_at=person.started_at,
+                finished_at=person.finished_at,
             )
         )
     return rows

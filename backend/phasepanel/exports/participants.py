@@ -47,6 +47,7 @@ PARTICIPANT_COLUMNS = (
     Column(
         "finished_at", str, "When they finished (UTC).", clock_time("finished_at"), private=True
     ),
+    Column("language", str, "The code of the language that they read the survey in.", private=True),
 )
 
 

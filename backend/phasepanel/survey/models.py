@@ -52,6 +52,8 @@ class Participant(Base):
     # A digest of their private code, which only they hold.
     code_hash: Mapped[str] = mapped_column(unique=True, default=random_id)
     profile: Mapped[dict[str, Any]]
+    # The code of the language in which they consented, such as "de".
+    language: Mapped[str] = mapped_column(default="en", server_default="en")
     # The names of their conditions, in the order in which they meet them.
     arm: Mapped[list[Any]]
     # The section that they have reached, from 1. It is 0 while they read the phases.

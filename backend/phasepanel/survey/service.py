@@ -36,6 +36,7 @@ def consent(
     ticket: str,
     protocol_hash: str,
     profile: Mapping[str, str],
+    language: str = "en",
     withdrawn_id: str = "",
 ) -> str:
     """Start whoever sent this consent form, and return their private code.
@@ -55,6 +56,7 @@ def consent(
             cohort=cohort,
             profile=answers,
             code=code,
+            language=language,
             withdrawn_id=withdrawn_id,
         )
     return code
@@ -67,6 +69,7 @@ def start(
     cohort: Cohort,
     profile: Mapping[str, str],
     code: str,
+    language: str = "en",
     rng: Random | None = None,
     preview: Link | None = None,
     procedure_id: int | None = None,
@@ -85,6 +88,7 @@ def start(
         protocol_hash=study.protocol_hash,
         code_hash=code_hash(code, slug=study.slug),
         profile=dict(profile),
+        language=language,
         arm=[],
         preview=preview,
     )
