@@ -1,5 +1,8 @@
 from itertools import pairwise
 
+import pytest
+from pypdfium2 import PdfDocument
+
 from phasepanel.reports.charts.curves import Curve, Dots, by_phase, curves
 from phasepanel.reports.charts.forest import Difference, forest
 from phasepanel.reports.charts.matrices import PAGE_HEIGHT_IN, matrices
@@ -58,3 +61,25 @@ def test_a_long_run_label_stays_whole_and_beside_the_forest_plot():
     assert max(box.x1 for box in boxes) < plot.get_window_extent().x0
     assert all(upper.y0 >= lower.y1 for upper, lower in pairwise(boxes))
     assert [text.get_text().split() for text in left.texts[::2]] == [h.split() for h in headings]
+
+
+@pytest.mark.filterwarnings("error:Glyph")
+def test_every_format_has_the_letters_of_japanese_arabic_and_hebrew(caplog):
+    phases = [
+        "胆嚢の剥離とクリッピング、胆嚢管および胆嚢動脈の切離",
+        "تشريح المرارة",
+        "כיס מרה",
+        "Gefäß",
+    ]
+    figures = []
+
+    def draw():
+        figures.append(by_phase({"静止画": [Dots("専門医", "black", [1] * 4)]}, phases))
+        return figures[0]
+
+    page = PdfDocument(render(draw, stamp="")["pdf"])[0]
+    assert set("静止画専門医胆嚢切離" + phases[2] + phases[3]) <= set(
+        page.get_textpage().get_text_range()
+    )
+    assert figures[0].axes[0].get_yticklabels()[0].get_text().count("\n") == 1
+    assert caplog.messages == []

@@ -47,6 +47,7 @@ def test_a_whole_report_is_labelled_accessible_and_keeps_text_as_text(store, tmp
         words = "".join(ElementTree.parse(out / f"figures/{name}.svg").getroot().itertext())
         assert "Simulated participants" in words
         assert Image.open(out / f"figures/{name}.png").width > 1000
+        assert (out / f"figures/{name}.pdf").read_bytes().startswith(b"%PDF")
     for name in document["tables"]:
         csv, tex = ((out / f"tables/{name}.{ending}").read_text() for ending in ("csv", "tex"))
         assert "Simulated participants" in csv

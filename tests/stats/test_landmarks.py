@@ -9,7 +9,10 @@ LEXICON = {
     "Bulldogs": ["bulldog", "bulldog clamp"],
     "Fat": ["fat"],
     "Clips": ["Hem-o-lok", ""],
-    "Sutures": ["stitch", "hémostase"],
+    "Sutures": ["stitch", "hémostase", "v-loc"],
+    "Gallbladder": ["胆嚢", "المرارة", "담낭", "पित्ताशय", "ถุงน้ำดี"],
+    "Duct": ["胆嚢管"],
+    "Bag": ["バッグ"],
 }
 
 
@@ -25,6 +28,14 @@ LEXICON = {
         ("he\u0301mostase", {"Sutures"}),
         ("fatigue", set()),
         ("", set()),
+        ("主に胆嚢管と回収バッグを見た", {"Duct", "Bag"}),
+        ("胆嚢、管", {"Gallbladder"}),
+        ("ﾊﾞｯｸﾞとＶ-Ｌｏｃの糸", {"Bag", "Sutures"}),
+        ("パック", set()),
+        ("رأيت المَرَارَة، فقط", {"Gallbladder"}),
+        ("담낭을 보았다", {"Gallbladder"}),
+        ("पित्ताशय देखा", {"Gallbladder"}),
+        ("เห็นถุงน้ำดีชัด", {"Gallbladder"}),
     ],
 )
 def test_matching(text, found):
@@ -34,3 +45,8 @@ def test_matching(text, found):
 def test_unmatched_phrases_are_listed_without_filler():
     text = "The ultrasound probe on the fat and the line of Toldt; ultrasound probe"
     assert Lexicon(LEXICON).match(text).unmatched == {"ultrasound probe", "line of toldt"}
+
+
+def test_unmatched_phrases_keep_their_script_and_lose_its_filler():
+    match = Lexicon(LEXICON, filler="との").match("胆嚢の周りのガーゼと胆嚢管。煙")
+    assert match.unmatched == {"周りのガーゼ", "煙"}

@@ -5,13 +5,12 @@ from typing import NamedTuple
 from sqlalchemy import select
 
 from phasepanel.analysis.scope import Scope
-from phasepanel.stats.landmarks import Lexicon
-from phasepanel.studies.definition.document import Definition
 from phasepanel.survey.models import Feedback, Participant
 
 
 class FeedbackRow(NamedTuple):
     participant_id: str
+    language: str
     condition: str
     difficulty: int
     landmarks: str
@@ -23,13 +22,8 @@ class FeedbackRow(NamedTuple):
 
 def feedback_rows(scope: Scope) -> list[FeedbackRow]:
     """The feedback of everyone in the cohort, whether or not they are analysed."""
-    columns = (getattr(Feedback, name) for name in FeedbackRow._fields[1:])
-    query = select(Participant.public_id, *columns).join_from(Participant, Feedback)
-    query = query.where(scope.has_participant).order_by(Participant.id, Feedback.condition)
+    columns = (getattr(Feedback, name) for name in FeedbackRow._fields[2:])
+    query = select(Participant.public_id, Participant.language, *columns)
+    query = query.join_from(Participant, Feedback).where(scope.has_participant)
+    query = query.order_by(Participant.id, Feedback.condition)
     return [*map(FeedbackRow._make, scope.session.execute(query))]
-
-
-def study_lexicon(definition: Definition) -> Lexicon:
-    """The terms by which the plan finds landmarks in free text."""
-    categories = definition.analysis.landmarks.values()
-    return Lexicon({name: terms for category in categories for name, terms in category.items()})

@@ -2,7 +2,8 @@
 
 from functools import cache
 
-from phasepanel.analysis.feedback import feedback_rows, study_lexicon
+from phasepanel.analysis.feedback import feedback_rows
+from phasepanel.analysis.landmarks import landmark_finder
 from phasepanel.analysis.participants import ParticipantRow, participant_rows
 from phasepanel.analysis.scope import Scope
 from phasepanel.analysis.trials import people_trials, read_with_delivery
@@ -71,7 +72,7 @@ def responses_table(scope: Scope) -> Table:
 
 
 def feedback_table(scope: Scope) -> Table:
-    lexicon = study_lexicon(scope.definition)
+    find = landmark_finder(scope.definition)
     columns = (
         Column("participant_id", str, "As in participants."),
         Column("condition", str, "The section that the feedback is about."),
@@ -89,7 +90,7 @@ def feedback_table(scope: Scope) -> Table:
             "landmarks_found",
             str,
             "The lexicon's landmarks in the text, separated by |.",
-            lambda row: "|".join(sorted(lexicon.match(row.landmarks).landmarks)),
+            lambda row: "|".join(sorted(find(row).landmarks)),
         ),
         *question_columns(scope.definition.feedback, "answers"),
     )

@@ -12,7 +12,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from phasepanel.db.base import utcnow
 from phasepanel.exports.formats import csv_lines
 from phasepanel.files import written_aside
-from phasepanel.reports.charts.style import render
+from phasepanel.reports.charts.style import FORMATS, render
 from phasepanel.reports.content import Missing, Plot, Results, Table, Text
 from phasepanel.reports.latex import as_latex
 from phasepanel.reports.stored import PAGE
@@ -20,7 +20,7 @@ from phasepanel.reports.stored import PAGE
 # The page shows no more of a table than this. Its files hold every row.
 PAGE_ROWS = 300
 
-_FOLDERS = {"figures": ("svg", "png"), "tables": ("csv", "tex")}
+_FOLDERS = {"figures": tuple(FORMATS), "tables": ("csv", "tex")}
 
 
 def write_files(results: Results, out: Path) -> None:
@@ -29,9 +29,9 @@ def write_files(results: Results, out: Path) -> None:
     pictures = {}
     for name, block in results.blocks.items():
         if isinstance(block, Plot):
-            svg, png = render(block.draw, stamp=results.stamp)
-            contents |= {f"figures/{name}.svg": svg, f"figures/{name}.png": png}
-            pictures[name] = "data:image/svg+xml;base64," + base64.b64encode(svg).decode()
+            drawn = render(block.draw, stamp=results.stamp)
+            contents |= {f"figures/{name}.{ending}": file for ending, file in drawn.items()}
+            pictures[name] = "data:image/svg+xml;base64," + base64.b64encode(drawn["svg"]).decode()
         elif isinstance(block, Table):
             contents[f"tables/{name}.csv"] = _csv(block, results.stamp)
             contents[f"tables/{name}.tex"] = as_latex(block, stamp=results.stamp).encode()

@@ -3,11 +3,16 @@
 import io
 import textwrap
 from collections.abc import Callable, Iterable
+from dataclasses import replace
+from typing import Any
 
 import matplotlib as mpl
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.font_manager import fontManager
+from matplotlib_fontja import get_font_ttf_path
+from rich.cells import cell_len
 
 WIDTH_IN = 7.1
 INK = "#222222"
@@ -20,8 +25,20 @@ PALETTE = ("#E69F00", "#009E73", "#0072B2", "#CC79A7", "#56B4E9", "#D55E00", "#8
 MODEL_PALETTE = ("#222222", "#882255", "#332288", "#999933", "#777777")
 MARKERS = "os^Dv<>"
 
+# The Japanese font has one weight. Listed as bold too, it serves headings without a warning.
+fontManager.addfont(get_font_ttf_path())
+fontManager.ttflist.append(replace(fontManager.ttflist[-1], weight=700))
+
+# The formats and their options. Without a date, equal figures are equal files.
+FORMATS: dict[str, dict[str, Any]] = {
+    "svg": {"metadata": {"Date": None}},
+    "png": {"pil_kwargs": {"compress_level": 2}},
+    "pdf": {"metadata": {"CreationDate": None}},
+}
+
 STYLE = {
     "figure.dpi": 300,
+    "font.family": ["DejaVu Sans", "IPAexGothic", "sans-serif"],
     "font.size": 7.5,
     "axes.titlesize": 8,
     "axes.titleweight": "bold",
@@ -39,15 +56,16 @@ STYLE = {
     "lines.markersize": 4,
     "xtick.major.width": 0.6,
     "ytick.major.width": 0.6,
+    "pdf.fonttype": 42,  # Journals ask for embedded TrueType.
     "svg.fonttype": "none",
     "svg.hashsalt": "phasepanel",
     "text.parse_math": False,  # A dollar sign in a phase's name is text.
 }
 
 
-def render(draw: Callable[[], Figure], *, stamp: str) -> tuple[bytes, bytes]:
-    """The figure as SVG and as PNG. The stamp marks pilot and simulated data."""
-    svg, png = io.BytesIO(), io.BytesIO()
+def render(draw: Callable[[], Figure], *, stamp: str) -> dict[str, bytes]:
+    """The figure in each format. The stamp marks pilot and simulated data."""
+    files = {ending: io.BytesIO() for ending in FORMATS}
     with mpl.rc_context(STYLE):  # type: ignore[arg-type]
         figure = draw()
         FigureCanvasAgg(figure)
@@ -59,9 +77,9 @@ def render(draw: Callable[[], Figure], *, stamp: str) -> tuple[bytes, bytes]:
             figure.set_layout_engine(None)
         bottom = 0.05 / figure.get_figheight()
         figure.text(0.995, bottom, stamp, ha="right", color="#B3261E", size=6.5)
-        figure.savefig(svg, format="svg", metadata={"Date": None})
-        figure.savefig(png, format="png", pil_kwargs={"compress_level": 2})
-    return svg.getvalue(), png.getvalue()
+        for ending, options in FORMATS.items():
+            figure.savefig(files[ending], format=ending, **options)
+    return {ending: file.getvalue() for ending, file in files.items()}
 
 
 def panels(count: int, *, across: int, height_in: float) -> tuple[Figure, list[Axes]]:
@@ -87,4 +105,6 @@ def most_lines(texts: Iterable[str]) -> int:
 
 
 def wrap(text: str, width: int) -> str:
-    return textwrap.fill(text, width, max_lines=3, placeholder="…")
+    """Up to three lines, each as wide as `width` Latin letters. A Japanese one is twice as wide."""
+    letters = max(2, width * len(text) // max(cell_len(text), len(text), 1))
+    return textwrap.fill(text, letters, max_lines=3, placeholder="…")

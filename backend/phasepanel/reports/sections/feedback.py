@@ -3,13 +3,15 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from phasepanel.analysis.feedback import FeedbackRow, study_lexicon
+from phasepanel.analysis.feedback import FeedbackRow
+from phasepanel.analysis.landmarks import landmark_finder
 from phasepanel.analysis.study_data import StudyData
 from phasepanel.reports.charts.bars import Bars, Layer, stacked_bars
 from phasepanel.reports.content import Block, Field, Plot, Row, Table, count, or_missing
 from phasepanel.reports.naming import colour_of
 from phasepanel.reports.sections.groups import CELL, Sides, between_readers
 
+TRANSLATED = " and, for other languages, model-translated terms where PhasePanel has them."
 LENGTH = {True: "Long enough", False: "Too short"}
 
 
@@ -35,11 +37,11 @@ def blocks(data: StudyData) -> list[Block]:
 
 
 def _landmarks(data: StudyData, sent: list[FeedbackRow]) -> tuple[Table, Table]:
-    lexicon = study_lexicon(data.definition)
+    find = landmark_finder(data.definition)
     found: Counter[tuple[str, str]] = Counter()
     unmatched: Counter[str] = Counter()
     for row in sent:
-        match = lexicon.match(row.landmarks)
+        match = find(row)
         found.update((landmark, row.condition) for landmark in match.landmarks)
         unmatched.update(match.unmatched)
     rows: list[Row] = []
@@ -55,7 +57,8 @@ def _landmarks(data: StudyData, sent: list[FeedbackRow]) -> tuple[Table, Table]:
         "Table 2. Visual landmarks that participants named",
         fields,
         rows,
-        "Counted once per participant and condition, by matching the study file's lexicon.",
+        "Counted once per participant and condition, by matching the study file's lexicon"
+        + ("." if all(row.language == "en" for row in sent) else TRANSLATED),
     ), Table(
         "landmarks_unmatched",
         "Phrases that matched no landmark",
