@@ -50,6 +50,27 @@ class LinkReplaced(Event, frozen=True):
     text = "Replaced the link's code"
 
 
+class QuotasSet(Event, frozen=True):
+    text = "Set the quotas to: {quotas}"
+    quotas: list[str]
+
+
+class PersonalLinksMade(Event, frozen=True):
+    text = "Made batch {batch} of personal links: {count:,}"
+    batch: int
+    count: int
+
+
+class PersonalLinksRevoked(Event, frozen=True):
+    text = "Revoked the personal links of {invitations}"
+    invitations: list[str]
+
+
+class PersonalLinksReplaced(Event, frozen=True):
+    text = "Replaced the personal links of {invitations}"
+    invitations: list[str]
+
+
 class StudyDeleted(Event, frozen=True):
     text = "Deleted the study {slug}"
     slug: str

@@ -17,13 +17,15 @@ from phasepanel.studies.service import lock_study
 from phasepanel.survey.codes import code_from, new_ticket
 from phasepanel.survey.downtime import is_serving
 from phasepanel.survey.models import Participant, ParticipantStatus, Question
+from phasepanel.survey.quotas import Quotas
 from phasepanel.survey.responses import store_answers, store_feedback
 from phasepanel.survey.seats import take_back
 from phasepanel.survey.service import start
-from phasepanel.survey.simulated import new_reader
+from phasepanel.survey.simulated import Reader, new_reader
 from phasepanel.survey.steps import visit
 
 MOST_PARTICIPANTS = 10_000
+_MOST_TURNED_AWAY = 5000
 
 # SQLite has one writer and no queue: another process that waits tries again every 0.1 s. So a
 # simulation rests for longer than that, and does so often while a server may have answers to store.
@@ -46,7 +48,7 @@ def simulate(
 
     `skill` is the chance that an average reader names an average still correctly, and `dropout`
     the chance that one stops part-way. `seed` is the study's unless given. `progress` is called
-    after each participant.
+    after each participant. Nobody is added to a group whose quota is full, so fewer may be added.
     """
     if not 1 <= participants <= MOST_PARTICIPANTS:
         raise UserError(f"Simulate between 1 and {MOST_PARTICIPANTS:,} participants at a time.")
@@ -62,7 +64,9 @@ def simulate(
         rng = Random(seed_from(seed, "simulate", number))
         with store.write() as session:
             study = lock_study(session, study_id=study_id)
-            finished += _take_part(session, study, rng, skill=skill, dropout=dropout)
+            if (reader := _volunteer(session, study, rng, skill=skill)) is None:
+                break
+            finished += _take_part(session, study, reader, dropout=dropout)
             work_s = _WORK_BESIDE_SERVER_S if is_serving(session) else _WORK_ALONE_S
         progress()
         if store.is_sqlite and time.monotonic() - rested_at > work_s:
@@ -71,11 +75,16 @@ def simulate(
     return finished
 
 
-def _take_part(
-    session: Session, study: Study, rng: Random, *, skill: float, dropout: float
-) -> bool:
+def _volunteer(session: Session, study: Study, rng: Random, *, skill: float) -> Reader | None:
+    """Make up readers until one's group has room. None if every group's quota seems to be full."""
+    definition, quotas = study.definition, Quotas.of(session, study=study, cohort=Cohort.SIMULATED)
+    readers = (new_reader(definition, skill=skill, rng=rng) for _ in range(_MOST_TURNED_AWAY))
+    return next((r for r in readers if not quotas.is_full(definition.group_of(r.profile))), None)
+
+
+def _take_part(session: Session, study: Study, reader: Reader, *, dropout: float) -> bool:
     """Take one simulated participant through the survey. True if they finished."""
-    reader = new_reader(study.definition, skill=skill, rng=rng)
+    rng = reader.rng
     participant = start(
         session,
         study=study,

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from phasepanel.accounts import audit, events, members
 from phasepanel.accounts.models import Researcher, StudyRole
-from phasepanel.actions.change import Caller, Change, changing
+from phasepanel.actions.change import NO_PROCEDURE, Caller, Change, changing
 from phasepanel.db.store import Store, after_commit
 from phasepanel.errors import ConflictError, ForbiddenError, UserError
 from phasepanel.items.service import set_confirmed
@@ -24,7 +24,7 @@ from phasepanel.studies.file import validate
 from phasepanel.studies.folders import study_folder
 from phasepanel.studies.models import Study, StudyStatus
 from phasepanel.survey.models import Participant
-from phasepanel.survey.service import release_outdated
+from phasepanel.survey.service import release_outdated, require_seats_for_quotas
 
 
 class Kept(NamedTuple):
@@ -79,6 +79,14 @@ def map_labels(
         replace_definition(change, validate(document, name="The study file"))
 
 
+def set_quotas(caller: Caller, quotas: Mapping[str, object]) -> None:
+    """Replace the study file's quotas, in any status. A group that is left out has none."""
+    with changing(caller, procedures=NO_PROCEDURE) as change:
+        document = change.study.definition.model_dump(mode="json")
+        document["access"]["quotas"] = quotas
+        replace_definition(change, validate(document, name="The study file"))
+
+
 def replace_definition(change: Change, definition: Definition) -> None:
     """The step that every action which edits the study file shares."""
     session, study = change.session, change.study
@@ -89,6 +97,12 @@ def replace_definition(change: Change, definition: Definition) -> None:
     if is_new_file and not change.caller.owns_installation:
         raise ForbiddenError("Only the installation's owner names files on the server.")
     service.set_definition(session, study=study, definition=definition)
+    if (quotas := definition.access.quotas) != before.access.quotas:
+        # A draft may still gain procedures, so its quotas are checked when it opens.
+        is_raised = sum(quotas.values()) > sum(before.access.quotas.values())
+        if is_raised and study.status != StudyStatus.DRAFT:
+            require_seats_for_quotas(session, study=study)
+        change.record(events.QuotasSet(quotas=[f"{group} {n}" for group, n in quotas.items()]))
     if study.protocol_hash != protocol_hash:
         release_outdated(session, study=study)
     if (before.phases, before.labels) != (definition.phases, definition.labels):

@@ -38,8 +38,11 @@ def simulate(
             seed=seed,
             progress=lambda: progress(next(done) / participants, ""),
         )
-    by.note(Simulated(participants=participants))
-    say(f"Added {participants} simulated participants, of whom {finished} finished.")
+    added = next(done) - 1
+    by.note(Simulated(participants=added))
+    say(f"Added {added} simulated participants, of whom {finished} finished.")
+    if added < participants:
+        say("The simulated cohort has filled every group's quota.")
     say(f"Next: phasepanel report {slug} --cohort simulated --out DIR")
 
 

@@ -19,6 +19,7 @@ class Reason(StrEnum):
     """Why someone cannot start or go on. `wording.toml` has a title and a text for each."""
 
     LINK = auto()
+    USED_LINK = auto()
     NOT_OPEN = auto()
     PILOT_OVER = auto()
     PAUSED = auto()
@@ -26,6 +27,7 @@ class Reason(StrEnum):
     CLOSED = auto()
     PREPARING = auto()
     FULL = auto()
+    GROUP_FULL = auto()
     BUSY = auto()
     TAKEN_BACK = auto()
     CHANGED = auto()

@@ -6,15 +6,15 @@ from dataclasses import dataclass
 from functools import cached_property
 from random import Random
 
-from sqlalchemy import ColumnElement, func
+from sqlalchemy import ColumnElement
 from sqlalchemy.orm import Session
 
 from phasepanel.studies.definition.arms import Arm
 from phasepanel.studies.models import Allocation, Cohort, Study
 from phasepanel.survey import seats
 from phasepanel.survey.access import Reason, RefusedError
-from phasepanel.survey.models import Participant
 from phasepanel.survey.pool import Pool
+from phasepanel.survey.quotas import Quotas, in_groups
 
 
 @dataclass
@@ -25,12 +25,20 @@ class Newcomer:
     study: Study
     cohort: Cohort
     pool: Pool
-    profile: Mapping[str, str]
+    # Their group under the analysis plan. Those who have none form one.
+    group: str | None
     # The procedure that their browser had before it withdrew.
     earlier: int | None = None
 
     def refusal(self) -> Reason | None:
         """Why they cannot be given a procedure now. None if they can."""
+        if reason := self._lack_of_seat():
+            return reason
+        needed, idle = self._in_the_way
+        return Reason.GROUP_FULL if len(idle) < needed else None
+
+    def _lack_of_seat(self) -> Reason | None:
+        """Why no newcomer of any group can be given a procedure now."""
         ready, waiting = self.pool.procedure_ids, self.pool.waiting
         if self.pool.problems:
             ready, waiting = [], ready + waiting
@@ -50,11 +58,13 @@ class Newcomer:
         """A procedure with a free seat, else with an idle one, else the least read if allowed."""
         if reason := self.refusal():
             raise RefusedError(reason)
+        self._make_way()
         ready = self.pool.procedure_ids
         if free := self._with_free_seat(ready):
             return self._choose({each: self._rank(each) for each in free}, rng)
         if self.cohort == Cohort.LIVE:
-            if freed := seats.take_back_idlest(self.session, study=self.study, pool=ready):
+            idle = seats.idle_seats(self.session, study=self.study, pool=ready)
+            if freed := seats.take_back_first(self.session, idle):
                 return freed
             if not self.study.definition.design.further_readers:
                 raise RefusedError(Reason.FULL)  # The idle reader came back this instant.
@@ -82,6 +92,38 @@ class Newcomer:
             return readers[arm].peers, margins, readers[arm].total, rng.random()
 
         return min(definition.arms, key=fullness)
+
+    @cached_property
+    def _in_the_way(self) -> tuple[int, list[seats.IdleSeat]]:
+        """How many seats must be taken back before the quotas admit them, and which ones may be.
+
+        A full quota can take only from its own idle readers. A group without a quota cannot have
+        the seats that are kept for others, be they free or idle.
+        """
+        session, study, definition = self.session, self.study, self.study.definition
+        quotas = Quotas.of(session, study=study, cohort=self.cohort)
+        is_live = self.cohort == Cohort.LIVE
+        pool, needed = None, 0
+        if self.group is not None and self.group in quotas.limits:
+            needed = quotas.held[self.group] - quotas.limits[self.group] + 1
+            whose = in_groups(definition, [self.group])
+        elif quotas.limits and is_live and not definition.design.further_readers:
+            pool = self.pool.procedure_ids
+            free = seats.count_free(study, self._readers, pool + self.pool.waiting)
+            needed = quotas.kept - free + 1
+            whose = ~in_groups(definition, quotas.within_limit)
+        if needed <= 0 or not is_live:
+            return needed, []
+        return needed, seats.idle_seats(session, study=study, pool=pool, whose=whose)
+
+    def _make_way(self) -> None:
+        """Take back the idle seats that keep the quotas from admitting them."""
+        needed, idle = self._in_the_way
+        remaining = iter(idle)
+        for _ in range(needed):
+            if seats.take_back_first(self.session, remaining) is None:
+                raise RefusedError(Reason.GROUP_FULL)  # An idle reader came back this instant.
+            vars(self).pop("_readers", None)
 
     def _rank(self, procedure_id: int) -> tuple[int, ...]:
         """Among procedures with a free seat, the lowest rank is given out first."""
@@ -117,14 +159,7 @@ class Newcomer:
 
     @cached_property
     def _is_peer(self) -> ColumnElement[bool]:
-        """The condition that a participant is in their group. Those with no group form one."""
-        definition = self.study.definition
-        key = definition.analysis.group_by
-        if key is None or self.study.allocation == Allocation.FULLEST_FIRST:
+        """The condition that a participant is one of those among whom they are balanced."""
+        if self.study.allocation == Allocation.FULLEST_FIRST:
             return seats.EVERYBODY
-        own = definition.group_of(self.profile)
-        groups = definition.analysis.group_of_answer(definition.profile)
-        answer = func.coalesce(Participant.profile[key].as_string(), "")
-        if own is None:
-            return answer.not_in(groups)
-        return answer.in_([each for each, group in groups.items() if group == own])
+        return in_groups(self.study.definition, [self.group])

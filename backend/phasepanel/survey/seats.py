@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Mapping
 from datetime import datetime, timedelta
 from itertools import count
 from typing import NamedTuple
@@ -90,6 +90,12 @@ def reader_counts(
     return defaultdict(Readers, {id_: Readers(*counts) for id_, *counts in session.execute(held)})
 
 
+def count_free(study: Study, readers: Mapping[int, Readers], procedure_ids: Iterable[int]) -> int:
+    """How many seats of these procedures nobody holds. `readers` comes from `reader_counts`."""
+    wanted = study.definition.design.readers_per_procedure
+    return sum(max(0, wanted - readers[each].total) for each in procedure_ids)
+
+
 def arm_counts(
     session: Session, *, study: Study, cohort: Cohort, peers: ColumnElement[bool]
 ) -> dict[Arm, Readers]:
@@ -108,9 +114,15 @@ def arm_counts(
     return defaultdict(Readers, {tuple(json.loads(a)): Readers(*counts) for a, *counts in rows})
 
 
-def idle_seats(session: Session, *, study: Study, pool: Sequence[int]) -> list[IdleSeat]:
-    """The live seats in these procedures that may be taken back, longest idle first."""
-    now, wanted = serving_until(session), set(pool)
+def idle_seats(
+    session: Session,
+    *,
+    study: Study,
+    pool: Collection[int] | None,
+    whose: ColumnElement[bool] = EVERYBODY,
+) -> list[IdleSeat]:
+    """The live seats that may be taken back, longest idle first. No `pool` means any procedure."""
+    now = serving_until(session)
     answered = exists().where(
         Question.participant_id == Participant.id, Response.question_id == Question.id
     )
@@ -118,13 +130,14 @@ def idle_seats(session: Session, *, study: Study, pool: Sequence[int]) -> list[I
         select(Participant.id, Assignment.procedure_id, Participant.active_at)
         .join(Assignment)
         .where(Participant.study_id == study.id, Participant.cohort == Cohort.LIVE)
-        .where(Assignment.taken_back_at.is_(None))
+        .where(Assignment.taken_back_at.is_(None), whose)
         .where(Participant.status == ParticipantStatus.STARTED, _HAS_QUESTIONS_LEFT)
         .where(Participant.active_at <= now - IDLE_WITHOUT_ANSWER)
         .where(~answered | (Participant.active_at <= now - IDLE_WITH_ANSWER))
         .order_by(Participant.active_at)
     )
-    return [IdleSeat(who, held, at) for who, held, at in session.execute(idle) if held in wanted]
+    found = map(IdleSeat._make, session.execute(idle))
+    return [seat for seat in found if pool is None or seat.procedure_id in pool]
 
 
 def take_back(session: Session, *who: ColumnElement[bool]) -> bool:
@@ -138,9 +151,9 @@ def take_back(session: Session, *who: ColumnElement[bool]) -> bool:
     return bool(ids)
 
 
-def take_back_idlest(session: Session, *, study: Study, pool: Sequence[int]) -> int | None:
-    """Free the longest-idle seat in these procedures. Returns its procedure's id, if any."""
-    for who, procedure_id, active_at in idle_seats(session, study=study, pool=pool):
+def take_back_first(session: Session, idle: Iterable[IdleSeat]) -> int | None:
+    """Free the first of these seats that is still idle. Returns its procedure's id, if any."""
+    for who, procedure_id, active_at in idle:
         # Answers are stored without the study's lock, so they may have come back this instant.
         if take_back(session, Participant.id == who, Participant.active_at <= active_at):
             return procedure_id

@@ -12,7 +12,7 @@ from phasepanel.studies.models import Cohort, Link, Study, StudyStatus
 from phasepanel.studies.service import lock_study
 from phasepanel.studies.wording import WORDS
 from phasepanel.survey import seats
-from phasepanel.survey.access import RefusedError, admit, check_rate
+from phasepanel.survey.access import Reason, RefusedError, admit, check_rate
 from phasepanel.survey.allocation import Newcomer
 from phasepanel.survey.codes import code_from, code_hash
 from phasepanel.survey.forms import FormError, clean_answers
@@ -24,8 +24,9 @@ from phasepanel.survey.models import (
     Question,
     Reservation,
 )
-from phasepanel.survey.pool import fix_reservations, load_pool
+from phasepanel.survey.pool import Pool, fix_reservations, load_pool
 from phasepanel.survey.questions import add_questions
+from phasepanel.survey.quotas import places_held, possible_groups
 
 
 def consent(
@@ -103,7 +104,7 @@ def start(
     if pool.problems and is_researchers:  # Nobody else may read them: they name procedures.
         raise UserError("\n".join(pool.problems))
     earlier = _given_before(session, study, cohort, withdrawn_id)
-    newcomer = Newcomer(session, study, cohort, pool, profile, earlier)
+    newcomer = Newcomer(session, study, cohort, pool, study.definition.group_of(profile), earlier)
     procedure_id = procedure_id or newcomer.choose_procedure(rng)
     participant.arm = list(newcomer.choose_arm(rng))
     session.add(participant)
@@ -123,7 +124,12 @@ def check_room(session: Session, *, study: Study, cohort: Cohort, withdrawn_id: 
     """Refuse now if a start would find no procedure, so that nobody fills in the form in vain."""
     pool = load_pool(session, study=study, confirmed_only=True)
     earlier = _given_before(session, study, cohort, withdrawn_id)
-    if reason := Newcomer(session, study, cohort, pool, {}, earlier).refusal():
+    reason = None
+    for group in possible_groups(study.definition):  # They have not named theirs yet.
+        reason = Newcomer(session, study, cohort, pool, group, earlier).refusal()
+        if reason != Reason.GROUP_FULL:
+            break
+    if reason:
         raise RefusedError(reason)
 
 
@@ -172,14 +178,35 @@ def release_outdated(session: Session, *, study: Study) -> None:
 
 def check_design(session: Session, *, study: Study) -> list[str]:
     """Why the design cannot run on the prepared procedures. Empty if it can."""
-    return load_pool(session, study=study).problems
+    pool = load_pool(session, study=study)
+    return pool.problems or _quotas_beyond_seats(session, study, pool)
+
+
+def require_seats_for_quotas(session: Session, *, study: Study) -> None:
+    if problems := _quotas_beyond_seats(session, study, load_pool(session, study=study)):
+        raise UserError(problems[0])
+
+
+def _quotas_beyond_seats(session: Session, study: Study, pool: Pool) -> list[str]:
+    design, wanted = study.definition.design, sum(study.definition.access.quotas.values())
+    if design.further_readers or not wanted:
+        return []
+    # Seats that are held count too, even in a procedure that has since left the pool.
+    held = places_held(session, study=study, cohort=Cohort.LIVE).total()
+    total = held + _free_among(session, study, pool.procedure_ids + pool.waiting)
+    advice = (
+        f"The quotas add up to {wanted:,} readers, and the study has {total:,} seats. Lower the "
+        "quotas, or add and prepare procedures."
+    )
+    return [advice] if wanted > total else []
 
 
 def free_seats(session: Session, *, study: Study) -> int:
     """How many live seats are free now. Idle ones and those being prepared are not counted."""
+    pool = load_pool(session, study=study, confirmed_only=study.status != StudyStatus.DRAFT)
+    return _free_among(session, study, pool.procedure_ids)
+
+
+def _free_among(session: Session, study: Study, procedure_ids: list[int]) -> int:
     readers = seats.reader_counts(session, study=study, cohort=Cohort.LIVE)
-    wanted = study.definition.design.readers_per_procedure
-    pool = load_pool(
-        session, study=study, confirmed_only=study.status != StudyStatus.DRAFT
-    ).procedure_ids
-    return sum(max(0, wanted - readers[procedure_id].total) for procedure_id in pool)
+    return seats.count_free(study, readers, procedure_ids)

@@ -108,6 +108,10 @@ class Definition(Section):
         )
         check_models(condition.model for condition in self.conditions)
         check_analysis(self.analysis, self.profile, self.conditions)
+        groups = self.analysis.group_names(self.profile)
+        if unknown := [group for group in self.access.quotas if group not in groups]:
+            advice = f"there is no group {unknown[0]!r}; choose from {', '.join(groups)}"
+            raise SettingError(advice, "access", "quotas")
         return self
 
     @property

@@ -1,7 +1,7 @@
 """What participants read and are asked, and the study's design."""
 
 from collections.abc import Sequence
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -137,16 +137,23 @@ class Design(Section):
 class Access(Section):
     """Who may start. Not part of the protocol, so it can change while the study runs."""
 
-    link: Literal["coded", "open"] = Field(
+    link: Literal["coded", "open", "personal"] = Field(
         default="coded",
         description="A coded link admits only those who have the study's random code. With an "
-        "open link, anyone who knows the address may start, and so see patient video.",
+        "open link, anyone who knows the address may start, and so see patient video. "
+        "Personal links work beside either, and with personal they are the only way in.",
     )
     starts_per_hour: int = Field(
         default=500,
         ge=1,
         description="How many people may start in an hour. It is counted over the whole study, so "
         "no address is stored and a full lecture hall gets in.",
+    )
+    quotas: dict[Name, Annotated[int, Field(ge=0, le=1_000_000)]] = Field(
+        default_factory=dict,
+        description="How many readers to take from a group of the analysis plan, under the "
+        "group's name. That many seats are kept for it, and further volunteers are thanked and "
+        "turned away. Groups without a quota share the other seats.",
     )
 
 
