@@ -46,8 +46,6 @@ MENDED_TEXTS = [
         r"\1 Not analysed: 2 whose assignment was taken back.",
     ),
 ]
-# For the first of those reasons, each row about a run gains this key, which holds its label.
-ADDED_KEY = r".*/rows/\d+/title"
 
 
 def copy_to_postgresql(source, url, revision):
@@ -148,15 +146,14 @@ def roughly(value, **tolerance):
 
 
 def assert_same_results(installation, then):
+    """Later releases may add tables, columns and rows."""
     versions = [f"{cohort}/phasepanel" for cohort in COHORTS]
     was = leaves(then["results"])
     now = leaves({cohort: pin_study.results(installation, cohort) for cohort in COHORTS})
     differences = {
-        path: (was.get(path, "(missing)"), now.get(path, "(missing)"))
-        for path in sorted(was | now)
-        if now.get(path, ...) != roughly(was.get(path, ...), rel=1e-6, abs=1e-9)
-        and path not in versions
-        and not (re.fullmatch(ADDED_KEY, path) and now[path] == LABEL)
+        path: (value, now.get(path, "(missing)"))
+        for path, value in was.items()
+        if now.get(path, ...) != roughly(value, rel=1e-6, abs=1e-9) and path not in versions
     }
     assert differences == {}
 
