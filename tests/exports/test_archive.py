@@ -74,6 +74,9 @@ def test_no_public_profile_is_shared_by_fewer_than_five(store, readers):
     people = frame(files, "participants")
     assert people.groupby(["group", "profession", "expertise", "cases"]).size().min() >= 5
     assert set(frame(files, "responses").group) == set(people.group)
+    trials = frame(files, "trials").query("kind == 'person' and condition == 'frame'")
+    assert set(trials.group) == set(people.group)
+    assert trials.reader.is_monotonic_increasing
 
 
 def test_the_command(store, tmp_path):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from statsmodels.stats.inter_rater import aggregate_raters, fleiss_kappa
 
-from phasepanel.stats.agreement import fleiss
+from phasepanel.stats.agreement import fleiss, krippendorff
 
 
 @pytest.mark.real_data
@@ -25,4 +25,25 @@ def test_items_may_have_unequal_numbers_of_readers():
 
 def test_reasons():
     assert "several readers" in fleiss(["a", "b"]).reason
-    assert "same phase" in fleiss(["aa", "aaa"]).reason
+    assert "is the same" in fleiss(["aa", "aaa"]).reason
+
+
+def test_alpha_on_the_example_in_krippendorffs_note_of_2011():
+    items = [
+        "111",
+        "2232",
+        "3333",
+        "3333",
+        "2222",
+        "1234",
+        "4444",
+        "1121",
+        "2222",
+        "555",
+        "11",
+        "3",
+    ]
+    numbers = [[*map(int, item)] for item in items]
+    assert krippendorff(items) == pytest.approx(0.743, abs=5e-4)
+    assert krippendorff(numbers, ordinal=True) == pytest.approx(0.815, abs=5e-4)
+    assert "is the same" in krippendorff(["aa", "aa"]).reason

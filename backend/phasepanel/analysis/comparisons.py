@@ -7,7 +7,7 @@ from phasepanel.analysis.measures import accuracy
 from phasepanel.analysis.runs import RunRow
 from phasepanel.analysis.study_data import StudyData
 from phasepanel.analysis.trials import Trial
-from phasepanel.stats.clustered import Estimate, clustered_mean
+from phasepanel.stats.clustered import Estimate, mean_by_design
 from phasepanel.stats.unavailable import Unavailable
 from phasepanel.stats.verdicts import Verdict, verdicts
 
@@ -23,7 +23,7 @@ class ModelComparison:
     pairs: Sequence[tuple[Trial, Trial]]
     # The group's main trials for which the run has no prediction.
     unpaired: int
-    # The mean of people's score minus the model's, clustered by reader and by procedure.
+    # The mean of people's score minus the model's.
     estimate: Estimate | Unavailable
     # Only the plan's primary comparisons are judged.
     verdict: Verdict | Unavailable | None = None
@@ -71,7 +71,7 @@ def _compare(data: StudyData, group: str, condition: str) -> ModelComparison:
     elif not pairs:
         estimate = Unavailable(f"The run {run.title} has no prediction for these readers' items.")
     else:
-        estimate = clustered_mean(
+        estimate = mean_by_design(
             [(person.score or 0) - (person.model_score or 0) for person, _ in pairs],
             [person.reader for person, _ in pairs],
             [person.procedure for person, _ in pairs],

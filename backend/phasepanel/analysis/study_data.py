@@ -1,11 +1,10 @@
 """All that a cohort's results are computed from, and the views of it that analyses share."""
 
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from statistics import fmean, median
-from typing import Self, TypeVar
+from typing import Self
 
 from sqlalchemy import select
 
@@ -26,20 +25,12 @@ from phasepanel.items.withdrawn import item_is_withdrawn
 from phasepanel.procedures.models import Procedure
 from phasepanel.runs.scores import RunScores, scores_by_run
 from phasepanel.runs.service import complete_runs
+from phasepanel.stats.contrasts import is_shared
+from phasepanel.stats.grouping import grouped
 from phasepanel.stats.metrics import Confusion, Scores, confusion, scores
 from phasepanel.studies.definition.analysis import EVERYONE
 from phasepanel.studies.definition.document import Definition
 from phasepanel.timeline import Span, Timeline
-
-T = TypeVar("T")
-K = TypeVar("K", bound=Hashable)
-
-
-def grouped(values: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
-    groups = defaultdict(list)
-    for value in values:
-        groups[key(value)].append(value)
-    return dict(groups)
 
 
 @dataclass(frozen=True)
@@ -48,6 +39,7 @@ class Reader:
 
     person: ParticipantRow
     condition: str
+    trials: Sequence[Trial]
     accuracy: float
     f1: float
     confidence: float | None
@@ -154,7 +146,7 @@ class StudyData:
 
     @cached_property
     def shares_procedures(self) -> bool:
-        return len({person.procedure for person in self.analysed.values()}) < len(self.analysed)
+        return is_shared({(trial.reader, trial.procedure) for trial in self.main})
 
     @cached_property
     def feedback(self) -> list[FeedbackRow]:
@@ -198,6 +190,7 @@ class StudyData:
                 Reader(
                     person=self.analysed[key[0]],
                     condition=key[1],
+                    trials=own,
                     accuracy=accuracy(own),
                     f1=score.f1_weighted,
                     confidence=fmean(ratings) if ratings else None,

@@ -8,6 +8,7 @@ import typer
 from phasepanel.cli import (
     accounts,
     annotations,
+    comparing,
     demo,
     items,
     jobs,
@@ -31,7 +32,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.add_typer(study.app, name="study")
-for module in (demo, serve, annotations, procedures, items, runs, survey, results):
+for module in (demo, serve, annotations, procedures, items, runs, survey, results, comparing):
     app.add_typer(module.app)
 app.add_typer(restrictions.app, name="restrictions")
 app.add_typer(accounts.app)

@@ -26,7 +26,7 @@ class CohortName(StrEnum):
 CohortOption = Annotated[CohortName, typer.Option(help="Cohorts never mix.")]
 
 TABLE_HELP = (
-    "items, responses, predictions, participants, feedback, procedures, segments, runs, "
+    "trials, items, responses, predictions, participants, feedback, procedures, segments, runs, "
     "confusions or codebook."
 )
 FORMAT_HELP = "csv, json, xlsx or parquet. By default the ending of --out, or else csv."

@@ -29,8 +29,8 @@ The tables are CSV in UTF-8, and codebook.csv describes each column. An apostrop
 study.json is the study file. Once a live participant has answered, study_frozen.json is the study
 file of that moment, with the analysis plan that counts as made in advance.
 
-The main analysis takes the responses with analysed = 1 (and section = 1, if the order of conditions
-is counterbalanced). Join them to predictions on item_id, for the runs with compared = 1.
+The main analysis takes the rows of trials.csv with analysed = 1. `phasepanel compare trials.csv`
+redoes it for all participants, and with `--group` for one group.
 
 {form}
 """

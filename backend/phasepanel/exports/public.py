@@ -3,8 +3,10 @@
 import secrets
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import groupby
 from operator import itemgetter
 
+from phasepanel.analysis.trials import Kind
 from phasepanel.exports.participants import PARTICIPANT_COLUMNS
 from phasepanel.exports.table import Cell, Table
 
@@ -31,11 +33,24 @@ def public_tables(tables: Mapping[str, Table]) -> dict[str, Table]:
         "participant_id": _codes(people, "participant_id", "reader"),
         "procedure": _codes(procedures, "procedure", "procedure"),
     }
+    records["trials"] = _trials(records["trials"], groups, codes["participant_id"])
     public = {}
     for name, table in tables.items():
         columns = [column for column in table.columns if not column.private]
         public[name] = Table(columns, _recoded(records[name], [c.name for c in columns], codes))
     return public
+
+
+def _trials(trials: Records, groups: Mapping[Cell, Cell], codes: Mapping[Cell, str]) -> Records:
+    """People under their codes, and sorted by them within each condition. Runs keep their names."""
+    for _, rows in groupby(trials, itemgetter("kind", "condition")):
+        recoded = (
+            row | {"reader": codes[row["reader"]], "group": groups[row["reader"]]}
+            if row["kind"] == Kind.PERSON
+            else row
+            for row in rows
+        )
+        yield from sorted(recoded, key=itemgetter("reader"))
 
 
 def _records(table: Table) -> Records:
@@ -59,7 +74,7 @@ def _recoded(
     rows = [
         values(record | {key: codes[key].get(record[key]) for key in keys}) for record in records
     ]
-    if keys:
+    if keys and "reader" not in names:  # Trials come sorted, and must keep their conditions' order.
         first = names.index(keys[0])
         rows.sort(key=lambda row: row[first] or "")
     yield from rows

@@ -12,6 +12,7 @@ from phasepanel.exports.participants import participants_table
 from phasepanel.exports.responses import feedback_table, responses_table
 from phasepanel.exports.runs import confusions_table, predictions_table, runs_table
 from phasepanel.exports.table import Column, Table
+from phasepanel.exports.trials import trials_table
 from phasepanel.studies.models import Cohort, Study
 
 _BUILDERS: dict[str, Callable[[Scope], Table]] = {
@@ -24,6 +25,7 @@ _BUILDERS: dict[str, Callable[[Scope], Table]] = {
     "segments": segments_table,
     "runs": runs_table,
     "confusions": confusions_table,
+    "trials": trials_table,
 }
 _WRITERS = {
     "csv": formats.as_csv,

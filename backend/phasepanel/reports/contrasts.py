@@ -3,31 +3,31 @@
 from collections.abc import Callable, Sequence
 from statistics import fmean
 
-from phasepanel.analysis.contrasts import Contrast
 from phasepanel.analysis.study_data import StudyData
 from phasepanel.reports.content import Field, Row, count, fixed, p_value
 from phasepanel.stats.clustered import Estimate
+from phasepanel.stats.contrasts import Contrast
 from phasepanel.stats.unavailable import Unavailable
 
 Correction = Callable[[Sequence[float | None]], list[float | None]]
 
 
-def as_row(contrast: Contrast) -> Row:
+def as_row(contrast: Contrast, *, bound: float = 1) -> Row:
+    """No difference in the measure can exceed `bound`."""
     first, second, result = contrast.first, contrast.second, contrast.result
     row: Row = {
         "n_first": len(first),
         "n_second": len(second),
         "mean_first": fmean(first) if first else None,
         "mean_second": fmean(second) if second else None,
+        "difference": contrast.difference,
     }
+    if isinstance(contrast.estimate, Estimate):
+        row["low"], row["high"] = contrast.estimate.interval(bound=bound)
     if isinstance(result, Unavailable):
         return row | {"p": None, "remark": result.reason}
-    if isinstance(result, Estimate):
-        test = f"Clustered t, {result.df} df"
-        return row | {"test": test, "statistic": result.mean / result.se, "p": result.p}
-    test = "Wilcoxon" if contrast.is_paired else "Mann–Whitney"
-    test += "" if result.method == "exact" else ", asymptotic"
-    return row | {"test": test, "statistic": result.statistic, "p": result.p}
+    statistic = result.mean / result.se if isinstance(result, Estimate) else result.statistic
+    return row | {"test": contrast.test, "statistic": statistic, "p": result.p}
 
 
 def corrected(rows: Sequence[Row], correction: Correction) -> list[Row]:
@@ -50,6 +50,7 @@ def side_fields(show: Callable[[float], str]) -> list[Field]:
         Field("n (B)", "n_second", count),
         Field("Mean (A)", "mean_first", show),
         Field("Mean (B)", "mean_second", show),
+        Field("B − A (95% CI)", "difference low high", show),
     ]
 
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +13,7 @@ from phasepanel.stats.unavailable import Unavailable
 
 Floats = NDArray[np.float64]
 Codes = NDArray[np.int64]
+Method = Literal["Clustered t", "Obuchowski–Rockette", "t over cases"]
 
 # Below this, a standard error is rounding noise around zero.
 NO_VARIATION = 1e-9
@@ -21,12 +23,17 @@ NO_VARIATION = 1e-9
 class Estimate:
     mean: float
     se: float
-    df: int
+    df: float
+    method: Method = "Clustered t"
 
-    def interval(self, level: float = 0.95) -> tuple[float, float]:
-        """The t interval, cut off at ±1, beyond which no accuracy or difference of two lies."""
+    def interval(self, level: float = 0.95, *, bound: float = 1) -> tuple[float, float]:
+        """The t interval, cut off at ±`bound`. No accuracy or difference of two lies beyond 1."""
         half = float(special.stdtrit(self.df, (1 + level) / 2)) * self.se
-        return max(self.mean - half, -1), min(self.mean + half, 1)
+        return max(self.mean - half, -bound), min(self.mean + half, bound)
+
+    @property
+    def test(self) -> str:
+        return f"{self.method}, {round(self.df, 1):g} df"
 
     @property
     def p(self) -> float:
@@ -36,6 +43,47 @@ class Estimate:
     def p_equivalent(self, margin: float) -> float:
         """The larger p of the two one-sided tests that the mean lies within the margin."""
         return float(special.stdtr(self.df, (abs(self.mean) - margin) / self.se))
+
+
+def mean_by_design(
+    values: Sequence[float], readers: Sequence[Hashable], procedures: Sequence[Hashable]
+) -> Estimate | Unavailable:
+    """The pooled mean, with the uncertainty that suits who read what.
+
+    Where every reader read every procedure, that is Obuchowski and Rockette's. With a single
+    reader it comes from the procedures, and says nothing of others. Otherwise it is clustered.
+    """
+    panel, cases = len(set(readers)), len(set(procedures))
+    if cases < 2 or len(set(zip(readers, procedures, strict=True))) < panel * cases:
+        return clustered_mean(values, readers, procedures)
+    data = np.asarray(values, dtype=np.float64)
+    cells = _codes(readers) * cases + _codes(procedures)
+    sums, counts = (np.bincount(cells, weights).reshape(panel, cases) for weights in (data, None))
+    variance, df = crossed_variance(sums, counts)
+    method: Method = "Obuchowski–Rockette" if panel > 1 else "t over cases"
+    return _estimate(float(data.mean()), float(variance), float(df), method)
+
+
+def crossed_variance(sums: NDArray[Any], counts: NDArray[Any]) -> tuple[Floats, Floats]:
+    """The variance of a panel's mean, and Hillis's degrees of freedom.
+
+    The last two axes are readers and cases, and each cell has the sum and the count of its values.
+    """
+    readers, cases = sums.shape[-2:]
+    totals = counts.sum(axis=-1, keepdims=True)
+    means = sums.sum(axis=-1, keepdims=True) / totals
+    # Each case's share of the error of a reader's mean. Products of shares give covariances.
+    shares = (sums - means * counts) / totals * math.sqrt(cases / (cases - 1))
+    own = (shares**2).sum(axis=(-2, -1))
+    if readers == 1:
+        return own, np.full_like(own, cases - 1)
+    between = (shares.sum(axis=-2) ** 2).sum(axis=-1) - own
+    covariance = np.maximum(between / (readers * (readers - 1)), 0)
+    spread = means.var(axis=(-2, -1), ddof=1)
+    # Readers with equal means would give infinite degrees of freedom. Only the cases vary then.
+    alike = spread < NO_VARIATION**2
+    df = (readers - 1) * ((spread + readers * covariance) / np.where(alike, 1, spread)) ** 2
+    return spread / readers + covariance, np.where(alike, cases - 1, df)
 
 
 def clustered_mean(
@@ -104,13 +152,15 @@ def _variance(shares: Floats, clusters: Codes) -> Floats:
     return variance
 
 
-def _estimate(mean: float, variance: float, df: int) -> Estimate | Unavailable:
+def _estimate(
+    mean: float, variance: float, df: float, method: Method = "Clustered t"
+) -> Estimate | Unavailable:
     se = math.sqrt(variance)
     if se < NO_VARIATION:
         return Unavailable(
             "Every reader and procedure gave the same result, so its uncertainty is unknown."
         )
-    return Estimate(mean, se, df)
+    return Estimate(mean, se, df, method)
 
 
 def _cells(readers: Codes, procedures: Codes) -> Codes:

@@ -126,6 +126,7 @@ def _row(data: StudyData, comparison: ModelComparison) -> Row:
         return row | {"verdict": f"{shown_as(data)[condition]}: {words}"}
     low, high = estimate.interval()
     row |= {"low": low, "high": high, "se": estimate.se, "df": estimate.df, "finding": SECONDARY}
+    row |= {"test": estimate.test, "p": estimate.p}
     if isinstance(verdict, Verdict):
         row |= {key: getattr(verdict, key) for key in ("p_differ", "p_equivalent", "finding")}
         row["verdict"] = f"{shown_as(data)[condition]}: {verdict.in_words(group, row['title'])}"

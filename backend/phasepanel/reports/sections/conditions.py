@@ -4,14 +4,16 @@ from collections.abc import Sequence
 from functools import partial
 from itertools import combinations
 
-from phasepanel.analysis.contrasts import paired, unpaired
-from phasepanel.analysis.study_data import StudyData, grouped
+from phasepanel.analysis.contrasts import between_conditions, paired, unpaired
+from phasepanel.analysis.study_data import StudyData
 from phasepanel.analysis.trials import Trial
 from phasepanel.reports import contrasts
 from phasepanel.reports.charts.distributions import Violins, violins
 from phasepanel.reports.content import Block, Field, Plot, Row, Table, or_missing, p_value, percent
 from phasepanel.reports.naming import NO_READERS, colour_of, shown_as
 from phasepanel.stats.corrections import bonferroni, holm
+from phasepanel.stats.grouping import grouped
+from phasepanel.studies.definition.analysis import EVERYONE
 
 VIOLINS = (
     "Each dot is a participant and each bar a mean. A violin's area is proportional to its number "
@@ -53,24 +55,22 @@ def order_caveat(data: StudyData) -> str:
 
 
 def _tests(data: StudyData) -> Table:
-    rows = []
-    by_length = sorted(data.definition.conditions, key=lambda condition: condition.length_s)
-    for group in data.groups:
-        for first, second in combinations(by_length, 2):
-            # Each reader gets one snippet length, so different people read two lengths.
-            same_readers = first.length_s == 0 and not data.order_varies
-            test = paired if same_readers else unpaired
-            result = test(data, data.readers(group, first.name), data.readers(group, second.name))
-            rows.append(
-                {"group": group, "first": first.name, "second": second.name}
-                | contrasts.as_row(result)
-            )
+    def rows(group: str) -> list[Row]:
+        return [
+            {"group": group, "first": first, "second": second}
+            | contrasts.as_row(between_conditions(data, group, first, second))
+            for first, second in combinations(data.conditions, 2)
+        ]
+
+    family = contrasts.corrected([row for g in data.groups for row in rows(g)], bonferroni)
+    # All groups together are no part of the planned family, so their p stays uncorrected.
+    together = [] if EVERYONE in data.groups else rows(EVERYONE)
     fields = [Field("Group", "group"), Field("A", "first"), Field("B", "second")]
     return Table(
         "tests_conditions",
         "Accuracy (%) between conditions",
         [*fields, *contrasts.side_fields(percent), *contrasts.result_fields("Bonferroni")],
-        contrasts.corrected(rows, bonferroni),
+        family + together,
         f"{contrasts.choice_of_test(data)} {order_caveat(data)}",
     )
 

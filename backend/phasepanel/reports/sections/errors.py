@@ -4,7 +4,7 @@ from collections import Counter
 from statistics import fmean
 
 from phasepanel.analysis.comparisons import compare_with_models
-from phasepanel.analysis.study_data import StudyData, grouped
+from phasepanel.analysis.study_data import StudyData
 from phasepanel.reports.content import (
     Block,
     Field,
@@ -21,6 +21,7 @@ from phasepanel.reports.naming import (
 )
 from phasepanel.reports.sections.comparison import NO_PAIRS
 from phasepanel.reports.sections.groups import CELL
+from phasepanel.stats.grouping import grouped
 from phasepanel.studies.definition.analysis import EVERYONE
 from phasepanel.studies.prompts import Choice
 

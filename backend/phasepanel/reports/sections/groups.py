@@ -102,9 +102,9 @@ def performance(data: StudyData) -> Table:
 def between_readers(data: StudyData, name: str, title: str, sides: Iterable[Sides]) -> Table:
     rows = [
         {"measure": measure, "condition": condition, "first": a, "second": b}
-        | contrasts.as_row(unpaired(data, first, second, measure))
+        | contrasts.as_row(unpaired(data, first, second, measure), bound=bound)
         for condition, a, first, b, second in sides
-        for measure in ("accuracy", "confidence")
+        for measure, bound in (("accuracy", 1), ("confidence", 4))
     ]
     rows.sort(key=lambda row: row["measure"])
     fields = [Field("Measure", "measure"), CELL[1], Field("A", "first"), Field("B", "second")]

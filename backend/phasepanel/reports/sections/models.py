@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from phasepanel.analysis.runs import RunRow
-from phasepanel.analysis.study_data import StudyData, grouped
+from phasepanel.analysis.study_data import StudyData
 from phasepanel.reports.charts.curves import Curve, curves
 from phasepanel.reports.charts.style import model_colour
 from phasepanel.reports.content import (
@@ -21,6 +21,7 @@ from phasepanel.reports.content import (
 from phasepanel.reports.naming import ABSTENTIONS, MODEL, NO_RUN, NO_SECONDS, run_names
 from phasepanel.reports.sections.groups import mean_and
 from phasepanel.runs.models import EXTERNAL
+from phasepanel.stats.grouping import grouped
 from phasepanel.stats.metrics import Confusion, Scores, pooled, scores, spread
 
 RUN = [

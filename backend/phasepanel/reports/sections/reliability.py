@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 
-from phasepanel.analysis.study_data import StudyData, grouped
+from phasepanel.analysis.study_data import StudyData
 from phasepanel.reports.charts.curves import Curve, curves
 from phasepanel.reports.charts.style import model_colour
 from phasepanel.reports.content import (
@@ -22,6 +22,7 @@ from phasepanel.reports.naming import MODEL, NO_READERS, NO_RUN, colour_of, run_
 from phasepanel.reports.sections.groups import CELL
 from phasepanel.stats.agreement import fleiss
 from phasepanel.stats.calibration import Bin, accuracy_by_confidence, model_calibration
+from phasepanel.stats.grouping import grouped
 from phasepanel.stats.unavailable import Unavailable
 from phasepanel.survey.models import Role
 
