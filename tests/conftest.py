@@ -81,10 +81,18 @@ def _opened(**values):
     store.engine.dispose()
 
 
+@pytest.fixture(scope="session")
+def migrated(tmp_path_factory):
+    """The media folder of an empty installation. Copying it is far quicker than migrating."""
+    folder = tmp_path_factory.mktemp("migrated")
+    open_store(Settings(media_dir=folder)).engine.dispose()
+    return folder
+
+
 @pytest.fixture
-def store(tmp_path):
+def store(tmp_path, migrated):
     """An empty installation on SQLite."""
-    yield from _opened(media_dir=tmp_path / "media")
+    yield from _opened(media_dir=shutil.copytree(migrated, tmp_path / "media"))
 
 
 @pytest.fixture
