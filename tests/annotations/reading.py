@@ -59,8 +59,8 @@ def advised(message):
     """Each set of options with values that a message gives, as `ReadOptions`."""
     defaults = {name: option.default for name, option in READ_OPTIONS.items()}
     one = r"--[a-z-]+ (?:'[^']+'|[\d.]*\d|frames|\w*seconds|minutes|changes|included)"
-    for text in re.findall(rf"{one}(?: (?:with )?{one})*", message):
-        words = [word for word in shlex.split(text) if word != "with"]
+    for text in re.findall(rf"{one}(?: {one})*", message):
+        words = shlex.split(text)
         pairs = zip(words[::2], words[1::2], strict=True)
         given = {flag[2:].replace("-", "_"): value for flag, value in pairs}
         kinds = {name: str if name == "fps" else READ_OPTIONS[name].kind for name in given}

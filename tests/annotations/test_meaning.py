@@ -1,6 +1,7 @@
 """Whatever in a file could change its meaning is understood, or stops the reading."""
 
 import json
+from math import inf
 
 import pytest
 
@@ -70,10 +71,41 @@ def test_a_label_per_line_needs_a_time_column():
         ("phase,time,time offset\nA,0,30\nB,9,30\n", "'time offset' may shift the times"),
         ("second,phase,true_phase\n0,A,B\n1,A,B\n", "--label-column"),
         ("phase,start frame,end frame,fps\nA,0,5,25\nB,5,9,30\n", "25 and 30 fps"),
+        ("time,phase,state\n4,A,on\n9,A,off\n", "one row per span"),
+        ("phase,start,end,video_offset\nA,0,5,30\n", "'video_offset' may shift the times"),
+        ("time,phase,length\n5,A,20\n45,B,15\n80,C,10\n", "call it `end` or `duration`"),
+        ("start,Ende,phase\n0:05,0:25,A\n0:45,1:00,B\n", "'Ende' may say how long"),
     ],
 )
 def test_a_column_that_is_not_understood_stops(tmp_path, content, words):
     assert words in refusal(write(tmp_path, content))
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.csv", "phase,start,end,unit\nA,0,2000,ms"),
+        ("a.csv", "phase,start,end,fps\nA,0,50,25"),
+        ("a.json", '{"fps": 25, "phases": [{"label_name": "A", "start": 0, "end": 50}]}'),
+        ("a.json", '{"time_unit": "s", "phases": [{"label_name": "A", "start": 0, "end": 2}]}'),
+    ],
+)
+def test_a_stated_unit_or_rate_beside_bare_numbers_stops_with_advice(tmp_path, name, content):
+    path = write(tmp_path, content, name)
+    stated, _ = advised(refusal(path))
+    assert spans(path, unit=stated.unit) == [("A", 0, 2)]
+
+
+def test_numbers_beside_a_row_per_change_are_passed_over_once_confirmed(tmp_path):
+    path = write(tmp_path, "time,phase,ports\n0,A,3\n45,B,4\n")
+    (options,) = advised(refusal(path))
+    assert spans(path, shape=options.shape) == [("A", 0, 45), ("B", 45, inf)]
+
+
+def test_a_duration_that_is_chosen_as_the_end_stays_a_duration(tmp_path):
+    path = write(tmp_path, "phase,start,duration,phase duration\nA,5,20,30")
+    assert "--end-column" in refusal(path)
+    assert spans(path, end_column="duration") == [("A", 5, 25)]
 
 
 @pytest.mark.parametrize("header", ["onset,offset,phase,x", "start,end,phase,offset"])

@@ -58,7 +58,7 @@ def test_the_code_behind_an_import_spells_no_flag_and_no_command(package):
 def test_messages_ask_for_options_that_exist():
     calls = [call for tree in SHARED.values() for call in naming_calls(tree)]
     names = {a.value for call in calls for a in call.args if isinstance(a, ast.Constant)}
-    names |= {keyword.arg for call in calls for keyword in call.keywords}
+    names |= {keyword.arg for call in calls for keyword in call.keywords if keyword.arg}
     assert {"fps", "unit", "videos"} <= names <= IMPORT_OPTIONS.keys()
 
 

@@ -48,7 +48,7 @@ def test_cataract(folder):
     names = folder / "cataract101/phases.csv"
     found = annotations_of(folder / "cataract101", fps=25, label_names=names)
     assert len(found) == 101
-    assert found[0].spans()[0] == Span("Incision", 68 / 25, 1043 / 25)
+    assert found[0].marks[0][:3] == ("Incision", 68, 1043)
     assert all(annotation.marks[-1].end == float("inf") for annotation in found)
 
 

@@ -226,7 +226,9 @@ def test_large_files_read_alike_in_blocks_and_by_row(tmp_path, monkeypatch, enco
     assert in_blocks[:2] == [("v0", "P0", 0, 0.2), ("v0", "P0", 0.24, 280.24)]
 
 
-@pytest.mark.parametrize("line", ["{:09},{}%", "{}\t{}\r", '"{}","{}"', "{} {} x", "{}.0,{}"])
+@pytest.mark.parametrize(
+    "line", ["{:09},{}%", "{}\t{}\r", '"{}","{}"', "{} {} x", "{}.0,{}", '{},"{}"']
+)
 def test_rows_that_are_taken_in_blocks_hide_no_change(tmp_path, line):
     labels = ["A"] * 5000
     labels[1234] = labels[4999] = "B"
@@ -251,6 +253,21 @@ def test_decimal_times_beside_a_changing_column_read_alike_in_blocks(tmp_path, m
     assert "row 3002: 'nan' is not a time" in refusal(bad)
     monkeypatch.setattr(point_rows, "SMALLEST_BLOCK", inf)
     assert spans(path) == expected
+
+
+@pytest.mark.parametrize("line", ["{1};{0},5;x", "{1};{2}:{3:02};x"])
+def test_decimal_commas_and_clock_times_read_alike_in_blocks(tmp_path, monkeypatch, line):
+    lines = [line.format(n, "AB"[n == 700], *divmod(n, 60)) for n in range(3000) if n != 2000]
+    path = write(tmp_path, "\n".join(["phase;time;note", *lines]))
+    in_blocks = spans(path)
+    assert [(label, int(start)) for label, start, _ in in_blocks] == [
+        ("A", 0),
+        ("B", 700),
+        ("A", 701),
+        ("A", 2001),
+    ]
+    monkeypatch.setattr(point_rows, "SMALLEST_BLOCK", inf)
+    assert spans(path) == in_blocks
 
 
 def test_a_bad_row_deep_in_a_large_file_is_named(tmp_path):

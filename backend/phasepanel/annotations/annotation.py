@@ -37,8 +37,6 @@ class Annotation:
     unit: Unit
     is_bare: bool = True
     """Whether the times are plain numbers, whose unit could be mistaken."""
-    starts_at_one: bool = False
-    """Whether the table has a row for each frame from 1 on, and none for frame 0."""
     fps: Fraction | None = None
     """The rate at which frame numbers count. None means the video's rate."""
     annotator: str | None = None
@@ -52,6 +50,11 @@ class Annotation:
         """Whether the last span runs to the end of the video."""
         return any(math.isinf(mark.end) for mark in self.marks)
 
+    @property
+    def starts_at_one(self) -> bool:
+        """Whether the first time is a bare 1, as where frames are counted from 1."""
+        return self.is_bare and min(mark.start for mark in self.marks) == 1
+
     def per_second(self, video_fps: Fraction | None = None) -> Fraction:
         rate = PER_SECOND.get(self.unit) or self.fps or video_fps
         if rate is None:
@@ -61,9 +64,6 @@ class Annotation:
             )
         return rate
 
-    def spans(self, video_fps: Fraction | None = None) -> list[Span]:
-        return in_seconds(self.marks, self.per_second(video_fps))
-
 
 def in_seconds(marks: tuple[Mark, ...], per_second: Fraction) -> list[Span]:
     top, bottom = per_second.numerator, per_second.denominator
@@ -72,7 +72,3 @@ def in_seconds(marks: tuple[Mark, ...], per_second: Fraction) -> list[Span]:
         Span(mark.label, round(mark.start * bottom / top, 9), round(mark.end * bottom / top, 9))
         for mark in marks
     ]
-
-
-def last_time(marks: list[Mark]) -> float:
-    return max(mark.start if math.isinf(mark.end) else mark.end for mark in marks)

@@ -3,17 +3,15 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import NamedTuple
 
-from phasepanel.annotations.annotation import Annotation
 from phasepanel.annotations.columns import given_column
-from phasepanel.annotations.exports import Exported, read_exported
+from phasepanel.annotations.exports import Export, Exported
 from phasepanel.annotations.labels import label_key
 from phasepanel.annotations.naming import procedure_of, recording_name
 from phasepanel.annotations.option_names import option_values
 from phasepanel.annotations.options import ReadOptions, Shape, Unit
-from phasepanel.annotations.problems import Findings, at, quoted
+from phasepanel.annotations.problems import Findings, at, located, quoted
 from phasepanel.annotations.rows import Table
 from phasepanel.annotations.times import clock_seconds, decimal_mark, parse_number
 from phasepanel.annotations.vocabulary import identity
@@ -54,9 +52,7 @@ def is_boris(header: list[str]) -> bool:
     return is_observed and "behavior" in keys and bool(keys.intersection(_NAMES["start"]))
 
 
-def read_boris(
-    table: Table, source: str, options: ReadOptions, findings: Findings
-) -> list[Annotation]:
+def read_boris(table: Table, source: str, options: ReadOptions, findings: Findings) -> Export:
     observations: dict[str, list[Event]] = defaultdict(list)
     for event in _events(table, source, options):
         observations[event.cells["observation"]].append(event)
@@ -73,11 +69,9 @@ def read_boris(
         for row, cells, start_s, end_s in _spans(events, source, options, findings):
             times = repr(start_s), "" if end_s is None else repr(end_s)
             who = cells["annotator"] or own
-            spans.append((row, Exported(cells["video"] or video, cells["label"], *times, who)))
-    form = "BORIS export, without its time offset"
-    found = read_exported(source, spans, options, findings, form=form, unit=Unit.SECONDS)
+            spans.append(Exported(row, cells["video"] or video, cells["label"], *times, who))
     only = {video: name for name, video in videos.items() if copies[video] == 1}
-    return [replace(one, media=only.get(one.procedure)) for one in found]
+    return Export("BORIS export, with its time offset taken off", Unit.SECONDS, spans, media=only)
 
 
 def _events(table: Table, source: str, options: ReadOptions) -> Iterator[Event]:
@@ -104,12 +98,10 @@ def _events(table: Table, source: str, options: ReadOptions) -> Iterator[Event]:
 
     for row, cells in rows:
         if label_key(cells["label"] + cells["status"]):  # not a row of units or totals
-            try:
+            with located(source, row):
                 offset_s = seconds(cells["offset"] or "0")
                 start_s = round(seconds(cells["start"]) - offset_s, 6)
                 end_s = round(seconds(cells["end"]) - offset_s, 6) if "end" in columns else None
-            except UserError as error:
-                raise UserError(at(source, row, str(error))) from None
             yield Event(row, cells, start_s, end_s)
 
 

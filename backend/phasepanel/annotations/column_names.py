@@ -24,8 +24,8 @@ _LABEL = (
 _KIND = "(?:y|phases?|labels?|steps?|class|id|name)*"
 _TRUTH = re.compile(f"{_KIND}(?:true|truth|groundtruth|gt){_KIND}")
 _PREDICTION = re.compile(f"(?:model)?{_KIND}(?:preds?|predicted|predictions?|answer|yhat){_KIND}")
-_NO_ANSWERS = {"prob", "probability", "confidence", "score", "comment", "note", "notes", "remark"}
-_NO_ANSWERS |= {"split", "fold", "fps", "index", "image", "path"}
+_NO_LABELS = {"prob", "probability", "confidence", "score", "comment", "note", "notes", "remark"}
+_NO_LABELS |= {"split", "fold", "fps", "image", "path"}
 _ANNOTATOR = ("annotator annotatorid annotatorname rater raterid coder observer labeler labeller",)
 _UNITS = {
     **dict.fromkeys(["s", "sec", "secs", "second", "seconds", "ss"], Unit.SECONDS),
@@ -65,10 +65,10 @@ def is_prediction(name: str) -> bool:
     return bool(_PREDICTION.fullmatch(label_key(name[:100])))
 
 
-def may_hold_answers(name: str) -> bool:
-    """Whether nothing in the name rules out that the column holds a model's answers."""
+def is_no_label(name: str) -> bool:
+    """Whether the name rules out that the column holds a model's answers."""
     is_known = is_truth(name) or time_role(name) or video_columns([name])
-    return not (is_known or _NO_ANSWERS.intersection(_words(name)))
+    return bool(is_known or label_key(name) == "index" or _NO_LABELS.intersection(_words(name)))
 
 
 def is_rate(name: str) -> bool:
@@ -76,7 +76,12 @@ def is_rate(name: str) -> bool:
 
 
 def is_offset(name: str) -> bool:
-    return "offset" in _words(name) and time_role(name) is not None
+    return "offset" in _words(name)
+
+
+def states_unit(name: str) -> bool:
+    """Whether a column of this name, such as `time unit`, may give the unit of the times."""
+    return bool({"unit", "units"}.intersection(_words(name)))
 
 
 def time_role(name: str) -> str | None:

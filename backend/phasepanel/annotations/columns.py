@@ -23,6 +23,10 @@ class Columns:
     duration: int | None = None
     rate: int | None = None
 
+    @property
+    def end_or_duration(self) -> int | None:
+        return self.duration if self.end is None else self.end
+
 
 def is_header(cells: list[str], options: ReadOptions) -> bool:
     """Whether the row names a label column and a time column."""
@@ -59,8 +63,9 @@ def named_columns(header: list[str], options: ReadOptions) -> Columns:
         # An offset is an end only as the counterpart of an onset.
         if durations or names.time_role(header[start]) == "time":
             ends = [index for index in ends if not names.is_offset(header[index])]
-        if (end := pick("end", ends)) is None:
-            duration = pick("end", durations)
+        end = pick("end", ends or durations)
+        if end is not None and names.time_role(header[end]) == "duration":
+            end, duration = None, end
     taken = (label, start, end)
     return Columns(
         label=label,

@@ -1,7 +1,7 @@
 """The spans of an annotation tool's export, checked as the rows of any table are."""
 
-from collections.abc import Iterable
-from dataclasses import replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from phasepanel.annotations.annotation import Annotation
@@ -18,6 +18,7 @@ _COLUMNS = Columns(video=0, label=1, start=2, end=3, annotator=4, rate=5)
 class Exported(NamedTuple):
     """One span as text, counted from 0 and without its end. `rate` is the file's own, if any."""
 
+    row: int
     video: str
     label: str
     start: str
@@ -26,19 +27,24 @@ class Exported(NamedTuple):
     rate: str = ""
 
 
-def read_exported(
-    source: str,
-    spans: Iterable[tuple[int, Exported]],
-    options: ReadOptions,
-    findings: Findings,
-    *,
-    form: str,
-    unit: Unit,
-    decimal: Decimal | None = Decimal.POINT,
-) -> list[Annotation]:
-    """The annotations in these spans, each given with its row or entry number."""
-    notation = Notation(unit, "as this form has them", decimal, is_bare=False)
-    layout = Layout(list(Exported._fields), _COLUMNS, notation)
-    as_exported = replace(options, first_frame=0, ends=Ends.EXCLUDED)
-    rows = ((number, list(span)) for number, span in spans)
-    return read_rows(source, layout, rows, as_exported, findings, form=form)
+@dataclass(frozen=True, slots=True)
+class Export:
+    """All that the reader of one tool's files has to give."""
+
+    form: str
+    """What the user is told that the file was read as."""
+    unit: Unit
+    spans: Iterable[Exported]
+    decimal: Decimal | None = Decimal.POINT
+    media: Mapping[str, str] = field(default_factory=dict)
+    """For a video, another name under which its recording may be found."""
+
+    def annotations(
+        self, source: str, options: ReadOptions, findings: Findings
+    ) -> list[Annotation]:
+        notation = Notation(self.unit, "as this form has them", self.decimal, is_bare=False)
+        layout = Layout(list(Exported._fields[1:]), _COLUMNS, notation, unread=[])
+        options = replace(options, first_frame=0, ends=Ends.EXCLUDED)
+        rows = ((span.row, list(span[1:])) for span in self.spans)
+        found = read_rows(source, layout, rows, options, findings, form=self.form)
+        return [replace(one, media=self.media.get(one.procedure)) for one in found]

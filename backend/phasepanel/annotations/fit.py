@@ -104,8 +104,8 @@ def _misfit(pairing: Pairing, readings: str) -> str:
 
 def _readings(group: Sequence[Pairing]) -> str:
     """Advice that names each other reading under which all these files pass, the closest first."""
-    from_one = all(pairing.annotation.starts_at_one for pairing in group)
-    also = f" with {option_values(first_frame=1)}" if from_one else ""
+    from_one = all(p.annotation.unit == Unit.FRAMES and p.annotation.starts_at_one for p in group)
+    also = {"first_frame": 1} if from_one else {}
     is_bare = all(p.annotation.is_bare for p in group)
     readings: dict[str, tuple[Unit, Fraction | None]] = {}
     if is_bare and not from_one:
@@ -113,10 +113,10 @@ def _readings(group: Sequence[Pairing]) -> str:
     if is_bare or group[0].annotation.unit == Unit.FRAMES:
         own = {pairing.video_fps for pairing in group}
         if is_bare and len(own) > 1:
-            how = f"{option_values(unit=Unit.FRAMES)}{also}, without {option('fps')}"
+            how = f"{option_values(unit=Unit.FRAMES, **also)}, without {option('fps')}"
             readings[f"frames at each video's rate ({how})"] = Unit.FRAMES, None
         for rate in [*(own if len(own) == 1 else ()), *_USUAL_RATES]:
-            how = option_values(unit=Unit.FRAMES, fps=rate_text(rate)) + also
+            how = option_values(unit=Unit.FRAMES, fps=rate_text(rate), **also)
             readings[f"frames at {rate_text(rate)} fps ({how})"] = Unit.FRAMES, rate
     else:
         mistaken = "minutes and seconds that a spreadsheet took for hours and minutes"

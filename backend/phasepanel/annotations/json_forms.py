@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from phasepanel.annotations.annotation import Annotation
-from phasepanel.annotations.column_names import is_offset, is_rate
+from phasepanel.annotations.column_names import is_offset, is_rate, states_unit
 from phasepanel.annotations.columns import is_header
-from phasepanel.annotations.exports import Exported, read_exported
+from phasepanel.annotations.exports import Export, Exported
 from phasepanel.annotations.json_values import as_cell, as_object, load_json, objects_in
 from phasepanel.annotations.label_studio import read_label_studio, timeline_regions
 from phasepanel.annotations.labels import label_key
@@ -25,12 +25,14 @@ from phasepanel.errors import UserError
 def read_json(path: Path, options: ReadOptions, findings: Findings) -> list[Annotation]:
     document = load_json(path, findings, encoding=options.encoding)
     if regions := timeline_regions(document):
-        return read_label_studio(path, regions, options, findings)
+        return read_label_studio(path, regions, options).annotations(str(path), options, findings)
     whole = document if isinstance(document, dict) else {"phases": document}
     if "phase" in as_object(whole.get("categories")) and as_object(whole.get("annotations")):
-        return _read_cholect50(path, whole, options, findings)
-    # A rate or an offset that the file states once holds for each of its spans.
-    stated = {key: value for key, value in whole.items() if is_rate(key) or is_offset(key)}
+        return _read_cholect50(path, whole, options).annotations(str(path), options, findings)
+    # A rate, a unit or an offset that the file states once holds for each of its spans.
+    stated = {
+        key: whole[key] for key in whole if is_rate(key) or states_unit(key) or is_offset(key)
+    }
     tiers = {
         name: [stated | _flat(entry) if isinstance(entry, dict) else entry for entry in entries]
         for name, entries in whole.items()
@@ -90,9 +92,7 @@ def _read_list(
     return found
 
 
-def _read_cholect50(
-    path: Path, document: dict[str, Any], options: ReadOptions, findings: Findings
-) -> list[Annotation]:
+def _read_cholect50(path: Path, document: dict[str, Any], options: ReadOptions) -> Export:
     """Each frame has a list of numbers for each action in it. The last number is the phase."""
     choose_tier(str(path), ["phase"], options.tier)
     names = as_object(document["categories"]["phase"])
@@ -105,6 +105,5 @@ def _read_cholect50(
             raise UserError(at(path, number, message))
         for phase in {as_cell(action[-1]).removesuffix(".0") for action in actions} - {"-1"}:
             label, end = as_cell(names.get(phase, phase)), str(int(frame) + 1)
-            spans.append((number, Exported(video, label, frame, end, rate=rate)))
-    form = "CholecT50 phases"
-    return read_exported(str(path), spans, options, findings, form=form, unit=Unit.FRAMES)
+            spans.append(Exported(number, video, label, frame, end, rate=rate))
+    return Export("CholecT50 phases", Unit.FRAMES, spans)

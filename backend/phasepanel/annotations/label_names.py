@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from phasepanel.annotations.json_values import load_json
+from phasepanel.annotations.json_values import as_object, load_json
 from phasepanel.annotations.option_names import option
 from phasepanel.annotations.options import ReadOptions
 from phasepanel.annotations.problems import Findings, at, quoted
@@ -18,8 +18,7 @@ def read_label_names(options: ReadOptions, findings: Findings) -> dict[str, str]
     """
     if (path := options.label_names) is None:
         return {}
-    read = _json_pairs if path.suffix.lower() == ".json" else _table_pairs
-    pairs = read(path, findings, options.encoding)
+    pairs = _pairs(path, findings, options.encoding)
     if not pairs:
         raise UserError(
             f"{path}: {option('label_names')} needs an id and a name in each row, "
@@ -35,15 +34,11 @@ def read_label_names(options: ReadOptions, findings: Findings) -> dict[str, str]
     return names
 
 
-def _json_pairs(path: Path, findings: Findings, encoding: str | None) -> list[tuple[int, str, str]]:
-    document = load_json(path, findings, encoding=encoding)
-    pairs = document.items() if isinstance(document, dict) else ()
-    return [(row, code, str(name)) for row, (code, name) in enumerate(pairs, start=1)]
-
-
-def _table_pairs(
-    path: Path, findings: Findings, encoding: str | None
-) -> list[tuple[int, str, str]]:
+def _pairs(path: Path, findings: Findings, encoding: str | None) -> list[tuple[int, str, str]]:
+    """Each row's number and its two values."""
+    if path.suffix.lower() == ".json":
+        pairs = as_object(load_json(path, findings, encoding=encoding)).items()
+        return [(row, code, str(name)) for row, (code, name) in enumerate(pairs, start=1)]
     # A header is read as one more pair, which no annotation uses.
     table = read_table(path, findings, is_header=lambda _: False, encoding=encoding)
     rows = [(row, list(filter(None, cells))) for row, cells in table.rows]

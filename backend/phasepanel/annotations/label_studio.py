@@ -7,13 +7,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
-from phasepanel.annotations.annotation import Annotation
-from phasepanel.annotations.exports import Exported, read_exported
+from phasepanel.annotations.exports import Export, Exported
 from phasepanel.annotations.json_values import as_cell, as_object, objects_in
 from phasepanel.annotations.naming import procedure_of, recording_name
 from phasepanel.annotations.option_names import option
 from phasepanel.annotations.options import ReadOptions, Unit
-from phasepanel.annotations.problems import Findings, at, quoted
+from phasepanel.annotations.problems import located, quoted
 from phasepanel.annotations.tiers import choose_tier
 from phasepanel.errors import UserError
 
@@ -56,9 +55,7 @@ def timeline_regions(document: Any) -> list[Region]:
     return found
 
 
-def read_label_studio(
-    path: Path, regions: list[Region], options: ReadOptions, findings: Findings
-) -> list[Annotation]:
+def read_label_studio(path: Path, regions: list[Region], options: ReadOptions) -> Export:
     tier = choose_tier(str(path), dict.fromkeys(one.tier for one in regions), options.tier)
     regions = [one for one in regions if one.tier == tier]
     in_frames = "timelinelabels" in regions[0].value
@@ -69,19 +66,17 @@ def read_label_studio(
         )
     spans = []
     for number, one in enumerate(regions, start=1):
-        video = one.video or procedure_of(path)
-        try:
-            times = list(_frames(one.value)) if in_frames else [_seconds(one.value)]
+        with located(path, number):
+            times = _frames(one.value) if in_frames else [_seconds(one.value)]
+            labels = _labels(one.value.get("timelinelabels" if in_frames else "labels"))
+            video, rate = one.video or procedure_of(path), one.rate if in_frames else ""
             spans += [
-                (number, Exported(video, label, start, end, one.annotator, one.rate * in_frames))
-                for label in _labels(one.value.get("timelinelabels" if in_frames else "labels"))
+                Exported(number, video, label, start, end, one.annotator, rate)
                 for start, end in times
+                for label in labels
             ]
-        except UserError as error:
-            findings.problems.append(at(path, number, str(error)))
-    form = f"Label Studio timeline {quoted(tier)}"
     unit = Unit.FRAMES if in_frames else Unit.SECONDS
-    return read_exported(str(path), spans, options, findings, form=form, unit=unit)
+    return Export(f"Label Studio timeline {quoted(tier)}", unit, spans)
 
 
 def _is_on_timeline(result: dict[str, Any], *, has_video: bool) -> bool:

@@ -1,7 +1,7 @@
 """What a table's first rows say about the rest: its columns and how its times are written."""
 
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, astuple, dataclass, replace
 from itertools import chain, islice
 
 from phasepanel.annotations.column_names import is_unit
@@ -9,11 +9,11 @@ from phasepanel.annotations.columns import Columns, named_columns, unnamed_colum
 from phasepanel.annotations.notation import Notation, find_notation
 from phasepanel.annotations.option_names import option, option_values
 from phasepanel.annotations.options import ReadOptions, Shape, Unit
-from phasepanel.annotations.problems import NotAnnotationsError, quoted
+from phasepanel.annotations.problems import NotAnnotationsError, located, quoted
 from phasepanel.annotations.rows import Table, under_header
 from phasepanel.annotations.text import Row
 from phasepanel.annotations.times import is_time
-from phasepanel.annotations.unread import refuse_unread_columns
+from phasepanel.annotations.unread import Sample, refuse_doubtful_answers, refuse_other_meanings
 from phasepanel.errors import UserError
 
 _SAMPLE_ROWS = 200
@@ -25,6 +25,12 @@ class Layout:
     """Empty names where the table has no header."""
     columns: Columns
     notation: Notation
+    unread: list[Sample]
+
+    @property
+    def may_hide_videos(self) -> bool:
+        """Whether a column of unknown name could be the one that names the videos."""
+        return self.columns.video is None and any(one.name for one in self.unread)
 
     def describe_columns(self) -> str:
         return ", ".join(
@@ -44,9 +50,9 @@ def find_layout(
     header, head = table.header or [], list(islice(table.rows, _SAMPLE_ROWS))
     if not head:
         raise NotAnnotationsError(f"{source}: the table has a header and no rows.")
-    try:
+    with located(source):
         columns = columns or named_columns(header, options)
-        times = [i for i in (columns.start, columns.end, columns.duration) if i is not None]
+        times = [i for i in (columns.start, columns.end_or_duration) if i is not None]
         if options.shape == Shape.SPANS and len(times) == 1:
             raise UserError(
                 f"{option_values(shape=Shape.SPANS)} needs a column of ends. "
@@ -56,14 +62,19 @@ def find_layout(
         if len(head) > 1 and _is_units_row(head[0][1], columns, times):
             units = head.pop(0)[1]
             names = [f"{header[i]} {units[i]}" for i in times]
-        refuse_unread_columns(header, columns, [cells for _, cells in head], options)
-        sample = [cells[i] for _, cells in head for i in times]
-        notation = find_notation(names, sample, options, default=default_unit)
-    except UserError as error:
-        raise UserError(f"{source}: {error}") from None
-    if notation.unit != Unit.FRAMES:
-        columns = replace(columns, rate=None)
-    return Layout(header, columns, notation), chain(head, table.rows)
+        written = [cells[i] for _, cells in head for i in times]
+        notation = find_notation(names, written, options, default=default_unit)
+        if notation.unit != Unit.FRAMES:
+            columns = replace(columns, rate=None)
+        samples = [
+            Sample(i, name, {row[i] for _, row in head} - {""}) for i, name in enumerate(header)
+        ]
+        used = astuple(columns)
+        unread = [one for one in samples if one.column not in used]
+        refuse_other_meanings(unread, notation, has_ends=len(times) > 1)
+        if options.answers:
+            refuse_doubtful_answers(unread, samples[columns.label], options.answers)
+    return Layout(header, columns, notation, unread), chain(head, table.rows)
 
 
 def _without_header(
@@ -87,29 +98,22 @@ def _without_header(
         columns = unnamed_columns(cells[:width])
         if not is_headed and columns and _agrees(columns, options):
             return data, columns
+        advice = (
+            f"give their names or numbers with {option('label_column')}, "
+            f"{option('start_column')} and, for spans, {option('end_column')}"
+        )
+    else:
+        advice = "each row needs a time beside its label: add a time column"
+        if table.file and any(char.isdecimal() for _, row in head for char in "".join(row)):
+            separator = table.file.separator
+            advice += (
+                f". If the separator is not the {separator}, name it with {option('separator')}"
+            )
     number, cells = head[max((first or 0) - 1, 0)]
     raise NotAnnotationsError(
         f"{source}: no columns of labels and times were recognised (row {number} is "
-        f"{', '.join(map(quoted, cells[:10]))}). If it holds annotations, "
-        + (_column_advice() if first is not None else _time_advice(table, head))
+        f"{', '.join(map(quoted, cells[:10]))}). If it holds annotations, {advice}."
     )
-
-
-def _column_advice() -> str:
-    return (
-        f"give their names or numbers with {option('label_column')}, {option('start_column')} "
-        f"and, for spans, {option('end_column')}."
-    )
-
-
-def _time_advice(table: Table, head: list[Row]) -> str:
-    advice = "each row needs a time beside its label: add a time column"
-    if table.file and any(char.isdecimal() for _, cells in head for char in "".join(cells)):
-        return (
-            f"{advice}. If the separator is not the {table.file.separator}, name it with "
-            f"{option('separator')}."
-        )
-    return f"{advice}."
 
 
 def _spaced_width(cells: list[str]) -> int:

@@ -1,6 +1,6 @@
 """The unit and number format of a table's time columns."""
 
-from collections.abc import Collection
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
@@ -21,6 +21,7 @@ class Notation:
     decimal: Decimal | None = None
     clock_only: bool = False
     is_assumed: bool = False
+    """Whether neither the file nor an option gives the unit of numbers that may be frames."""
     is_bare: bool = True
     is_headed_frames: bool = False
     """Whether the header calls the numbers frames, although an option gives them another unit."""
@@ -45,6 +46,14 @@ class Notation:
         if self.unit == Unit.FRAMES:
             raise UserError(f"{quoted(text)} stands among frame numbers. Write it as one too.")
         return seconds * float(PER_SECOND[self.unit])
+
+    def describe(self, first_frame: int, rates: Iterable[Fraction | None]) -> str:
+        """How the times were read. A rate of None is the video's."""
+        if self.unit != Unit.FRAMES:
+            return f"times in {self.unit} ({self.why})"
+        named = {f"{rate_text(rate)} fps" if rate else "the video's rate" for rate in rates}
+        counted = f" from {first_frame}" if self.is_bare else ""
+        return f"frame numbers ({self.why}){counted}, at {' and '.join(sorted(named))}"
 
 
 def find_notation(
@@ -75,18 +84,10 @@ def find_notation(
         return Notation(default, "usual for this form", decimal, is_assumed=True)
     if options.fps and has_clock:
         return Notation(Unit.SECONDS, "clock times", decimal, clock_only=True)
-    if options.fps and all(number.is_integer() for number in numbers):
+    are_whole = not has_clock and all(number.is_integer() for number in numbers)
+    if options.fps and are_whole:
         return Notation(Unit.FRAMES, f"whole numbers with {option('fps')}", decimal)
-    return Notation(Unit.SECONDS, "bare numbers", decimal)
-
-
-def describe(notation: Notation, first_frame: int, rates: Collection[Fraction | None]) -> str:
-    """How the times were read. A rate of None is the video's."""
-    if notation.unit != Unit.FRAMES:
-        return f"times in {notation.unit} ({notation.why})"
-    named = {f"{rate_text(rate)} fps" if rate else "the video's rate" for rate in rates}
-    counted = f" from {first_frame}" if notation.is_bare else ""
-    return f"frame numbers ({notation.why}){counted}, at {' and '.join(sorted(named))}"
+    return Notation(Unit.SECONDS, "bare numbers", decimal, is_assumed=are_whole)
 
 
 def _numbers(sample: list[str], decimal: Decimal | None) -> list[float]:

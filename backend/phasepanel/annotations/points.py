@@ -1,14 +1,14 @@
 """Rows with one time each, kept as runs, and the spans that they make."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
 from phasepanel.annotations.annotation import Mark
 from phasepanel.annotations.option_names import option_values
 from phasepanel.annotations.options import Shape
-from phasepanel.annotations.problems import MAX_SPANS_PER_FILE, quoted
+from phasepanel.annotations.problems import MAX_SPANS_PER_FILE
 from phasepanel.errors import UserError
 
 # Rounded timestamps and every-second frames of 29.97 fps wobble; a missing row doubles the step.
@@ -69,19 +69,7 @@ def in_order(runs: list[Run]) -> list[Run]:
     return ordered
 
 
-def contradictions(runs: list[Run]) -> Iterator[tuple[int, str]]:
-    for a, b in pairwise(runs):
-        if a.last == b.first and a.label != b.label:
-            yield (
-                b.row,
-                (
-                    f"time {b.first:.12g} has both {quoted(a.label)} and {quoted(b.label)}. Keep "
-                    "one, or add a column that names each row's video or annotator."
-                ),
-            )
-
-
-def usual_step(series: list[list[Run]]) -> float | None:
+def usual_step(series: Iterable[list[Run]]) -> float | None:
     """The median distance between rows."""
     steps = sorted(_steps(series))
     remaining = sum(count for _, count in steps) / 2
@@ -92,7 +80,7 @@ def usual_step(series: list[list[Run]]) -> float | None:
     return None
 
 
-def detect_shape(series: list[list[Run]], *, per_second: float, named_start: bool) -> Shape:
+def detect_shape(series: Collection[list[Run]], *, per_second: float, named_start: bool) -> Shape:
     """Whether the table has a row per frame or a row per change.
 
     Rows per frame are evenly spaced and repeat their label; rows per change do neither.
@@ -149,7 +137,7 @@ def frame_marks(runs: list[Run], step: float) -> list[Mark]:
     return [mark for mark in marks if mark.end > mark.start]
 
 
-def _steps(series: list[list[Run]]) -> Iterator[tuple[float, int]]:
+def _steps(series: Iterable[list[Run]]) -> Iterator[tuple[float, int]]:
     for runs in series:
         yield from ((run.step, run.rows - 1) for run in runs if run.rows > 1)
         yield from ((b.first - a.last, 1) for a, b in pairwise(runs) if b.first > a.last)

@@ -1,7 +1,8 @@
 """What is wrong with annotation files, gathered so that one run lists all of it."""
 
 import io
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -44,7 +45,7 @@ class Findings:
         """All but the problems, as lines for a person."""
         lines = []
         for how, sources in self.read_as.items():
-            names = ", ".join(Path(source).name for source in sources)
+            names = ", ".join(dict.fromkeys(Path(source).name for source in sources))
             which = names if len(sources) == 1 else f"{len(sources)} files ({names})"
             lines.append(f"Read {which}: {how}.")
         lines += [f"Skipped {line}" for line in self.skipped]
@@ -69,6 +70,26 @@ def check_file(path: Path) -> None:
             f"{path}: the file has {size / 1e6:.0f} MB and the limit is "
             f"{MAX_FILE_BYTES / 1e6:.0f} MB. Split it into one file per procedure."
         )
+
+
+def check_span_count(count: int) -> None:
+    if count > MAX_SPANS_PER_FILE:
+        raise UserError(
+            f"it has over {MAX_SPANS_PER_FILE:,} spans, which is the limit. Sort its rows by "
+            "video and time, or split it by procedure."
+        )
+
+
+@contextmanager
+def located(source: Path | str, row: int | None = None) -> Iterator[None]:
+    """Put the file, and the row if one is given, before an error's message that lacks them."""
+    try:
+        yield
+    except UserError as error:
+        if str(error).startswith((f"{source}:", f"{source}, ")):
+            raise
+        message = f"{source}: {error}" if row is None else at(source, row, str(error))
+        raise type(error)(message) from None
 
 
 def at(source: Path | str, row: int, message: str) -> str:

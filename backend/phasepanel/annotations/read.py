@@ -127,7 +127,7 @@ def _read_file(path: Path, options: ReadOptions, findings: Findings) -> list[Ann
     if suffix == ".json":
         return read_json(path, options, findings)
     if suffix in _XML_SUFFIXES:
-        return read_xml(path, options, findings)
+        return read_xml(path, options).annotations(str(path), options, findings)
     return _read_tables(path, options, findings)
 
 
@@ -165,9 +165,9 @@ def _read_table(
 ) -> list[Annotation]:
     """The table's annotations. Their procedure is empty where the table names no video."""
     if is_boris(table.header or []):
-        return read_boris(table, source, options, findings)
+        return read_boris(table, source, options, findings).annotations(source, options, findings)
     if is_via(table.header or []):
-        return read_via(table, source, options, findings)
+        return read_via(table, source, options).annotations(source, options, findings)
     layout, rows = find_layout(table, source, options)
     return read_rows(source, layout, rows, options, findings, file=table.file)
 

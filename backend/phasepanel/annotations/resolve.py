@@ -5,10 +5,11 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from itertools import combinations, islice, takewhile
+from itertools import combinations
+from os.path import commonprefix
 
 from phasepanel.annotations import spans
-from phasepanel.annotations.annotation import Annotation
+from phasepanel.annotations.annotation import Annotation, in_seconds
 from phasepanel.annotations.naming import name_key
 from phasepanel.annotations.option_names import option
 from phasepanel.annotations.options import ReadOptions
@@ -34,8 +35,6 @@ class Resolved:
     used: list[Annotation]
     copies: list[WrittenSpans]
     """The spans of the annotators in `used`, from which `timeline_from` makes the timeline."""
-    agreement: dict[tuple[str, str], float]
-    """For each pair of annotators, the share of their labelled time with the same phase."""
 
 
 def by_procedure(annotations: Iterable[Annotation]) -> dict[str, list[Annotation]]:
@@ -93,8 +92,7 @@ def resolve(
         if str(error) not in findings.problems[-1:]:  # one file may hold many procedures
             findings.problems.append(str(error))
         return None
-    agreement = _agreement(written.values(), vocabulary, duration_s)
-    pairs = ", ".join(f"{share:.0%} for {a} and {b}" for (a, b), share in agreement.items())
+    pairs = _agreement(written.values(), vocabulary, duration_s)
     summary = f"{procedure} has {len(copies)} annotations. Their agreement is {pairs}."
     chosen = _chosen(copies, options)
     if len(chosen) > 1 and not options.majority:
@@ -112,28 +110,26 @@ def resolve(
         )
         return None
     for name in chosen:
-        findings.warnings += _overlaps(copies[name], vocabulary, video_fps)
+        findings.warnings += _overlaps(copies[name], vocabulary, video_fps)[:MAX_PROBLEMS_PER_FILE]
     kept = [written[name] for name in chosen]
     return Resolved(
         timeline=timeline_from(kept, vocabulary),
         written=labelled_spans(kept, vocabulary),
         used=[copies[name] for name in chosen],
         copies=kept,
-        agreement=agreement,
     )
 
 
-def _agreement(
-    copies: Iterable[WrittenSpans], vocabulary: Vocabulary, duration_s: float
-) -> dict[tuple[str, str], float]:
+def _agreement(copies: Iterable[WrittenSpans], vocabulary: Vocabulary, duration_s: float) -> str:
+    """For each pair of annotators, the share of their labelled time with the same phase."""
     segments = {copy.annotator: list(timeline_from([copy], vocabulary).segments) for copy in copies}
     if math.isinf(duration_s):
         times = (t for found in segments.values() for s in found for t in (s.start_s, s.end_s))
         duration_s = max(filter(math.isfinite, times), default=0) + 1e-6
-    return {
-        (a, b): spans.agreement(segments[a], segments[b], until_s=duration_s)
+    return ", ".join(
+        f"{spans.agreement(segments[a], segments[b], until_s=duration_s):.0%} for {a} and {b}"
         for a, b in combinations(segments, 2)
-    }
+    )
 
 
 def _chosen(copies: dict[str, Annotation], options: ReadOptions) -> list[str]:
@@ -170,39 +166,31 @@ def _by_annotator(procedure: str, annotations: list[Annotation]) -> dict[str, An
 
 
 def _differences(sources: list[str]) -> list[str]:
+    """Each source without the words that all begin or end with."""
     words = [re.findall(r"[^\W_]+|.", source) for source in sources]
-    start = _shared_length(words)
-    stop = _shared_length([parts[start:][::-1] for parts in words])
+    start = len(commonprefix(words))  # noqa: RUF071 (it is given words, not characters)
+    stop = len(commonprefix([parts[start:][::-1] for parts in words]))  # noqa: RUF071
     middles = ("".join(parts[start : len(parts) - stop]).strip("-_. /") for parts in words)
     return [middle or source for middle, source in zip(middles, sources, strict=True)]
 
 
-def _shared_length(lists: list[list[str]]) -> int:
-    return sum(1 for _ in takewhile(lambda words: len(set(words)) == 1, zip(*lists, strict=False)))
-
-
-def _overlaps(
-    annotation: Annotation, vocabulary: Vocabulary, video_fps: Fraction | None
-) -> list[str]:
-    rows = (mark.row for mark in annotation.marks)
+def _overlaps(one: Annotation, vocabulary: Vocabulary, video_fps: Fraction | None) -> list[str]:
+    """A warning for each span that begins within an earlier one of another phase."""
+    timed = zip(in_seconds(one.marks, one.per_second(video_fps)), one.marks, strict=True)
     phases = sorted(
-        (span.start_s, span.end_s, vocabulary.phases[key], row)
-        for span, row in zip(annotation.spans(video_fps), rows, strict=True)
+        (span.start_s, span.end_s, vocabulary.phases[key], mark.row)
+        for span, mark in timed
         if (key := identity(span.label)) in vocabulary.phases
     )
     found = []
     reach_s, reaching = 0.0, ""
     for start_s, end_s, phase, row in phases:
         if start_s < reach_s and phase != reaching:
-            found.append((row, phase, reaching, start_s, min(end_s, reach_s)))
+            message = (
+                f"{quoted(phase)} overlaps {quoted(reaching)} from {start_s:.10g} s to "
+                f"{min(end_s, reach_s):.10g} s. That time counts as neither."
+            )
+            found.append(at(one.source, row, message))
         if end_s > reach_s:
             reach_s, reaching = end_s, phase
-    return [
-        at(
-            annotation.source,
-            row,
-            f"{quoted(phase)} overlaps {quoted(other)} from {start_s:.10g} s to {end_s:.10g} s. "
-            "That time counts as neither.",
-        )
-        for row, phase, other, start_s, end_s in islice(found, MAX_PROBLEMS_PER_FILE)
-    ]
+    return found

@@ -12,6 +12,7 @@ from phasepanel.annotations.workbooks import sheets
 from phasepanel.errors import UserError
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
+TOTALS = {"total", "totals", "total:", "sum"}
 _STRAY = " \t\r\n\0\xa0\u200b\u202f\u3000\ufeff"
 
 

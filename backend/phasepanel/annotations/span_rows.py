@@ -3,84 +3,71 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
 from itertools import pairwise
 
-from phasepanel.annotations.annotation import Mark, last_time
+from phasepanel.annotations.annotation import Mark
 from phasepanel.annotations.option_names import option, option_values
 from phasepanel.annotations.options import Ends, Shape, Unit
-from phasepanel.annotations.problems import quoted
-from phasepanel.annotations.row_reader import NO_VALUE, Key, RowReader
-from phasepanel.errors import UserError
+from phasepanel.annotations.problems import check_span_count, quoted
+from phasepanel.annotations.row_reader import Key, RowReader
+from phasepanel.annotations.text import Row
 
 
-@dataclass
-class SpanRows(RowReader):
-    spans: dict[Key, list[Mark]] = field(default_factory=lambda: defaultdict(list))
+def read_spans(
+    reader: RowReader, rows: Iterator[Row]
+) -> tuple[str, dict[Key, list[Mark]], dict[Key, float]]:
+    """What a row stands for, the spans, and the latest time in the rows of each annotation."""
+    written: dict[Key, list[Mark]] = defaultdict(list)
+    for count, (key, mark, _) in enumerate(reader.marks(rows), start=1):
+        written[key].append(mark)
+        check_span_count(count)
+    extra = int(_are_ends_included(reader, written.values()))
+    spans = {
+        key: _checked(reader, [mark._replace(end=mark.end + extra) for mark in marks])
+        for key, marks in written.items()
+    }
+    last_written = {
+        key: max((m.start if math.isinf(m.end) else m.end for m in marks), default=0)
+        for key, marks in spans.items()
+    }
+    return "span, ends included" if extra else "span", spans, last_written
 
-    def add(self, key: Key, number: int, cells: list[str]) -> bool:
-        columns = self.layout.columns
-        label, first = cells[columns.label], cells[columns.start]
-        second = cells[columns.end if columns.end is not None else columns.duration or 0]
-        if first.lower() in NO_VALUE and second.lower() in NO_VALUE:
-            if label:
-                self.warn(number, f"{quoted(label)} has no times and was left out.")
-            return False
-        if not (label := self.label(cells)):
-            raise UserError("the label is missing. Fill it in, or remove the row.")
-        start, end = self.time(first), math.inf
-        if second and columns.end is not None:
-            end = self.time(second)
-        elif second:
-            end = round(start + self.layout.notation.parse(second), 9)
-        if end < start:
-            raise UserError(
-                f"{quoted(label)} ends at {quoted(second)}, before its start at {quoted(first)}. "
-                "Correct one of them."
+
+def _checked(reader: RowReader, marks: list[Mark]) -> list[Mark]:
+    """One annotation's spans without the empty ones. Those that cannot be right are reported."""
+    kept = [mark for mark in marks if mark.end > mark.start]
+    latest = max((mark.start for mark in kept), default=0)
+    for label, start, end, row in marks:
+        if end == start:
+            reader.warn(row, f"{quoted(label)} ends where it starts and was left out.")
+        elif math.isinf(end) and start < latest:
+            reader.refuse(
+                row,
+                f"{quoted(label)} has no end, which only the last span may lack. Fill it in, or "
+                f"give {option_values(shape=Shape.CHANGES)} to run each row to the next.",
             )
-        self.spans[key].append(Mark(label, start, end, number))
-        return True
+    if reader.layout.may_hide_videos and len(rows := list(_self_overlaps(kept))) > 1:
+        reader.refuse(
+            min(rows),
+            "phases overlap themselves here and further on, as if the table held several "
+            f"videos. Give the column that names them with {option('video_column')}.",
+        )
+    return kept
 
-    def marks(self) -> tuple[str, dict[Key, list[Mark]]]:
-        extra = int(self._are_ends_included())
-        found = {}
-        for key, written in self.spans.items():
-            marks = [mark._replace(end=mark.end + extra) for mark in written]
-            found[key] = [mark for mark in marks if mark.end > mark.start]
-            latest = max((mark.start for mark in found[key]), default=0)
-            for label, start, end, row in marks:
-                if end == start:
-                    self.warn(row, f"{quoted(label)} ends where it starts and was left out.")
-                elif math.isinf(end) and start < latest:
-                    self.refuse(
-                        row,
-                        f"{quoted(label)} has no end, which only the last span may lack. "
-                        f"Fill it in, or give {option_values(shape=Shape.CHANGES)} to run each "
-                        "row to the next.",
-                    )
-            if self.may_hide_videos() and len(rows := list(_self_overlaps(found[key]))) > 1:
-                self.refuse(
-                    min(rows),
-                    "phases overlap themselves here and further on, as if the table held several "
-                    f"videos. Give the column that names them with {option('video_column')}.",
-                )
-        self.spans = found
-        return "span, ends included" if extra else "span", found
 
-    def last_written(self, key: Key) -> float:
-        return last_time(self.spans[key])
-
-    def _are_ends_included(self) -> bool:
-        unit = self.layout.notation.unit
-        if self.layout.columns.end is None or self.options.ends is not None:
-            return self.layout.columns.end is not None and self.options.ends == Ends.INCLUDED
-        looks_so = unit != Unit.MILLISECONDS and _ends_look_included(self.spans.values())
-        if looks_so and unit != Unit.FRAMES:  # Pauses of a second are plausible; of a frame, not.
-            self.findings.warnings.append(
-                f"{self.source}: the {unit[:-1]} between two spans has no label. If spans include "
-                f"their last {unit[:-1]}, give {option_values(ends=Ends.INCLUDED)}."
-            )
-        return looks_so and unit == Unit.FRAMES
+def _are_ends_included(reader: RowReader, series: Iterable[list[Mark]]) -> bool:
+    unit, given = reader.layout.notation.unit, reader.options.ends
+    if reader.layout.columns.end is None:
+        return False
+    if given is not None:
+        return given == Ends.INCLUDED
+    looks_so = unit != Unit.MILLISECONDS and _ends_look_included(series)
+    if looks_so and unit != Unit.FRAMES:  # Pauses of a second are plausible; of a frame, not.
+        reader.findings.warnings.append(
+            f"{reader.source}: the {unit[:-1]} between two spans has no label. If spans include "
+            f"their last {unit[:-1]}, give {option_values(ends=Ends.INCLUDED)}."
+        )
+    return looks_so and unit == Unit.FRAMES
 
 
 def _ends_look_included(series: Iterable[list[Mark]]) -> bool:

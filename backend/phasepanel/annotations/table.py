@@ -1,23 +1,19 @@
 """The one reader for tables of all three shapes: a row per span, per frame or per change."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from fractions import Fraction
 
 from phasepanel.annotations.annotation import Annotation
 from phasepanel.annotations.layout import Layout
 from phasepanel.annotations.naming import recording_name
-from phasepanel.annotations.notation import describe
 from phasepanel.annotations.option_names import option, option_values
 from phasepanel.annotations.options import ReadOptions, Unit, parse_rate
-from phasepanel.annotations.point_rows import PointRows
-from phasepanel.annotations.problems import MAX_PROBLEMS_PER_FILE, MAX_SPANS_PER_FILE, Findings
-from phasepanel.annotations.row_reader import NO_VALUE, Key, RowReader
-from phasepanel.annotations.span_rows import SpanRows
+from phasepanel.annotations.point_rows import read_points
+from phasepanel.annotations.problems import Findings, located
+from phasepanel.annotations.row_reader import RowReader
+from phasepanel.annotations.span_rows import read_spans
 from phasepanel.annotations.text import CsvFile, Row
 from phasepanel.errors import UserError
-
-TOTALS = {"total", "totals", "total:", "sum"}
 
 
 def read_rows(
@@ -31,74 +27,41 @@ def read_rows(
     file: CsvFile | None = None,
 ) -> list[Annotation]:
     """The table's annotations. Their procedure is empty unless a column names the video."""
-    notation, given = layout.notation, (source, layout, options, findings)
-    has_ends = layout.columns.end is not None or layout.columns.duration is not None
-    reader = SpanRows(*given) if has_ends else PointRows(*given, file)
-    stated = _feed(reader, rows)
-    try:
-        shape, marks = reader.marks()
-        rates = {key: _rate(key[0], stated[key], options) for key in marks}
-    except UserError as error:
-        raise UserError(f"{source}: {error}") from None
-    if options.first_frame and not notation.counts_frames:
-        findings.warnings.append(
-            f"{source}: {option('first_frame')} was not applied, since its times are "
-            f"{notation.unit}."
-        )
+    notation, reader = layout.notation, RowReader(source, layout, options, findings)
+    with located(source):
+        if layout.columns.end_or_duration is None:
+            shape, marks, last_written = read_points(reader, rows, file)
+        else:
+            shape, marks, last_written = read_spans(reader, rows)
+        rates = {key: _rate(key[0], reader.rates[key], options) for key in marks}
     how = [form] if form else [f"one row per {shape}", layout.describe_columns()]
-    how.append(describe(notation, options.first_frame, rates.values()))
+    how.append(notation.describe(options.first_frame, rates.values()))
     findings.say_read(source, "; ".join(how))
-    starts_at_one = reader.starts_at_one()
-    return [
+    found = [
         Annotation(
             source=source,
             procedure=recording_name(key[0]),
             annotator=key[1] or None,
             marks=tuple(labelled),
-            last_written=reader.last_written(key),
+            last_written=last_written[key],
             unit=notation.unit,
             is_bare=notation.is_bare,
-            starts_at_one=starts_at_one,
             fps=rates[key],
         )
-        for key, found in marks.items()
-        if (labelled := [mark for mark in found if mark.label])
+        for key in marks
+        if (labelled := [mark for mark in marks[key] if mark.label])
     ]
-
-
-def _feed(reader: RowReader, rows: Iterator[Row]) -> dict[Key, set[str]]:
-    """Give the reader each row with its video and annotator. Returns the rates that rows state."""
-    columns = reader.layout.columns
-    rates: dict[Key, set[str]] = defaultdict(set)
-    video = annotator = ""
-    kept = failed = 0
-    for number, cells in rows:
-        if (cells[0] or next(filter(None, cells), "")).lower() in TOTALS:
-            reader.warn(number, "a row of totals was left out.")
-            continue
-        # Typed tables name the video, and the annotator, on the first of its rows only.
-        if columns.video is not None:
-            video = cells[columns.video] or video
-        if columns.annotator is not None:
-            annotator = cells[columns.annotator] or annotator
-        if columns.rate is not None and cells[columns.rate].lower() not in NO_VALUE:
-            rates[video, annotator].add(cells[columns.rate])
-        try:
-            if columns.video is not None and not video:
-                raise UserError("no video is named in this row or above it. Fill it in.")
-            kept += reader.add((video, annotator), number, cells)
-        except UserError as error:
-            reader.refuse(number, str(error))
-            if (failed := failed + 1) == MAX_PROBLEMS_PER_FILE:
-                raise UserError(
-                    f"{reader.source}: reading stopped after {failed} bad rows."
-                ) from None
-        if kept > MAX_SPANS_PER_FILE:
-            raise UserError(
-                f"{reader.source}: it has over {MAX_SPANS_PER_FILE:,} spans, which is the "
-                "limit. Sort its rows by video and time, or split it by procedure."
-            )
-    return rates
+    if options.first_frame and not notation.counts_frames:
+        findings.warnings.append(
+            f"{source}: {option('first_frame')} was not applied, since its times are "
+            f"{notation.unit}."
+        )
+    elif notation.counts_frames and found and all(one.starts_at_one for one in found):
+        findings.warnings.append(
+            f"{source}: the frames start at {options.first_frame + 1}. If that is the video's "
+            f"first frame, give {option_values(first_frame=options.first_frame + 1)}."
+        )
+    return found
 
 
 def _rate(video: str, written: set[str], options: ReadOptions) -> Fraction | None:

@@ -2,20 +2,16 @@
 
 import csv
 import io
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from phasepanel.annotations.option_names import option
 from phasepanel.annotations.options import Separator
 from phasepanel.annotations.problems import Findings, at, check_file
 from phasepanel.errors import UserError
 from phasepanel.files import decode_text
-
-if TYPE_CHECKING:
-    from _csv import Reader
 
 Row = tuple[int, list[str]]
 """The row's number as an editor or spreadsheet shows it, and its cells."""
@@ -62,7 +58,8 @@ class CsvFile:
     def rows(self) -> Iterator[Row]:
         encoding = self._encoding.replace("utf_8", "utf_8_sig")
         with self._path.open(encoding=encoding, newline=None) as self._file:
-            reader = self._reader(iter(self._file.readline, ""))
+            lines = iter(self._file.readline, "")  # Iterating over the file would forbid `tell`.
+            reader = csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True)
             self._number = 1
             try:
                 for cells in reader:
@@ -82,29 +79,22 @@ class CsvFile:
         """Whether the row of this number is the last that was read, so that `peek` follows it."""
         return number == self._number and not self._file.closed
 
-    def peek(self, count: int) -> tuple[str, list[list[str]]]:
-        """The next lines, as text and as rows, without moving on. Nothing if they are faulty."""
+    def peek(self, characters: int) -> str:
+        """About so many characters of the next whole lines, without moving on."""
         place = self._file.tell()
         try:
-            lines = list(islice(iter(self._file.readline, ""), count))
-            return "".join(lines), list(self._reader(lines))
-        except (UnicodeError, csv.Error):  # `rows` reports it on getting there
-            return "", []
+            text = self._file.read(characters)
+            return text[: text.rfind("\n") + 1]
+        except UnicodeError:  # `rows` reports it on getting there
+            return ""
         finally:
             self._file.seek(place)
 
-    def skip(self, lines: str) -> bool:
-        """Move past the next lines if they are exactly these."""
-        place = self._file.tell()
-        with suppress(UnicodeError):
-            if self._file.read(len(lines)) == lines:
-                self._skipped += lines.count("\n")
-                return True
-        self._file.seek(place)
-        return False
-
-    def _reader(self, lines: Iterable[str]) -> "Reader":
-        return csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True)
+    def skip(self, lines: str) -> int:
+        """Move past the lines that `peek` gave, and return their count."""
+        count = self._file.read(len(lines)).count("\n")
+        self._skipped += count
+        return count
 
     def _runs_on(self, cells: list[str]) -> bool:
         """Whether a cell of several lines holds whole rows, as after an unclosed quotation mark."""

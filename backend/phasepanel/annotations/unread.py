@@ -1,48 +1,82 @@
-"""Columns that would go unread although they could change what a table means."""
+"""Columns that go unread although they could change what a table means."""
 
-from dataclasses import astuple
+from typing import NamedTuple
 
 from phasepanel.annotations import column_names as names
-from phasepanel.annotations.columns import Columns
 from phasepanel.annotations.labels import label_key
-from phasepanel.annotations.option_names import option
-from phasepanel.annotations.options import ReadOptions
+from phasepanel.annotations.notation import Notation
+from phasepanel.annotations.option_names import option, option_values
+from phasepanel.annotations.options import AnswerColumn, Shape, Unit
 from phasepanel.annotations.problems import quoted
 from phasepanel.annotations.times import is_time
 from phasepanel.errors import UserError
 
-_STARTS, _STOPS = {"start", "begin", "onset"}, {"stop", "end", "offset"}
+_STARTS, _STOPS = {"start", "begin", "onset", "on"}, {"stop", "end", "offset", "off"}
 
 
-def refuse_unread_columns(
-    header: list[str], columns: Columns, sample: list[list[str]], options: ReadOptions
-) -> None:
-    """Stop at an offset, a status or a second candidate for the predictions in the first rows."""
-    labels = {row[columns.label] for row in sample} - {""}
-    chosen = header[columns.label]
-    is_guess = options.answers and not (options.answers.column or names.is_prediction(chosen))
-    for index in sorted(set(range(len(header))) - set(astuple(columns))):
-        name, cells = header[index], {row[index] for row in sample} - {""}
-        shown = quoted(name or index + 1)
-        if names.is_offset(name) and any(c in "123456789" for cell in cells for c in cell):
+class Sample(NamedTuple):
+    """A column, counted from 0, with the values in its first rows."""
+
+    column: int
+    name: str
+    values: set[str]
+
+    def __str__(self) -> str:
+        return quoted(self.name or self.column + 1)
+
+
+def refuse_other_meanings(unread: list[Sample], notation: Notation, *, has_ends: bool) -> None:
+    """Stop at an offset, at a status, and at a unit or a rate that puts the unit in doubt."""
+    for one in unread:
+        if names.is_offset(one.name) and set("".join(one.values)) & set("123456789"):
             raise UserError(
-                f"column {shown} may shift the times, and its direction is unknown. Write the "
+                f"column {one} may shift the times, and its direction is unknown. Write the "
                 "times as they are in the video, and remove that column."
             )
-        words = set(map(label_key, cells))
-        if words & _STARTS and words & _STOPS and (columns.end, columns.duration) == (None, None):
+        words = set(map(label_key, one.values))
+        if words & _STARTS and words & _STOPS and not has_ends:
             raise UserError(
-                f"column {shown} says that some rows start a phase and others stop one. Write "
+                f"column {one} says that some rows start a phase and others stop one. Write "
                 "one row per span, with its start and its end."
             )
-        if options.answers and is_guess and names.may_hold_answers(name) and _alike(cells, labels):
+        units = set(map(names.header_unit, one.values)) if names.states_unit(one.name) else set()
+        if names.is_rate(one.name) and any(map(is_time, one.values)):
+            units = {Unit.FRAMES}
+        if notation.is_assumed and (others := sorted(filter(None, units - {notation.unit}))):
             raise UserError(
-                f"columns {quoted(chosen or columns.label + 1)} and {shown} could both hold the "
-                f"predictions. Choose with {option(options.answers.option)}."
+                f"column {one} suggests that the times are {others[0]}. Give "
+                f"{option_values(unit=others[0])} if so, or {option_values(unit=notation.unit)}."
             )
 
 
-def _alike(cells: set[str], labels: set[str]) -> bool:
-    """Whether the cells could be labels too: words, or whole numbers that do not count rows."""
-    is_numbering = len(cells) > 2 * len(labels) + 10
-    return any(not is_time(cell) or (cell.isdecimal() and not is_numbering) for cell in cells)
+def refuse_possible_ends(unread: list[Sample]) -> None:
+    """Before rows are run on to the next, stop at times under an unknown name."""
+    for one in unread:
+        is_known = names.is_no_label(one.name) or names.is_prediction(one.name)
+        is_known = is_known or bool(names.label_columns([one.name]))
+        if not is_known and len(one.values) > 1 and all(map(is_time, one.values)):
+            raise UserError(
+                f"column {one} may say how long each phase lasts. If so, call it `end` or "
+                "`duration`. If each phase lasts until the next row, give "
+                f"{option_values(shape=Shape.CHANGES)}."
+            )
+
+
+def refuse_doubtful_answers(unread: list[Sample], labels: Sample, answers: AnswerColumn) -> None:
+    """Stop where no name and no option marks `labels` as the model's, and they may be the truth."""
+    if answers.column or names.is_prediction(labels.name):
+        return
+    for one in unread:
+        # Labels are words, or whole numbers that do not count the rows.
+        is_numbering = len(one.values) > 2 * len(labels.values) + 10
+        is_alike = any(not is_time(v) or (v.isdecimal() and not is_numbering) for v in one.values)
+        if is_alike and not names.is_no_label(one.name):
+            raise UserError(
+                f"columns {labels} and {one} could both hold the predictions. Choose with "
+                f"{option(answers.option)}."
+            )
+    if names.is_truth(labels.name):
+        raise UserError(
+            f"by its name, column {labels} holds true labels. Name the column of predictions "
+            f"with {option(answers.option)}."
+        )

@@ -1,11 +1,10 @@
 """The VGG Image Annotator's CSV export of temporal segments."""
 
-from phasepanel.annotations.annotation import Annotation
-from phasepanel.annotations.exports import Exported, read_exported
+from phasepanel.annotations.exports import Export, Exported
 from phasepanel.annotations.json_values import parse_json
 from phasepanel.annotations.labels import label_key
 from phasepanel.annotations.options import ReadOptions, Unit
-from phasepanel.annotations.problems import Findings, NotAnnotationsError, at
+from phasepanel.annotations.problems import NotAnnotationsError, at
 from phasepanel.annotations.rows import Table
 from phasepanel.annotations.tiers import choose_tier
 from phasepanel.annotations.times import decimal_mark
@@ -18,14 +17,12 @@ def is_via(header: list[str]) -> bool:
     return {"filelist", "metadata"} <= set(map(label_key, header))
 
 
-def read_via(
-    table: Table, source: str, options: ReadOptions, findings: Findings
-) -> list[Annotation]:
+def read_via(table: Table, source: str, options: ReadOptions) -> Export:
     """Each attribute of the segments is a tier."""
     keys = [label_key(name) for name in table.header or ()]
     if not set(_COLUMNS) <= set(keys):
         raise UserError(f"{source}: in VIA, export only the temporal segments as CSV instead.")
-    tiers: dict[str, list[tuple[int, Exported]]] = {}
+    tiers: dict[str, list[Exported]] = {}
     for row, cells in table.rows:
         files, start, end, metadata = (cells[keys.index(name)] for name in _COLUMNS)
         if not label_key(files + metadata):  # a row of units or totals
@@ -37,13 +34,10 @@ def read_via(
             message = "it does not name one video and its labels as VIA does. Export it again."
             raise UserError(at(source, row, message))
         for name, label in attributes.items():
-            span = Exported(str(videos[0]), str(label).strip(), start, end)
-            tiers.setdefault(name, []).append((row, span))
+            span = Exported(row, str(videos[0]), str(label).strip(), start, end)
+            tiers.setdefault(name, []).append(span)
     if not tiers:
         raise NotAnnotationsError(f"{source}: no segment has a label.")
     spans = tiers[tier := choose_tier(source, tiers, options.tier)]
-    decimal = options.decimal or decimal_mark(t for _, s in spans for t in (s.start, s.end))
-    form = f"VIA attribute {tier!r}"
-    return read_exported(
-        source, spans, options, findings, form=form, unit=Unit.SECONDS, decimal=decimal
-    )
+    decimal = options.decimal or decimal_mark(t for s in spans for t in (s.start, s.end))
+    return Export(f"VIA attribute {tier!r}", Unit.SECONDS, spans, decimal)

@@ -2,18 +2,16 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from urllib.parse import unquote
 from xml.etree.ElementTree import Element, ParseError
 
 from defusedxml import ElementTree
 
-from phasepanel.annotations.annotation import Annotation
-from phasepanel.annotations.exports import Exported, read_exported
+from phasepanel.annotations.exports import Export, Exported
 from phasepanel.annotations.naming import procedure_of, recording_name
 from phasepanel.annotations.options import ReadOptions, Unit
-from phasepanel.annotations.problems import Findings, NotAnnotationsError, check_file, quoted
+from phasepanel.annotations.problems import NotAnnotationsError, check_file, quoted
 from phasepanel.annotations.tiers import choose_tier
 from phasepanel.errors import UserError
 
@@ -21,7 +19,7 @@ Tiers = dict[str, list[list[str]]]
 """Rows of label, start and end."""
 
 
-def read_xml(path: Path, options: ReadOptions, findings: Findings) -> list[Annotation]:
+def read_xml(path: Path, options: ReadOptions) -> Export:
     check_file(path)
     try:
         root = ElementTree.fromstring(path.read_bytes().lstrip())
@@ -39,18 +37,15 @@ def read_xml(path: Path, options: ReadOptions, findings: Findings) -> list[Annot
     if not tiers:
         raise NotAnnotationsError(f"{path}: no {form} holds a label.")
     tier = choose_tier(str(path), tiers, options.tier)
-    video = procedure_of(path)
-    spans = enumerate((Exported(video, *row) for row in tiers[tier]), start=1)
-    form = f"{form} {quoted(tier)}"
-    found = read_exported(str(path), spans, options, findings, form=form, unit=unit)
-    return [_named(annotation, recording_name(unquote(link))) for annotation in found]
-
-
-def _named(annotation: Annotation, media: str) -> Annotation:
-    """`op1_anna.eaf`, made on `op1.mp4`, is Anna's copy of `op1`."""
-    if media and (match := re.fullmatch(rf"{re.escape(media)}[-_. ]+(.+)", annotation.procedure)):
-        return replace(annotation, procedure=media, annotator=match[1])
-    return replace(annotation, media=media or None)
+    video, annotator, media = procedure_of(path), "", recording_name(unquote(link))
+    # `op1_anna.eaf`, made on `op1.mp4`, is Anna's copy of `op1`.
+    if media and (match := re.fullmatch(rf"{re.escape(media)}[-_. ]+(.+)", video)):
+        video, annotator = media, match[1]
+    spans = (
+        Exported(number, video, label, start, end, annotator)
+        for number, (label, start, end) in enumerate(tiers[tier], start=1)
+    )
+    return Export(f"{form} {quoted(tier)}", unit, spans, media={video: media})
 
 
 def _elan_video(root: Element) -> dict[str, str]:

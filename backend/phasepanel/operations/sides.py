@@ -51,6 +51,11 @@ def read_sides(
             f"Both sides were read from column {quoted(own.column)}, or from a copy of it. Name "
             f"the column of true labels with {option('label_column')}."
         )
+    elif sides[0] and [one.marks for one in sides[0]] == [one.marks for one in sides[1]]:
+        findings.warnings.append(
+            "The predictions equal the annotations row for row. Check that they are the model's, "
+            "and that their column was read."
+        )
     vocabulary = Vocabulary.as_written([*sides[0], *sides[1]])
     true = resolve_all(sides[0], vocabulary, options, findings)
     predicted = resolve_all(sides[1], vocabulary, for_model, findings)

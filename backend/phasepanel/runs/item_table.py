@@ -11,8 +11,7 @@ from phasepanel.annotations.labels import label_key
 from phasepanel.annotations.option_names import option
 from phasepanel.annotations.options import ReadOptions
 from phasepanel.annotations.problems import MAX_PROBLEMS_PER_FILE, Findings, at, quoted
-from phasepanel.annotations.rows import WORKBOOK_SUFFIXES, Table, read_tables
-from phasepanel.annotations.table import TOTALS
+from phasepanel.annotations.rows import TOTALS, WORKBOOK_SUFFIXES, Table, read_tables
 from phasepanel.annotations.vocabulary import Vocabulary, identity
 from phasepanel.errors import UserError
 from phasepanel.runs.abstentions import ABSTENTIONS
