@@ -14,8 +14,9 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from phasepanel_ml.errors import InputError
-from phasepanel_spec.events import Event, Failed, Finished, Progress, Report
+from phasepanel_ml.errors import InputError, WeightsError
+from phasepanel_spec.events import Event, Failed, Finished, Progress, Report, Result
+from phasepanel_spec.screening import Screen
 from phasepanel_spec.tasks import Task
 
 PROGRESS_INTERVAL_S = 0.5
@@ -55,6 +56,23 @@ def _lower_priority() -> None:
             Path("/proc/self/autogroup").write_text(str(NICENESS))
 
 
+def _perform(task: Task, report: Report) -> Result:
+    """Import only what the task needs: screening starts seconds sooner without torch."""
+    if isinstance(task, Screen):
+        # It works on one item for each core, so NumPy must not start threads of its own.
+        for library in ("OMP", "OPENBLAS", "MKL"):
+            os.environ[f"{library}_NUM_THREADS"] = "1"
+        from phasepanel_ml.screening.study import screen
+
+        return screen(task, report)
+
+    from phasepanel_ml import hardware
+    from phasepanel_ml.tasks import perform
+
+    hardware.configure()
+    return perform(task, report)
+
+
 def main() -> int:
     task: Task = TypeAdapter(Task).validate_json(sys.stdin.buffer.readline())
     threading.Thread(target=_end_with_parent, daemon=True).start()
@@ -67,14 +85,11 @@ def main() -> int:
     # The few trunks whose weights are not on the hub are fetched with no time limit of their own.
     socket.setdefaulttimeout(SILENT_DOWNLOAD_S)
 
-    from phasepanel_ml import hardware
-    from phasepanel_ml.tasks import perform
-
-    hardware.configure()
     try:
-        report(Finished(result=perform(task, report)))
+        report(Finished(result=_perform(task, report)))
     except (InputError, OSError) as error:
-        report(Failed(message=str(error)))
+        code = "weights" if isinstance(error, WeightsError) else None
+        report(Failed(message=str(error), code=code))
         return 2
     return 0
 

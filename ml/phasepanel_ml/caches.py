@@ -3,13 +3,11 @@
 import io
 import json
 import os
-import secrets
 import struct
 import zipfile
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
 
@@ -19,25 +17,13 @@ from PIL import Image
 from safetensors.torch import save
 from torch import Tensor
 
+from phasepanel_ml.files import written_aside
+
 Request = TypeVar("Request")
 Loaded = TypeVar("Loaded")
 
 # A ZIP member's own header ends with the lengths of the two fields that precede its bytes.
 _ZIP_HEADER = struct.Struct("<26xHH")
-
-
-@contextmanager
-def written_aside(path: Path) -> Iterator[io.BufferedWriter]:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    aside = path.with_name(f".{secrets.token_hex(8)}.part")
-    try:
-        with aside.open("wb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        aside.replace(path)
-    finally:
-        aside.unlink(missing_ok=True)
 
 
 class FrameFile:

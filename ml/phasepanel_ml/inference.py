@@ -7,8 +7,9 @@ from torch import Tensor
 from torch.nn import functional
 
 from phasepanel_ml import hardware
-from phasepanel_ml.caches import FrameFile, written_aside
+from phasepanel_ml.caches import FrameFile
 from phasepanel_ml.errors import InputError
+from phasepanel_ml.files import written_aside
 from phasepanel_ml.stored import StoredFold, store_probabilities
 from phasepanel_ml.trunks import Embedder
 from phasepanel_spec.events import Progress, Report

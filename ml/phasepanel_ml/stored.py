@@ -8,8 +8,8 @@ import numpy as np
 from safetensors.torch import load_file, save
 from torch import Tensor
 
-from phasepanel_ml.caches import written_aside
 from phasepanel_ml.errors import InputError
+from phasepanel_ml.files import written_aside
 from phasepanel_ml.network import Network
 from phasepanel_ml.trunks import Encoder, load_encoder
 from phasepanel_spec.events import FoldRecord

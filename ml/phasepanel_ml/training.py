@@ -11,9 +11,10 @@ from typing import Any
 import numpy as np
 import torch
 
-from phasepanel_ml.caches import FrameFile, prefetched, written_aside
+from phasepanel_ml.caches import FrameFile, prefetched
 from phasepanel_ml.errors import InputError
 from phasepanel_ml.examples import Example, epoch_batches, load_batch
+from phasepanel_ml.files import written_aside
 from phasepanel_ml.learner import Learner
 from phasepanel_ml.trunks import Embedder
 from phasepanel_spec.events import Epoch, EpochEnded, Progress, Report, Resumed

@@ -1,0 +1,100 @@
+"""Following each piece of text through the frames of one item."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from phasepanel_ml.screening.dino import Floats
+from phasepanel_ml.screening.lettering import Box, Lettering
+from phasepanel_ml.screening.sampling import STRIDE
+
+SEARCH_GAP_S = 2
+
+# A row of pixels can cross new text only if it has this many new steps in colour, of this size.
+_LEAST_EDGES, _EDGE = 8, 20
+_LEAST_ROWS = 3
+# Text is still there in a frame whose edges correlate so well with those where it was found.
+_SAME = 0.5
+
+
+@dataclass
+class _Piece:
+    """Lines of text that lie together."""
+
+    # Around all of them, with a margin.
+    box: Box
+    # Each time that one was found: the frame's number, the line and its score.
+    lines: list[tuple[int, Box, float]]
+
+
+class TextTracker:
+    def __init__(self, lettering: Lettering) -> None:
+        self._lettering = lettering
+        self._greys: list[NDArray[np.uint8]] = []
+        self._searched_edges: NDArray[np.int16] | None = None
+        self._pieces: list[_Piece] = []
+
+    def add(self, picture: Image.Image, *, search: bool) -> None:
+        """Take the item's next frame. Without `search`, it only tells when text comes and goes."""
+        self._greys.append(np.asarray(picture.convert("L")))
+        if not search or not (region := self._unsearched(picture)):
+            return
+        for line, score in self._lettering.candidates(picture, region):
+            known = any(piece.box.joined(line) == piece.box for piece in self._pieces)
+            if known or self._lettering.is_text(picture, line):
+                height = line.bottom - line.top
+                box = line.grown(height, height / 3, picture.size)
+                self._keep(_Piece(box, [(len(self._greys) - 1, line, score)]))
+
+    def pieces(self) -> tuple[Floats, Floats]:
+        """For each piece of text: its left, top, right and bottom in fractions of the picture,
+        and its score in every frame, which is 0 where it is absent.
+        """
+        height, width = self._greys[0].shape
+        boxes = np.array([piece.box for piece in self._pieces], np.float32).reshape(-1, 4)
+        scores = np.zeros((len(boxes), len(self._greys)), np.float32)
+        for row, piece in zip(scores, self._pieces, strict=True):
+            for frame, line, score in piece.lines:
+                np.maximum(row, score * self._likeness(frame, line), out=row)
+        boxes /= (width, height, width, height)
+        return boxes, scores
+
+    def _unsearched(self, picture: Image.Image) -> Box | None:
+        """The part of the picture that may hold text that no earlier search has seen."""
+        colours = np.array(picture.split(), np.int16)
+        edges = np.zeros_like(colours)
+        edges[..., 1:-1] = colours[..., 2:] - colours[..., :-2]
+        if self._searched_edges is None:
+            self._searched_edges = edges
+            return Box(0, 0, *picture.size)
+        new = np.minimum(abs(edges), abs(edges - self._searched_edges)).max(axis=0) > _EDGE
+        # Edges that touch are told apart by their direction, as in small type.
+        steps = np.sign(edges.sum(axis=0)) * new
+        starts = new[:, 1:] & (steps[:, 1:] != steps[:, :-1])
+        rows = np.flatnonzero(starts.sum(axis=1) >= _LEAST_EDGES)
+        if len(rows) < _LEAST_ROWS:
+            return None
+        columns = np.flatnonzero(new[rows].any(axis=0))
+        # The margin takes in the rest of a line, and the surroundings that the detector needs.
+        box = Box(columns[0], rows[0], columns[-1], rows[-1]).grown(64, 16, picture.size)
+        left, top = (edge // STRIDE * STRIDE for edge in box[:2])
+        right, bottom = (-(-edge // STRIDE) * STRIDE for edge in box[2:])
+        self._searched_edges[:, top:bottom, left:right] = edges[:, top:bottom, left:right]
+        return Box(left, top, right, bottom)
+
+    def _keep(self, new: _Piece) -> None:
+        while other := next((piece for piece in self._pieces if piece.box.overlaps(new.box)), None):
+            self._pieces.remove(other)
+            new = _Piece(new.box.joined(other.box), other.lines + new.lines)
+        self._pieces.append(new)
+
+    def _likeness(self, frame: int, line: Box) -> Floats:
+        """How well each frame's edges within the line match those of this frame, or 0 if not."""
+        within = [grey[line.top : line.bottom, line.left : line.right] for grey in self._greys]
+        edges = np.diff(np.array(within, np.float32), axis=2).reshape(len(within), -1)
+        edges /= np.linalg.norm(edges, axis=1, keepdims=True) + 1e-6
+        likeness = (edges @ edges[frame]).clip(max=1)
+        likeness[frame] = 1
+        return np.where(likeness >= _SAME, likeness, 0)
