@@ -60,7 +60,7 @@ run-packages:
 	$(call apt_install,ca-certificates python3-venv ffmpeg)
 
 test-packages: .tools/installed
-	$(call apt_install,chromium fonts-dejavu-core fonts-inter git postgresql redis-server)
+	$(call apt_install,chromium fonts-dejavu-core fonts-inter fonts-ipaexfont-gothic git postgresql redis-server)
 
 acceptance-packages:
 	$(call apt_install,buildah debootstrap)

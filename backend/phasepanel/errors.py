@@ -24,6 +24,7 @@ class Code(StrEnum):
     OTHER_SETTINGS_PROPOSED = auto()
     HAS_PILOT_ANSWERS = auto()
     NOT_CONFIRMED = auto()
+    CONSENT_NOT_TRANSLATED = auto()
     DISCARDS_ITEMS = auto()
     FILES_CHANGED = auto()
 

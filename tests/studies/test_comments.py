@@ -30,7 +30,7 @@ def test_every_setting_is_described_in_sentences_without_a_command():
 def test_a_preset_explains_every_setting_in_its_comments(preset):
     comments = " ".join(re.findall(r"(?m)^# +(.*)", preset_text(preset)))
     lacking = [name for name, text in DESCRIPTIONS.items() if text not in comments]
-    assert lacking == ["Definition.format"]
+    assert lacking == ["Definition.format", "Definition.translated_from"]  # Nobody sets these.
 
 
 def test_a_comment_stands_above_its_setting_and_spells_the_choices():
@@ -48,4 +48,5 @@ def test_the_form_shows_every_description(store):
     add_study(store)
     page = html.unescape(ok(client_of(store).get(f"{PAGES}/file")).text)
     lacking = [name for name, text in DESCRIPTIONS.items() if text not in page]
-    assert lacking == ["Definition.format", "Definition.slug"]  # Neither can be edited.
+    not_in_the_form = ("format", "slug", "translations", "translated_from")
+    assert lacking == [f"Definition.{name}" for name in not_in_the_form]

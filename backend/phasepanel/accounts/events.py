@@ -32,6 +32,16 @@ class StudyEdited(Event, frozen=True):
     sections: list[str]
 
 
+class LanguageAdded(Event, frozen=True):
+    text = "Amended the study: added the language {language}"
+    language: str
+
+
+class TranslationCompleted(Event, frozen=True):
+    text = "Amended the study: translated texts of the protocol that were lacking in {language}"
+    language: str
+
+
 class StatusSet(Event, frozen=True):
     text = "Set the status to {status}"
     status: str

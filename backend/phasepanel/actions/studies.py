@@ -96,7 +96,10 @@ def replace_definition(change: Change, definition: Definition) -> None:
     is_new_file = definition.training.trunk_file not in (None, before.training.trunk_file)
     if is_new_file and not change.caller.owns_installation:
         raise ForbiddenError("Only the installation's owner names files on the server.")
-    service.set_definition(session, study=study, definition=definition)
+    for language in service.set_definition(session, study=study, definition=definition):
+        is_new = language not in before.languages
+        amendment = events.LanguageAdded if is_new else events.TranslationCompleted
+        change.record(amendment(language=language))
     if (quotas := definition.access.quotas) != before.access.quotas:
         # A draft may still gain procedures, so its quotas are checked when it opens.
         is_raised = sum(quotas.values()) > sum(before.access.quotas.values())

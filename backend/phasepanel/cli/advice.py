@@ -17,6 +17,10 @@ ADVICE = {
         "\nPut them in the study file and run `phasepanel study update FILE`." + _LEAVE_OUT
     ),
     Code.HAS_PILOT_ANSWERS: " Then give --with-pilot to delete those participants too.",
+    Code.CONSENT_NOT_TRANSLATED: (
+        " Translate it under [translations.{language}] in the study file, or take the language "
+        "out of `languages`. `phasepanel study languages` lists the texts."
+    ),
     Code.NOT_CONFIRMED: " To do so, add --confirm.",
 }
 

@@ -38,7 +38,8 @@ def preset_text(name: str) -> str:
 def study_file_text(definition: Definition) -> str:
     """The definition as a study file without comments."""
     document = definition.model_dump(mode="json", exclude_none=True)
-    return tomli_w.dumps(document)
+    # Reading takes a no-break space for a slip of copying and pasting, unless it is spelled out.
+    return tomli_w.dumps(document).replace("\N{NO-BREAK SPACE}", r"\u00A0")
 
 
 def read_study_file(path: Path, findings: Findings, *, encoding: str | None) -> Definition:

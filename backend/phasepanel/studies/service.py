@@ -1,6 +1,6 @@
 """Creating and changing studies, and their life cycle."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session, selectinload
@@ -11,9 +11,11 @@ from phasepanel.hashing import digest
 from phasepanel.restrictions.kinds import Masked
 from phasepanel.restrictions.record import restrict
 from phasepanel.studies.definition.document import Definition
+from phasepanel.studies.languages.checks import check_translations, require_consent
+from phasepanel.studies.languages.merging import merged
+from phasepanel.studies.languages.texts import CONSENT_KEYS, StudyTexts
 from phasepanel.studies.links import add_missing_links
 from phasepanel.studies.models import Study, StudyStatus
-from phasepanel.studies.wording import protocol_wording
 
 NEXT_STATUSES = {
     StudyStatus.DRAFT: (StudyStatus.PILOT, StudyStatus.OPEN),
@@ -28,8 +30,11 @@ NEXT_STATUSES = {
 def create_study(session: Session, *, definition: Definition) -> Study:
     if session.scalar(select(Study.id).where(Study.slug == definition.slug)):
         raise UserError(f"The study {definition.slug} exists already.", Code.STUDY_EXISTS)
-    study = Study(slug=definition.slug, definition=definition, links=[])
-    _stamp_protocol(study)
+    study = Study(slug=definition.slug, links=[])
+    given = StudyTexts.of_this_release(definition)
+    texts = merged(given, given)
+    check_translations(texts, known={})
+    _stamp_protocol(study, texts)
     add_missing_links(study)
     session.add(study)
     session.flush()
@@ -63,16 +68,24 @@ def lock_study(session: Session, *, study_id: int) -> Study:
     return session.get_one(Study, study_id, with_for_update=lock, populate_existing=True)
 
 
-def set_definition(session: Session, *, study: Study, definition: Definition) -> None:
+def set_definition(session: Session, *, study: Study, definition: Definition) -> list[str]:
     """Replace the study file, unless that would change what live participants have met.
 
-    The study keeps every mask that it has, whether or not the new file names it.
+    The study keeps every mask and translation that it has, whether or not the new file names it.
+    Outside a draft, a new language or a translation that was lacking is an amendment, which keeps
+    the protocol's hash. Returns the languages that were amended so.
     """
     masks = study.definition.picture.masks
     added = dict.fromkeys(mask for mask in definition.picture.masks if mask not in masks)
     definition = definition.with_masks((*masks, *added))
+    old = texts_to_edit(study)
+    new = merged(old, StudyTexts(definition, old.wording)).with_copies()
     before, after = study.definition.protocol(), definition.protocol()
+    said, says = old.protocol(), new.protocol()
     changed = [section for section in before if before[section] != after[section]]
+    if not changed and any(says.get(text) != message for text, message in said.items()):
+        is_dropped = set(old.definition.languages) - set(new.definition.languages)
+        changed = ["languages" if is_dropped else "translations"]
     picture = ["picture"] if definition.picture != study.definition.picture else []
     if study.frozen_at and (frozen := changed + picture):
         raise UserError(
@@ -81,11 +94,34 @@ def set_definition(session: Session, *, study: Study, definition: Definition) ->
         )
     if changed and study.status == StudyStatus.OPEN:
         raise UserError("Participants may be answering now. Pause the study, then change it.")
-    study.consent_confirmed &= definition.texts.consent == study.definition.texts.consent
-    study.definition = definition
-    if changed:
-        _stamp_protocol(study)
+    amended = sorted({language for language, _ in says.keys() - said.keys()})
+    is_draft = study.status == StudyStatus.DRAFT and not study.frozen_at
+    if changed or (is_draft and (amended or new.wording != study.wording)):
+        new, amended = _taken_up(new), []
+        _stamp_protocol(study, new)
+    study.definition, study.wording = new.definition, dict(new.wording)
+    check_translations(new, known=old.definition.translations)
+    if study.frozen_at or study.status == StudyStatus.OPEN:
+        require_consent(new)
+    else:
+        study.consent_confirmed &= _consent(said) == _consent(says)
     _record_masks(session, study)
+    return amended
+
+
+def texts_to_edit(study: Study) -> StudyTexts:
+    """The study's texts. A draft's have the wording that it will take up when it moves on."""
+    texts = StudyTexts(study.definition, study.wording)
+    return _taken_up(texts) if study.status == StudyStatus.DRAFT and not study.frozen_at else texts
+
+
+def _taken_up(texts: StudyTexts) -> StudyTexts:
+    """With this release's wording. Translations of what it words anew become outdated."""
+    return merged(texts, StudyTexts.of_this_release(texts.definition))
+
+
+def _consent(protocol: Mapping[tuple[str, str], object]) -> dict[tuple[str, str], object]:
+    return {text: message for text, message in protocol.items() if text[1] in CONSENT_KEYS}
 
 
 def _record_masks(session: Session, study: Study) -> None:
@@ -93,10 +129,12 @@ def _record_masks(session: Session, study: Study) -> None:
     restrict(session, study.key, study.key, *masks)
 
 
-def _stamp_protocol(study: Study) -> None:
-    """Give the study this release's wording, and a hash of all that its participants meet."""
-    study.wording = protocol_wording()
-    study.protocol_hash = digest(study.definition.protocol(), study.wording)
+def _stamp_protocol(study: Study, texts: StudyTexts) -> None:
+    """Give the study these texts, and a hash of all that its participants meet."""
+    study.definition, study.wording = texts.definition, dict(texts.wording)
+    study.protocol_hash = digest(
+        study.definition.protocol(), study.wording, *texts.own_protocol_translations()
+    )
 
 
 def set_status(*, study: Study, status: StudyStatus) -> None:
@@ -108,12 +146,11 @@ def set_status(*, study: Study, status: StudyStatus) -> None:
         raise UserError(
             f"The study {study.slug} is {study.status}, so it cannot be {status}. {fix}"
         )
-    if (
-        study.status == StudyStatus.DRAFT
-        and not study.frozen_at
-        and study.wording != protocol_wording()
-    ):
-        _stamp_protocol(study)
+    texts = texts_to_edit(study)
+    if status in (StudyStatus.PILOT, StudyStatus.OPEN):
+        require_consent(texts)
+    if texts.wording != study.wording:
+        _stamp_protocol(study, texts)
     study.status, study.status_changed_at = status, utcnow()
 
 

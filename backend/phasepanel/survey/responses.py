@@ -21,7 +21,7 @@ from phasepanel.studies.definition.base import Name
 from phasepanel.studies.models import Cohort, Study, StudyStatus
 from phasepanel.studies.prompts import CONFIDENCE, PHASE
 from phasepanel.studies.service import freeze, get_study, lock_study
-from phasepanel.studies.wording import words_of
+from phasepanel.studies.wording import WORDS
 from phasepanel.survey import steps
 from phasepanel.survey.access import obstacle
 from phasepanel.survey.forms import clean_answers, clean_text, missing
@@ -186,7 +186,7 @@ def knows_participant(session: Session, *, slug: str, public_id: str) -> bool:
 
 
 def _feedback_row(study: Study, section: steps.Section, given: SectionFeedback) -> dict[str, Any]:
-    words = words_of(study)["feedback"]
+    words = WORDS["feedback"]
     if section.length_s and given.length_sufficient is None:
         raise missing(words["length"])
     return {

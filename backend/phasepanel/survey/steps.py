@@ -11,7 +11,7 @@ from phasepanel.db.base import utcnow
 from phasepanel.items.models import Item, ItemStatus, Stimulus
 from phasepanel.studies.definition.document import Definition
 from phasepanel.studies.definition.survey import FormQuestion
-from phasepanel.studies.models import Study, StudyStatus
+from phasepanel.studies.models import Allocation, Study, StudyStatus
 from phasepanel.studies.prompts import PHASE, Choice
 from phasepanel.survey.access import Reason, obstacle
 from phasepanel.survey.models import (
@@ -146,6 +146,15 @@ def advance(participant: Participant, sections: Sequence[Section]) -> None:
         participant.section = following[0].number
     else:
         participant.status, participant.finished_at = ParticipantStatus.FINISHED, utcnow()
+
+
+def snippets_play_to_end(study: Study) -> bool:
+    """Whether a snippet must end before it can be answered.
+
+    Not in a study that release 0.1 froze, which its allocation rule shows. Its first readers could
+    answer at once, and their response times must stay comparable with later readers'.
+    """
+    return study.allocation != Allocation.FULLEST_FIRST
 
 
 def review_waits(study: Study) -> bool:

@@ -8,6 +8,7 @@ ADVICE = {
     Code.STUDY_EXISTS: " Choose another name.",
     Code.NO_SUCH_RESTRICTION: " It may have been lifted already: reload the page.",
     Code.FILES_CHANGED: " Check again, then import.",
+    Code.CONSENT_NOT_TRANSLATED: " Translate it under Languages, or do without that language.",
     Code.NO_PROCEDURES: " Add them under Recordings.",
     Code.HAS_PILOT_ANSWERS: " Then set `with_pilot` to delete those participants too.",
 }

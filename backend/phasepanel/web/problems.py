@@ -14,6 +14,7 @@ from phasepanel.errors import Code, ConflictError, ForbiddenError, NotFoundError
 from phasepanel.studies.mistakes import Mistake, MistakesError, mistakes_of
 from phasepanel.web.advice import REMEDIES, with_advice
 from phasepanel.web.context import page
+from phasepanel.web.survey.language import problem_page
 
 _TITLES = {
     403: "This is not open to you",
@@ -38,11 +39,12 @@ async def _respond(request: Request, error: Exception) -> Response:
     wants_page = "text/html" in request.headers.get("accept", "")
     if status == 401 and (wants_page or request.url.path.startswith("/admin")):
         return RedirectResponse(f"/admin/sign-in?{urlencode({'next': _way_back(request)})}", 303)
-    if wants_page:
+    if wants_page and not request.url.path.startswith(("/admin", "/api")):
+        response = problem_page(request, status, has_no_study=isinstance(error, NotFoundError))
+    elif wants_page:
         title = _TITLES.get(status, "That did not work")
-        is_for_researchers = request.url.path.startswith(("/admin", "/api"))
-        values = {"title": title, "message": message, "is_for_researchers": is_for_researchers}
-        response: Response = page("problem.html", values, status=status)
+        values = {"title": title, "message": message, "is_for_researchers": True}
+        response = page("problem.html", values, status=status)
     else:
         response = JSONResponse({"detail": message} | _for_programs(error), status)
     if isinstance(error, HTTPException):

@@ -15,6 +15,13 @@ from phasepanel.studies.definition.picture import Mask, Picture
 from phasepanel.studies.definition.sampling import PAPER_CONDITIONS, Condition, Sampling
 from phasepanel.studies.definition.survey import Access, Design, FormQuestion, Texts, check_survey
 from phasepanel.studies.definition.training import Training, check_models
+from phasepanel.studies.definition.translations import (
+    ENGLISH,
+    MOST_LANGUAGES,
+    EarlierSources,
+    Language,
+    Translations,
+)
 from phasepanel.studies.prompts import CONFIDENCE, PHASE, Choice, Prompt, Scale
 
 Slug = Annotated[str, StringConstraints(pattern=r"^[a-z0-9][a-z0-9_-]{0,49}$")]
@@ -32,6 +39,14 @@ class Definition(Section):
     seed: int = Field(
         default=1,
         description="The same settings, recordings and seed give the same items and folds.",
+    )
+    languages: tuple[Language, ...] = Field(
+        default=(ENGLISH,),
+        min_length=1,
+        max_length=MOST_LANGUAGES,
+        description="The codes of the languages that participants can choose. Write the study's "
+        "own texts in the first. PhasePanel brings en and, model-translated, de, es, fr, it, ja "
+        "and nl.",
     )
     phases: tuple[Phase, ...] = Field(
         min_length=2,
@@ -81,6 +96,16 @@ class Definition(Section):
         "later one are labelled exploratory. The runs and the landmarks are no part "
         "of it: change them whenever you like.",
     )
+    translations: Translations = Field(
+        default_factory=dict,
+        description="For each language, your translations and your replacements for fixed texts. "
+        "The study keeps those that a file lacks; an empty text removes one.",
+    )
+    translated_from: dict[Language, EarlierSources] = Field(
+        default_factory=dict,
+        description="The earlier source of each translation whose source has changed since. "
+        "PhasePanel fills this in. Give the present source here if a translation still fits it.",
+    )
 
     @model_validator(mode="after")
     def _names_are_unambiguous(self) -> Self:
@@ -92,6 +117,7 @@ class Definition(Section):
                 "each phase name, alias and label needs a letter or a digit", "phases"
             )
         require_unique(keys, "phase name, alias and label", "phases")
+        require_unique(self.languages, "language", "languages")
         require_unique(
             (condition.name for condition in self.conditions), "condition's name", "conditions"
         )

@@ -13,6 +13,7 @@ from phasepanel.studies.definition.document import Definition
 
 _UNITS = {"_s": " (seconds)", "_ms": " (milliseconds)"}
 _LONG_TEXT = 1000
+_TRANSLATIONS = ("translations", "translated_from")
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,10 @@ class Control:
 
 
 def study_form(definition: Definition) -> Control:
-    return _control(_schema(), definition.model_dump(mode="json"))
+    """Translations have pages of their own. A form that leaves them out keeps them."""
+    settings = _schema()["properties"]
+    shown = {key: settings[key] for key in settings if key not in _TRANSLATIONS}
+    return _control(_schema() | {"properties": shown}, definition.model_dump(mode="json"))
 
 
 def _control(schema: dict[str, Any], value: Any, key: str = "") -> Control:

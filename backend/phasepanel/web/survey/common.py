@@ -1,5 +1,6 @@
 """The survey's cookies, and what all its pages show."""
 
+from functools import cached_property
 from typing import Annotated, Any
 
 from fastapi import Depends, Request, Response
@@ -7,15 +8,22 @@ from fastapi.responses import RedirectResponse
 from sqlalchemy.orm import Session
 
 from phasepanel.errors import NotFoundError
+from phasepanel.studies.languages.reading import Reading, offered_languages
 from phasepanel.studies.models import Cohort, Study
 from phasepanel.studies.service import get_study
-from phasepanel.studies.wording import WORDS, words_of
+from phasepanel.studies.wording import WORDS
 from phasepanel.survey.access import Reason, RefusedError, admit
 from phasepanel.survey.codes import code_from, is_ticket, tidy
-from phasepanel.survey.forms import LONGEST_TEXT
+from phasepanel.survey.forms import LONGEST_TEXT, FormError
 from phasepanel.survey.models import Participant, ParticipantStatus
 from phasepanel.survey.service import find_participant
 from phasepanel.web.context import absolute_url, page, set_cookie
+from phasepanel.web.survey.language import (
+    LANGUAGE_COOKIE,
+    asked_for,
+    choose_language,
+    language_values,
+)
 
 PREFIX = "/s/{slug}"
 # The private code of whoever is signed in.
@@ -63,6 +71,30 @@ class Visit:
         """Whether the code belongs to a participant who has not withdrawn."""
         return bool(self.participant and self.participant.status != ParticipantStatus.WITHDRAWN)
 
+    @cached_property
+    def languages(self) -> tuple[str, ...]:
+        """Those that the visitor can choose."""
+        return offered_languages(self.study)
+
+    @cached_property
+    def reading(self) -> Reading:
+        """The study's texts in the visitor's language."""
+        of_consent = self.participant.language if self.participant else None
+        language = choose_language(self.request, self.languages, of_consent=of_consent)
+        return Reading(self.study, language)
+
+    def read_in(self, language: str) -> bool:
+        """Answer a form in the language that it was shown in. False if that is not offered."""
+        if language in self.languages:
+            self.reading = Reading(self.study, language)
+        return language in self.languages
+
+    def explain(self, error: FormError) -> str:
+        """A mistake in the consent form, in the visitor's language."""
+        question = self.reading.profile.get(error.question)
+        values = error.values | ({"label": question.label} if question else {})
+        return self.reading.phrase(error.phrase.key).format(**values)
+
     @property
     def tickets(self) -> list[str]:
         """The tickets of the consent forms that this browser was shown, newest first."""
@@ -86,9 +118,11 @@ class Visit:
 
     def page(self, name: str, *, status: int = 200, **values: Any) -> Response:
         shared = {
-            "words": words_of(self.study),
+            **language_values(self.request, self.languages, self.reading.language),
+            "words": self.reading.words,
+            "reading": self.reading,
             "protocol_hash": self.study.protocol_hash,
-            "study": self.study.definition,
+            "study": self.reading.definition,
             "root": self.root,
             "is_pilot": self.cohort == Cohort.PILOT,
             "is_signed_out": self.participant is None,
@@ -96,7 +130,7 @@ class Visit:
             "error": None,
             "longest_text": LONGEST_TEXT,
         }
-        return page(f"survey/{name}.html", shared | values, status=status)
+        return self._keep_language(page(f"survey/{name}.html", shared | values, status=status))
 
     def own_page(self, name: str, **values: Any) -> Response:
         """A page for the signed-in participant. It asks who is there after a long silence."""
@@ -109,7 +143,7 @@ class Visit:
         return self.page("refused", reason=reason, status=_STATUSES.get(reason, 200))
 
     def go(self, path: str = "/go") -> Response:
-        return RedirectResponse(self.root + path, 303)
+        return self._keep_language(RedirectResponse(self.root + path, 303))
 
     def go_to_link(self) -> Response:
         """Redirect to the link that this browser came by."""
@@ -134,6 +168,10 @@ class Visit:
         age_s = _KEPT_S if value else 0
         set_cookie(self.request, response, name, value, path=self.root, max_age_s=age_s)
         return response
+
+    def _keep_language(self, response: Response) -> Response:
+        chosen = asked_for(self.request, self.languages)
+        return self.remember(response, LANGUAGE_COOKIE, chosen) if chosen else response
 
     def _plain_cookie(self, name: str) -> str:
         """The cookie's value, or "" if it holds more than letters and digits."""

@@ -55,6 +55,8 @@ def start(request: Request, store: StoreDep, slug: str, form: FormDep) -> Respon
     with store.read() as session:
         visit = Visit(request, session, slug)
         visit.recover(session)
+    language = form.get("language", visit.reading.language)
+    is_offered = visit.read_in(language)
     if visit.has_participant and visit.code == code_from(ticket):
         return visit.sign_in(visit.go(), visit.code)  # The same form, sent again.
     try:
@@ -65,6 +67,8 @@ def start(request: Request, store: StoreDep, slug: str, form: FormDep) -> Respon
         visit.cohort = cohort
         if not (form.get("consent") and is_ticket(ticket)):
             raise FormError(WORDS["forms"]["no_consent"])
+        if not is_offered:
+            raise FormError(WORDS["forms"]["changed"])
         with store.write() as session:
             code = service.consent(
                 session,
@@ -76,11 +80,12 @@ def start(request: Request, store: StoreDep, slug: str, form: FormDep) -> Respon
                     q.key: form.get(f"own.{q.key}", "") for q in visit.study.definition.profile
                 },
                 withdrawn_id=visit.withdrawn_id,
+                language=language,
             )
     except RefusedError as refused:
         return visit.refusal(refused.reason)
     except FormError as error:
-        return consent_page(visit, form, error=str(error))
+        return consent_page(visit, form, error=visit.explain(error))
     return visit.remember(visit.sign_in(visit.go(), code), WITHDRAWN_COOKIE, visit.withdrawn_id)
 
 
@@ -105,7 +110,8 @@ def resume(request: Request, store: StoreDep, slug: str, form: FormDep) -> Respo
     with store.read() as session:
         visit = Visit(request, session, slug, form.get("private_code", ""))
     if visit.participant is None:
-        return visit.page("resume", typed=visit.code, error=WORDS["resume"]["unknown"], status=400)
+        unknown = visit.reading.words["resume"]["unknown"]
+        return visit.page("resume", typed=visit.code, error=unknown, status=400)
     return visit.sign_in(visit.go(), visit.code)
 
 
@@ -119,10 +125,13 @@ def leave(request: Request, store: StoreDep, slug: str) -> Response:
 
 
 @router.get("/withdraw")
-def withdraw_form(request: Request, store: StoreDep, slug: str) -> Response:
+def withdraw_form(request: Request, store: StoreDep, slug: str, done: bool = False) -> Response:
+    """`done` stands in the address after a withdrawal, so that its page can change language."""
     with store.read() as session:
         visit = Visit(request, session, slug)
-    return visit.own_page("withdraw") if visit.has_participant else visit.go("/resume")
+    if visit.has_participant:
+        return visit.own_page("withdraw")
+    return visit.refusal(Reason.WITHDRAWN) if done and visit.withdrawn_id else visit.go("/resume")
 
 
 @router.post("/withdraw")
@@ -133,6 +142,7 @@ def withdraw(request: Request, store: StoreDep, slug: str, form: FormDep) -> Res
     if visit.participant is None:
         return visit.go("/resume")
     participants.withdraw_participant(store, visit.participant)
+    visit.read_in(form.get("language", visit.participant.language))
     gone, visit.participant = visit.participant, None
     response = visit.refusal(Reason.WITHDRAWN)
     if gone.arm:  # Someone ineligible had no procedure to come back to.

@@ -46,7 +46,8 @@ def step(request: Request, store: StoreDep, slug: str) -> Response:
         section=section,
         section_count=len(sections),
         versions=versions,
-        plan=_plan(study.definition, section, sections),
+        plan=_plan(study.definition, section, sections)
+        | {"mustPlayToEnd": bool(section.length_s) and steps.snippets_play_to_end(study)},
     )
 
 

@@ -11,6 +11,7 @@ from phasepanel.studies.models import Cohort
 from phasepanel.survey.forms import FormError, clean_answers
 from phasepanel.web.survey.common import Visit
 from phasepanel.web.survey.entry import consent_page
+from phasepanel.web.survey.language import LANGUAGE_COOKIE
 
 
 def consent(request: Request, caller: Caller, *, slug: str, procedure: str) -> Response:
@@ -23,15 +24,17 @@ def start(
 ) -> Response:
     """Start the preview. Without a consent form, its profile stays empty."""
     visit = _visit(request, caller, slug)
+    visit.read_in(form.get("language", ""))
     questions = visit.study.definition.profile if form else ()
     try:
         profile = clean_answers(questions, {q.key: form.get(f"own.{q.key}", "") for q in questions})
     except FormError as error:
-        return consent_page(visit, form, str(error), action=_action(request, procedure))
+        return consent_page(visit, form, visit.explain(error), action=_action(request, procedure))
     code = participants.start_preview(
         caller, ticket=form.get("ticket", ""), profile=profile, procedure=procedure
     )
-    return visit.sign_in(visit.go(), code)
+    response = visit.remember(visit.go(), LANGUAGE_COOKIE, visit.reading.language)
+    return visit.sign_in(response, code)
 
 
 def _visit(request: Request, caller: Caller, slug: str) -> Visit:

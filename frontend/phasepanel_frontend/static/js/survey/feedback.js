@@ -4,7 +4,7 @@ import { isGiven, moveOn, send } from "./outbox.js";
 import { tab } from "./storage.js";
 
 const form = document.getElementById("feedback");
-const { question, yes } = form.dataset;
+const { question } = form.dataset;
 const draftKey = `draft:${question}`;
 const values = () => Object.fromEntries(new FormData(form));
 
@@ -27,7 +27,7 @@ function submit(event) {
     question,
     difficulty: Number(difficulty),
     landmarks,
-    length_sufficient: length_sufficient ? length_sufficient === yes : null,
+    length_sufficient: length_sufficient ? length_sufficient === "Yes" : null,
     comment,
     answers: Object.fromEntries(Object.entries(own).map(([name, text]) => [name.replace("own.", ""), text])),
   });

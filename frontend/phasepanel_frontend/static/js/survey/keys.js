@@ -20,13 +20,15 @@ export function onKey(event) {
 
 function actionFor({ key, code, target }) {
   const pressesButton = target.matches("button") && target.checkVisibility?.() !== false;
-  if (key === "?") return () => document.getElementById("descriptions").showModal();
+  if (key === "?" || key === "؟") return () => document.getElementById("descriptions").showModal();
   if (key === "Enter" && !pressesButton) return () => form.requestSubmit();
   if (key === " " && !pressesButton && !target.matches("input:not(:checked)")) return () => lookCloser();
   // By the key's place, since the digits of a French keyboard need Shift.
   const digit = code.match(/^(?:Digit|Numpad)(\d)$/)?.[1];
+  // So too on a keyboard for another script, whose keys also bear the Latin letters.
+  const letter = /^[a-z]$/i.test(key) ? key.toUpperCase() : /^\p{L}+$/u.test(key) && code.match(/^Key(\w)$/)?.[1];
   const input = [...form.querySelectorAll("input")].find((each) =>
-    each.name === "phase" ? each.dataset.key === (digit ?? key.toUpperCase()) : each.value === digit,
+    each.name === "phase" ? each.dataset.key === (digit ?? letter) : each.value === digit,
   );
   if (!input) return null;
   return () => {

@@ -1,14 +1,18 @@
 // What every survey page does.
 
+import { watchLanguage } from "./language.js";
 import { watchLeaving } from "./leaving.js";
 import { flush, outbox } from "./outbox.js";
 import { watchPresence } from "./presence.js";
+import { wordValidation } from "./validation.js";
 
 const offline = document.getElementById("offline");
 const offlineForm = document.getElementById("offline-form");
 
 watchPresence();
 watchLeaving();
+watchLanguage(tellOffline);
+wordValidation();
 
 outbox.addEventListener("stuck", () => (offline.hidden = false));
 outbox.addEventListener("clear", () => (offline.hidden = true));
@@ -23,8 +27,12 @@ flush();
 function stayIfOffline(event) {
   if (navigator.onLine || event.defaultPrevented) return;
   event.preventDefault();
+  tellOffline(event.target);
+}
+
+function tellOffline(control) {
   // An open dialog covers everything outside it.
-  (event.target.closest("dialog") ?? offline.parentElement).append(offlineForm);
+  (control.closest("dialog") ?? offline.parentElement).append(offlineForm);
   offlineForm.hidden = false;
 }
 

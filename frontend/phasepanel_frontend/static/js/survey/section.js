@@ -1,11 +1,13 @@
 // One section's questions. Stimuli are loaded ahead, and checked with the server before they show.
 
 import { onKey } from "./keys.js";
+import { carriedQuestion, refill } from "./language.js";
 import { isGiven, moveOn, outbox, send } from "./outbox.js";
 import * as stage from "./stage.js";
 import { Preloader, Refused } from "./stimuli.js";
 import { forgetFailures, maySkip, noteFailure } from "./trouble.js";
 import { checkVersions, isBeingCut, isGone, watchVersions } from "./versions.js";
+import { fill, words } from "./words.js";
 
 const AHEAD = 3;
 const RETRY_MS = 4000;
@@ -14,8 +16,6 @@ const LONGEST_USUAL_MS = 120_000;
 const byId = (id) => document.getElementById(id);
 const [form, next, message, verdict, options] = ["answer", "next", "message", "verdict", "options"].map(byId);
 const plan = JSON.parse(byId("section").dataset.plan);
-const words = JSON.parse(byId("section").dataset.words);
-const fill = (text, values) => text.replace(/{(\w+)}/g, (_, name) => values[name]);
 
 const preloader = new Preloader();
 const skipped = new Set();
@@ -172,7 +172,8 @@ function showVerdict(answer) {
   label.classList.add("annotated");
   label.scrollIntoView({ block: "nearest" });
   const [text, tone] = answer === phase ? [words.right, "good"] : [words.wrong, "warn"];
-  Object.assign(verdict, { textContent: fill(text, { phase }), className: `notice ${tone}`, hidden: false });
+  const textContent = fill(text, { phase: label.querySelector("span").textContent });
+  Object.assign(verdict, { textContent, className: `notice ${tone}`, hidden: false });
   next.textContent = words.next;
   showsVerdict = true;
   changedAt = performance.now();
@@ -227,7 +228,12 @@ watchVersions(dropOutdated);
 // The server has not heard of answers that still wait on this device.
 owesEndOfPractice &&= plan.questions.every(({ id, practice }) => practice || !isGiven("answers", id));
 
-if (plan.isBegun || pending().length < plan.questions.length) {
+if (carriedQuestion && carriedQuestion === pending()[0]?.id) {
+  owesEndOfPractice &&= Boolean(pending()[0].practice);
+  askNext();
+  refill();
+  showChoice();
+} else if (plan.isBegun || pending().length < plan.questions.length) {
   askNext();
 } else {
   showPanel("intro");

@@ -17,8 +17,8 @@ let current = null;
 let tappedAt = -Infinity;
 
 export const isShown = () => stage.dataset.state === "shown";
-/** A snippet ends on the second in question, so it must have played to its end once. */
-export const isSeen = () => isShown() && (!played || current.hasEnded);
+/** A snippet ends on the second in question, so it must have played to its end once, where the study says so. */
+export const isSeen = () => isShown() && (!played?.hasAttribute("data-must-end") || current.hasEnded);
 
 /** "loading", "preparing" (it is being cut again), "blocked" (it needs a tap to play), "trouble" or "shown". */
 export function setState(state) {

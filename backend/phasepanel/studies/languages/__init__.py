@@ -1,0 +1,1 @@
+"""What a study's participants read in each of its languages."""

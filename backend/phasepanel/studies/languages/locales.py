@@ -1,0 +1,55 @@
+"""What Babel knows of a language, and choosing the one that a browser prefers."""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+
+from babel import Locale
+
+from phasepanel.studies.definition.translations import ENGLISH, PLURAL_FORMS
+
+_WISH = re.compile(r"\s*([a-z][a-z0-9-]*)\s*(?:;\s*q=([01](?:\.\d*)?))?\s*")
+_LONGEST_HEADER = 1000
+
+
+@lru_cache(maxsize=256)
+def locale_of(language: str) -> Locale:
+    return Locale.parse(language, sep="-")
+
+
+def base_of(language: str) -> str:
+    """The language without its script and region: `de` for `de-CH`."""
+    return language.partition("-")[0]
+
+
+def english_name(language: str) -> str:
+    return locale_of(language).get_display_name(ENGLISH) or language
+
+
+def own_name(language: str) -> str:
+    """What the language's speakers call it, with a capital as in a menu."""
+    name = locale_of(language).display_name or language
+    return name[0].title() + name[1:]
+
+
+def direction_of(language: str) -> str:
+    """`ltr` or `rtl`, for HTML's `dir`."""
+    return locale_of(language).text_direction
+
+
+def plural_forms_of(language: str) -> list[str]:
+    """The plural forms that the language tells apart. The last is always `other`."""
+    used = locale_of(language).plural_form.tags | {"other"}
+    return [form for form in PLURAL_FORMS if form in used]
+
+
+def preferred(accept_language: str, offered: Iterable[str]) -> str | None:
+    """The offered language that ranks highest in this Accept-Language header, if any is in it."""
+    by_code = {language.lower(): language for language in offered}
+    found = map(_WISH.fullmatch, accept_language[:_LONGEST_HEADER].lower().split(","))
+    wishes = [(wish[1], float(wish[2] or 1)) for wish in found if wish]
+    for code, weight in sorted(wishes, key=lambda wish: -wish[1]):
+        related = [known for known in by_code if base_of(known) == base_of(code)]
+        if weight and related:
+            return by_code[code if code in related else min(related, key=len)]
+    return None
