@@ -38,7 +38,7 @@ ROUTES = {
         GET A/items/{item_id}/maps/{run_id}, GET A/recruitment, GET A/participants, GET A/runs,
         GET A/runs/{run_id}, GET A/jobs, GET A/jobs/{job_id}, GET A/exports/{table},
         GET A/archive, GET A/overview, GET A/report, POST A/report, GET A/members, GET A/audit,
-        GET P/restrictions, GET A/restrictions""",
+        GET P/restrictions, GET A/restrictions, GET P/targets, GET A/targets""",
     "editor": """
         GET P/checklist, GET P/preview, POST P/preview,
         GET P/import, PUT A/definition, PUT A/file, PUT A/status,
@@ -52,7 +52,9 @@ ROUTES = {
         DELETE A/participants/{participant_id}/exclusion, POST A/runs,
         POST A/runs/{run_id}/cancel, POST A/runs/{run_id}/retry, DELETE A/runs/{run_id},
         POST A/jobs/{job_id}/cancel, POST A/jobs/{job_id}/retry,
-        DELETE A/restrictions/{restriction_id}""",
+        DELETE A/restrictions/{restriction_id}, GET A/links, POST A/links, GET A/links.csv,
+        GET A/links.html, DELETE A/links/{invitation_id},
+        POST A/links/{invitation_id}/replacement, GET P/links, PUT A/quotas""",
     "owner": """
         DELETE A, POST A/link, PUT A/members/{member_id}, DELETE A/members/{member_id},
         GET A/invitations, POST A/invitations, DELETE A/invitations/{invitation_id}""",

@@ -8,6 +8,7 @@ from typing import Any
 from pydantic import BaseModel
 from sqlalchemy import Select, func, select
 
+from phasepanel.analysis.funnel import link_counts
 from phasepanel.analysis.runs import complete_run_rows
 from phasepanel.analysis.scope import Scope
 from phasepanel.hashing import inputs_key
@@ -27,7 +28,7 @@ class Inputs(BaseModel, frozen=True):
     # them or they had withdrawn. Those who consent later leave this digest as it is.
     participants: int
     cohort: str
-    # How far everyone had got.
+    # How far everyone had got, from opening a personal link on.
     answers: str
 
 
@@ -57,7 +58,7 @@ def inputs_of(scope: Scope, *, participants: int | None = None) -> Inputs:
         study=_study_key(scope),
         participants=len(earlier),
         cohort=inputs_key(VERSION, [person[:3] for person in earlier]),
-        answers=inputs_key(VERSION, people, counts),
+        answers=inputs_key(VERSION, people, counts, link_counts(scope)),
     )
 
 

@@ -42,11 +42,11 @@ class ParticipantRow:
     exclusion: Exclusion | None
     # What a researcher wrote when excluding them.
     excluded_reason: str | None
-    # Someone who withdrew has neither a group nor a procedure.
+    # Someone who withdrew has no group, procedure or language.
     group: str | None
     procedure: str | None
     profile: dict[str, str]
-    language: str
+    language: str | None
     # Their conditions, in the order in which they meet them.
     conditions: list[str]
     # These three count every question that they were given.
@@ -116,7 +116,7 @@ def participant_rows(scope: Scope) -> list[ParticipantRow]:
                 group=None if withdrew else scope.definition.group_of(profile) or NOT_STATED,
                 procedure=None if withdrew else person.procedure,
                 profile=profile,
-                language=person.language,
+                language=None if withdrew else person.language,
                 conditions=person.arm,
                 questions=questions,
                 answered=answered,

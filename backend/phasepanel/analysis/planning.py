@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import lru_cache
 
 from phasepanel.errors import UserError
 from phasepanel.stats.power import Design, Scenario, outlook, readers_needed
@@ -49,10 +50,9 @@ def plan_of(definition: Definition, *, pool: int) -> Plan:
     """The plan that follows from a study file, if its groups are of equal size."""
     analysis, design = definition.analysis, definition.design
     comparisons = analysis.comparisons(definition.profile, definition.conditions)
-    snippets = {c.name for c in definition.conditions if c.length_s}
     groups = len(analysis.group_names(definition.profile))
     parts = [
-        (1 if c.group == EVERYONE else groups) * (len(snippets) if c.condition in snippets else 1)
+        (1 if c.group == EVERYONE else groups) * people_per_reader(definition, c.condition)
         for c in comparisons
     ]
     shared = design.readers_per_procedure > 1 or design.further_readers
@@ -61,10 +61,19 @@ def plan_of(definition: Definition, *, pool: int) -> Plan:
         margin_points=analysis.margin_points,
         alpha=analysis.alpha,
         comparisons=max(len(comparisons), 1),
-        share=1 / max(parts, default=1) / (2 if definition.order_varies else 1),
+        share=1 / max(parts, default=2 if definition.order_varies else 1),
         procedures=pool if shared and pool else None,
         seats=None if design.further_readers else pool * design.readers_per_procedure,
     )
+
+
+def people_per_reader(definition: Definition, condition: str) -> int:
+    """Of how many participants one reads this condition in the main analysis.
+
+    Each gets one snippet length, and where order varies only their first section counts.
+    """
+    lengths = len(definition.snippet_lengths_s) if definition.length_of(condition) else 1
+    return lengths * (2 if definition.order_varies else 1)
 
 
 def expected_interval(definition: Definition, *, readers: int) -> str:
@@ -90,26 +99,18 @@ def what_to_expect(plan: Plan, *, participants: int) -> str:
         f"between people and a model. A true difference of {abs(plan.difference_points):g} points "
         f"would be shown in {unequal.differ:.0%} of such studies. If there is none, equivalence "
         f"within {plan.margin_points:g} points would be shown in {equal.equivalent:.0%}. "
-        + _assumptions(plan)
+        + assumptions(plan)
     )
 
 
 def participants_needed(plan: Plan, *, power: float) -> list[str]:
-    equal, unequal = plan.scenarios
     goals = {
-        f"a true difference of {abs(plan.difference_points):g} points": unequal,
-        f"equivalence within {plan.margin_points:g} points, if there is no difference": equal,
+        f"a true difference of {abs(plan.difference_points):g} points": False,
+        f"equivalence within {plan.margin_points:g} points, if there is no difference": True,
     }
     lines = []
-    for goal, scenario in goals.items():
-        needed = readers_needed(
-            Design(0, plan.procedures, items=plan.items),
-            scenario,
-            equivalence=scenario is equal,
-            margin=plan.margin_points / 100,
-            alpha=_alpha(plan),
-            power=power,
-        )
+    for goal, is_equivalence in goals.items():
+        needed = readers_for(plan, equivalence=is_equivalence, power=power)
         if isinstance(needed, Unavailable):
             answer = needed.reason
         elif plan.share < 1:
@@ -120,7 +121,34 @@ def participants_needed(plan: Plan, *, power: float) -> list[str]:
         lines.append(f"To show {goal}, with {power:.0%} power: {answer}")
     if plan.seats:
         lines.append(f"The study's prepared procedures have room for {plan.seats:,} participants.")
-    return [*lines, _assumptions(plan)]
+    return [*lines, assumptions(plan)]
+
+
+@lru_cache(maxsize=64)
+def readers_for(
+    plan: Plan, *, equivalence: bool, power: float, studies: int = 2000
+) -> int | Unavailable:
+    """How many readers one comparison needs to show the plan's difference, or equivalence."""
+    equal, unequal = plan.scenarios
+    return readers_needed(
+        Design(0, plan.procedures, items=plan.items),
+        equal if equivalence else unequal,
+        equivalence=equivalence,
+        margin=plan.margin_points / 100,
+        alpha=_alpha(plan),
+        power=power,
+        studies=studies,
+    )
+
+
+@lru_cache(maxsize=256)
+def interval_points(plan: Plan, *, readers: int, studies: int) -> float | None:
+    """Half of the 95% interval to expect from so many readers. None if they are too few for one."""
+    # Large studies differ little from each other, and each takes long to simulate.
+    studies = min(studies, max(10, 50_000 // max(readers, 1)))
+    design = Design(readers, plan.procedures, items=plan.items)
+    found = outlook(design, plan.scenarios[0], studies=studies)
+    return None if isinstance(found, Unavailable) else round(100 * found.half_width, 1)
 
 
 def _alpha(plan: Plan) -> float:
@@ -128,7 +156,8 @@ def _alpha(plan: Plan) -> float:
     return plan.alpha / plan.comparisons
 
 
-def _assumptions(plan: Plan) -> str:
+def assumptions(plan: Plan) -> str:
+    """A sentence on what the simulation takes for granted."""
     pool = f"{plan.procedures:,} shared procedures" if plan.procedures else "their own procedure"
     corrected = f" corrected for {plan.comparisons} comparisons" if plan.comparisons > 1 else ""
     groups = ", groups of equal size" if plan.share < 1 else ""

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from phasepanel.analysis.funnel import Funnel, funnel
 from phasepanel.analysis.participants import (
     ParticipantRow,
     count_standings,
@@ -35,6 +36,7 @@ class Recruitment:
     pool: int
     free_seats: int
     failures: int
+    funnel: Funnel
 
 
 def recruitment(scope: Scope, people: Sequence[ParticipantRow]) -> Recruitment:
@@ -49,6 +51,7 @@ def recruitment(scope: Scope, people: Sequence[ParticipantRow]) -> Recruitment:
         pool=len(load_pool(session, study=study).procedure_ids),
         free_seats=free_seats(session, study=study),
         failures=sum(person.failures for person in people),
+        funnel=funnel(scope, people),
     )
 
 

@@ -9,6 +9,7 @@ from phasepanel.accounts import audit, events
 from phasepanel.accounts.models import Researcher
 from phasepanel.procedures.models import Procedure
 from phasepanel.restrictions import kinds
+from phasepanel.restrictions.models import Restriction
 from phasepanel.restrictions.record import hidden_by, in_force
 from phasepanel.studies.models import Study
 
@@ -45,7 +46,8 @@ def list_restrictions(
     names = {study.key_of(n): n for n in (*shown, *(one.details["procedure"] for one in removals))}
     researchers = dict(session.execute(select(Researcher.public_id, Researcher.name)).all())
     rows = []
-    for row in reversed(session.scalars(in_force(study.key)).all()):
+    listed = in_force(study.key).where(Restriction.kind != kinds.SpentLink.kind)
+    for row in reversed(session.scalars(listed).all()):
         hidden, name = hidden_by(row), names.get(row.subject)
         if kind not in (None, row.kind) or procedure not in (None, name):
             continue

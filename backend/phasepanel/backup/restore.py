@@ -90,6 +90,7 @@ def restore(
                 ways_in.end_sign_ins(copy)
                 voided = ways_in.settle_passwords(copy, present=present)
                 new_links = ways_in.keep_present_links(copy, present=present)
+                ways_in.keep_personal_links(copy, present=present)
                 left_out = reapplying.enforce_record(copy, added=added)
                 reapplying.keep_exclusion_reasons(copy, present=present)
                 stopped = _stop_studies(copy)

@@ -6,10 +6,10 @@ from sqlalchemy.orm import Session
 from phasepanel.accounts.models import Invitation, Researcher, Token, TokenKind
 from phasepanel.db.base import utcnow
 from phasepanel.hashing import digest
-from phasepanel.restrictions.kinds import OldLink, OldPassword, OldToken
+from phasepanel.restrictions.kinds import OldLink, OldPassword, OldToken, RevokedLink
 from phasepanel.restrictions.record import NO_STUDY, subjects
 from phasepanel.studies.links import end_previews, shared_links
-from phasepanel.studies.models import Link
+from phasepanel.studies.models import Link, PersonalLink
 from phasepanel.studies.service import list_studies
 
 
@@ -54,3 +54,24 @@ def keep_present_links(backup: Session, *, present: Session) -> list[str]:
             elif digest(link.code) in old:
                 needing.add(study.slug)
     return sorted(needing)
+
+
+def keep_personal_links(backup: Session, *, present: Session) -> None:
+    """Links that were made or replaced since the backup have been sent out, so they stay valid.
+
+    Who consented and finished is as the backup has it, since their answers are too.
+    """
+    now = {study.key: study.id for study in list_studies(present)}
+    for study in list_studies(backup):
+        held = backup.scalars(select(PersonalLink).filter_by(study_id=study.id))
+        own = {link.public_id: link for link in held}
+        revoked = set(backup.scalars(subjects(study.key, RevokedLink)))
+        later = select(PersonalLink).filter_by(study_id=now.get(study.key))
+        for same in present.scalars(later.order_by(PersonalLink.id)):
+            link = own.get(same.public_id) or PersonalLink(
+                study_id=study.id, public_id=same.public_id, batch=same.batch, group=same.group
+            )
+            if same.public_id not in own or same.key not in revoked:
+                link.code, link.key = same.code, same.key
+            link.opened = link.opened or same.opened
+            backup.add(link)

@@ -13,6 +13,7 @@ from phasepanel.cli import (
     items,
     jobs,
     operations,
+    personal_links,
     procedures,
     restrictions,
     results,
@@ -34,6 +35,8 @@ app = typer.Typer(
 app.add_typer(study.app, name="study")
 for module in (demo, serve, annotations, procedures, items, runs, survey, results, comparing):
     app.add_typer(module.app)
+app.add_typer(personal_links.inviting)
+app.add_typer(personal_links.app, name="links")
 app.add_typer(restrictions.app, name="restrictions")
 app.add_typer(accounts.app)
 app.add_typer(operations.app)

@@ -208,7 +208,10 @@ def _change_status(slug: str, status: str, *, confirm: bool = False) -> None:
 
 
 def _print_link(slug: str) -> None:
-    from phasepanel.studies.links import survey_link
+    from phasepanel.studies.links import has_shared_link, survey_link
 
     with reading(slug) as (session, study):
-        typer.echo(survey_link(session, study=study, settings=store().settings))
+        if has_shared_link(study):
+            typer.echo(survey_link(session, study=study, settings=store().settings))
+        else:
+            say(f"Only personal links admit people. Next: phasepanel invite {slug} --count N")

@@ -95,6 +95,17 @@ class OldLink(Hidden, kind="old_link", text="Replaced link"):
     """The subject is a digest of the link's code."""
 
 
+class RevokedLink(Hidden, kind="revoked_link", text="Revoked or replaced personal link"):
+    """The subject is a digest of the link's code."""
+
+
+class SpentLink(Hidden, kind="spent_link", text="Used personal link"):
+    """The subject is a digest of the link's code.
+
+    It is never listed to researchers: its place in the record tells when its holder consented.
+    """
+
+
 class OldToken(Hidden, kind="old_token", text="Revoked API token"):
     """The subject is the token's public id."""
 

@@ -1,4 +1,4 @@
-"""The links that admit people to a study."""
+"""The links that many people share, and researchers' previews."""
 
 import secrets
 from datetime import timedelta
@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 
 from phasepanel.db.address import base_url
 from phasepanel.db.base import utcnow
+from phasepanel.errors import UserError
 from phasepanel.settings import Settings
 from phasepanel.studies.models import Cohort, Link, Study, StudyStatus
 
@@ -32,12 +33,23 @@ def survey_link(session: Session, *, study: Study, settings: Settings) -> str:
     return base_url(session, settings) + survey_path(study)
 
 
+def has_shared_link(study: Study) -> bool:
+    """Whether there is one link to hand out now. A pilot always has one."""
+    return study.status == StudyStatus.PILOT or study.definition.access.link != "personal"
+
+
 def survey_path(study: Study) -> str:
     """The link to hand out now. The pilot has its own, so that it never admits a live reader."""
+    if not has_shared_link(study):
+        raise UserError("This study has no shared link, since it admits by personal links only.")
     cohort = Cohort.PILOT if study.status == StudyStatus.PILOT else Cohort.LIVE
     if cohort == Cohort.LIVE and study.definition.access.link == "open":
         return f"/s/{study.slug}"
-    return f"/s/{study.slug}?code={shared_links(study)[cohort].code}"
+    return coded_path(study, str(shared_links(study)[cohort].code))
+
+
+def coded_path(study: Study, code: str) -> str:
+    return f"/s/{study.slug}?code={code}"
 
 
 def has_ended(preview: Link) -> bool:

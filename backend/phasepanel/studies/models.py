@@ -9,7 +9,7 @@ from sqlalchemy import Dialect, ForeignKey, Text, TypeDecorator
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from phasepanel.accounts.models import Researcher
-from phasepanel.db.base import Base, Created, Id
+from phasepanel.db.base import Base, Created, Id, PublicId
 from phasepanel.hashing import digest
 from phasepanel.studies.definition.document import Definition
 
@@ -97,3 +97,30 @@ class Link(Base):
     researcher_id: Mapped[int | None] = mapped_column(ForeignKey(Researcher.id))
     created_at: Mapped[Created]
     revoked_at: Mapped[datetime | None]
+
+
+class PersonalLink(Base):
+    """An invitation of one person to the live cohort, with the link that admits them.
+
+    The team knows who has which, so it holds no time that could be matched with a participant's.
+    Whether its code is spent or revoked stands in the record of restrictions, under `key`.
+    """
+
+    __tablename__ = "personal_links"
+
+    id: Mapped[Id]
+    # The invitation's id. It stays when the link is replaced.
+    public_id: Mapped[PublicId]
+    study_id: Mapped[int] = mapped_column(ForeignKey("studies.id", ondelete="CASCADE"), index=True)
+    # Links that were made together share a number, from 1.
+    batch: Mapped[int]
+    # The group that the team meant to invite. It is counted, and decides nothing.
+    group: Mapped[str | None]
+    code: Mapped[str]
+    # A digest of the code.
+    key: Mapped[str] = mapped_column(unique=True)
+    opened: Mapped[bool] = mapped_column(default=False)
+    # Shown only in totals.
+    consented: Mapped[bool] = mapped_column(default=False)
+    # Its holder needs no reminder: they reached the score, withdrew, or were ineligible.
+    finished: Mapped[bool] = mapped_column(default=False)

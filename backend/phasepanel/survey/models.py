@@ -8,7 +8,7 @@ from sqlalchemy import ForeignKey, Index, UniqueConstraint, text
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from phasepanel.db.base import Base, Created, Id, PublicId, random_id
-from phasepanel.studies.models import Cohort, Link
+from phasepanel.studies.models import Cohort, Link, PersonalLink
 
 
 class ParticipantStatus(StrEnum):
@@ -67,8 +67,19 @@ class Participant(Base):
     excluded_reason: Mapped[str | None]
     # Set if this is a researcher's preview, which lasts only as long as that link.
     preview_id: Mapped[int | None] = mapped_column(ForeignKey("links.id", ondelete="CASCADE"))
+    # The personal link that they came by, kept only until it is marked as finished.
+    personal_link_id: Mapped[int | None] = mapped_column(
+        ForeignKey("personal_links.id", ondelete="SET NULL"), index=True
+    )
 
     preview: Mapped[Link | None] = relationship()
+    personal_link: Mapped[PersonalLink | None] = relationship()
+
+    def end_invitation(self) -> None:
+        """Mark their personal link as finished, and forget that it was theirs."""
+        if self.personal_link:
+            self.personal_link.finished = True
+            self.personal_link = None
 
 
 class Assignment(Base):

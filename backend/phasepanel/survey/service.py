@@ -8,7 +8,8 @@ from sqlalchemy.orm import Session
 
 from phasepanel.errors import UserError
 from phasepanel.procedures.models import Procedure
-from phasepanel.studies.models import Cohort, Link, Study, StudyStatus
+from phasepanel.studies.models import Cohort, Link, PersonalLink, Study, StudyStatus
+from phasepanel.studies.personal_links import give_back
 from phasepanel.studies.service import lock_study
 from phasepanel.studies.wording import WORDS
 from phasepanel.survey import seats
@@ -27,6 +28,9 @@ from phasepanel.survey.models import (
 from phasepanel.survey.pool import Pool, fix_reservations, load_pool
 from phasepanel.survey.questions import add_questions
 from phasepanel.survey.quotas import places_held, possible_groups
+
+# The standard code for a language that is not known.
+NO_LANGUAGE = "und"
 
 
 def consent(
@@ -156,18 +160,24 @@ def withdraw(session: Session, *, participant: Participant) -> None:
     """
     # Their row first: an answer on its way then either goes with the rest or is refused.
     row = update(Participant).filter_by(id=participant.id)
-    session.execute(
-        row.values(status=ParticipantStatus.WITHDRAWN, profile={}, excluded_reason=None)
-    )
+    emptied = row.values(profile={}, language=NO_LANGUAGE, excluded_reason=None)
+    session.execute(emptied.values(status=ParticipantStatus.WITHDRAWN))
     for table in (Question, Feedback):
         session.execute(delete(table).filter_by(participant_id=participant.id))
     seats.release(session, participant=participant)
+    participant.end_invitation()
 
 
 def release_outdated(session: Session, *, study: Study) -> None:
     """After a change of protocol, stop those who met the old one. Call it under the lock."""
     ours = Participant.study_id == study.id
-    seats.take_back(session, ours, Participant.protocol_hash != study.protocol_hash)
+    outdated = ours, Participant.protocol_hash != study.protocol_hash
+    # They are asked to start again, so their personal links must admit them again.
+    stopped = select(Participant, PersonalLink).join(Participant.personal_link).where(*outdated)
+    for participant, link in session.execute(stopped).all():
+        give_back(session, study=study, link=link)
+        participant.personal_link = None
+    seats.take_back(session, *outdated)
     at_work = exists().where(
         ours, Participant.cohort == Cohort.LIVE, Participant.status == ParticipantStatus.STARTED
     )

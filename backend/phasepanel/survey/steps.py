@@ -146,6 +146,7 @@ def advance(participant: Participant, sections: Sequence[Section]) -> None:
         participant.section = following[0].number
     else:
         participant.status, participant.finished_at = ParticipantStatus.FINISHED, utcnow()
+        participant.end_invitation()
 
 
 def snippets_play_to_end(study: Study) -> bool:

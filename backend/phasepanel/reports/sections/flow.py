@@ -14,6 +14,7 @@ from phasepanel.items.models import ItemStatus
 from phasepanel.reports.charts.bars import Bars, Layer, stacked_bars
 from phasepanel.reports.content import Block, Field, Missing, Plot, Table, count, fixed, or_missing
 from phasepanel.reports.naming import NO_READERS, colour_of
+from phasepanel.reports.sections import recruitment
 from phasepanel.stats.durations import phase_durations
 from phasepanel.stats.unavailable import Unavailable
 from phasepanel.studies.definition.survey import FormQuestion
@@ -33,6 +34,7 @@ def blocks(data: StudyData) -> list[Block]:
     return [
         _procedure_flow(data),
         _durations(data),
+        *recruitment.blocks(data),
         _participant_flow(data),
         or_missing(figure, readers),
         or_missing(_profiles(data), readers),

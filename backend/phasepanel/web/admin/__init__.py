@@ -2,8 +2,17 @@
 
 from fastapi import APIRouter
 
-from phasepanel.web.admin import installation, items, jobs, procedures, runs, sign_in, study
+from phasepanel.web.admin import (
+    installation,
+    items,
+    jobs,
+    procedures,
+    recruiting,
+    runs,
+    sign_in,
+    study,
+)
 
 router = APIRouter()
-for module in (sign_in, installation, study, procedures, items, runs, jobs):
+for module in (sign_in, installation, study, procedures, items, recruiting, runs, jobs):
     router.include_router(module.router)

@@ -12,6 +12,7 @@ from sqlalchemy.orm import Session
 
 from phasepanel.accounts.models import Researcher, StudyRole
 from phasepanel.analysis.next_step import STAGES, Step, next_step
+from phasepanel.db.address import is_local
 from phasepanel.items.service import PrepareJob
 from phasepanel.jobs.models import Job, JobStatus
 from phasepanel.jobs.payloads import Payload
@@ -99,6 +100,7 @@ def _time(moment: datetime) -> Markup:
 templates.filters |= {
     "percent": _percent,
     "clock": _clock,
+    "is_local": is_local,
     "time": _time,
     "without_paths": without_paths,
     "grouped": "{:,}".format,

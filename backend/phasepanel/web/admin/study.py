@@ -1,4 +1,4 @@
-"""A study's overview, file, participants, results and team."""
+"""A study's overview, file, results and team."""
 
 from zipfile import ZipFile
 
@@ -12,12 +12,12 @@ from phasepanel.analysis.overview import overview
 from phasepanel.analysis.participants import participant_rows
 from phasepanel.analysis.recruitment import recruitment
 from phasepanel.analysis.scope import Scope
-from phasepanel.db.paging import page_of
 from phasepanel.exports.service import FORMATS, TABLES
 from phasepanel.items.service import pictures_key, unconfirmed
 from phasepanel.jobs.service import latest_job
 from phasepanel.procedures.timelines import stretches_without_label
 from phasepanel.reports.stored import PAGE, Freshness, freshness, report_to_hand_out
+from phasepanel.studies.links import has_shared_link
 from phasepanel.studies.service import NEXT_STATUSES
 from phasepanel.survey.pool import load_pool
 from phasepanel.survey.previews import previewable
@@ -52,7 +52,7 @@ def home(request: Request, access: Viewer, cohort: ShownCohort) -> Response:
             cohort=cohort,
             recruitment=recruitment(scope, people),
             overview=overview(scope, people),
-            link=studies.get_link(access, request)["link"],
+            link=studies.get_link(access, request)["link"] if has_shared_link(study) else None,
             previewable=previewable(session, study=study),
             next_statuses=NEXT_STATUSES[study.status],
         )
@@ -99,23 +99,6 @@ def study_file(request: Request, access: Viewer, saved: bool = False) -> Respons
             form=form,
             saved=saved,
             kept_stretches=stretches_without_label(session, study=access.study),
-        )
-
-
-@router.get("/participants")
-def participants(request: Request, access: Viewer, window: Paged, cohort: ShownCohort) -> Response:
-    study = access.study
-    with access.store.read() as session:
-        scope = Scope.of(session, study, cohort)
-        people = participant_rows(scope)
-        return study_page(
-            request,
-            session,
-            access,
-            "participants",
-            cohort=cohort,
-            recruitment=recruitment(scope, people),
-            participants=page_of(people[::-1], window),
         )
 
 

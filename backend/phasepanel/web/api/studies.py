@@ -15,7 +15,7 @@ from phasepanel.errors import UserError
 from phasepanel.studies import service
 from phasepanel.studies.definition.document import Slug
 from phasepanel.studies.file import parse_study_file, preset_text, study_file_text, validate
-from phasepanel.studies.links import survey_path
+from phasepanel.studies.links import has_shared_link, survey_path
 from phasepanel.studies.models import Study, StudyStatus
 from phasepanel.studies.protocol import protocol_text
 from phasepanel.survey.qr import qr_image
@@ -170,15 +170,15 @@ def set_status(given: NewStatus, access: Editor) -> None:
 
 @router.get("/{slug}/link")
 def get_link(access: Editor, request: Request) -> dict[str, str]:
-    """The participants' link. During a pilot it is the pilot's own."""
+    """The participants' shared link. During a pilot it is the pilot's own."""
     return {"link": absolute_url(request, survey_path(access.study))}
 
 
 @router.post("/{slug}/link")
-def replace_link(access: Owner, request: Request) -> dict[str, str]:
-    """Old links stop admitting people. Those who have started go on."""
+def replace_link(access: Owner, request: Request) -> dict[str, str | None]:
+    """Old shared links stop admitting people. Those who have started go on."""
     study = life_cycle.replace_links(access.caller)
-    return {"link": absolute_url(request, survey_path(study))}
+    return {"link": absolute_url(request, survey_path(study)) if has_shared_link(study) else None}
 
 
 @router.get("/{slug}/qr.svg", response_class=Response)
