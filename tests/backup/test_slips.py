@@ -4,7 +4,6 @@ import os
 import pty
 import shutil
 import subprocess
-from contextlib import suppress
 from datetime import timedelta
 
 import pytest
@@ -21,6 +20,7 @@ from phasepanel.operations.doctor import examine
 from tests.backup.helpers import files
 from tests.db.sample import SLUG, exports, fill
 from tests.support.commands import PHASEPANEL, environment, run
+from tests.support.disks import mounted, use_up
 from tests.survey.readers import Reader
 
 HOUR, DAY = timedelta(hours=1), timedelta(days=1)
@@ -36,6 +36,14 @@ def test_a_command_that_only_reads_begins_no_installation(new_store, tmp_path, d
     assert "Began a new, empty installation" in run(nowhere, "token").stderr
     assert "has no study" in run(nowhere, "backup", "--out", good, fails=True).stderr
     assert good.read_text() == "the last good backup"
+
+
+def test_a_backup_does_not_take_the_place_of_the_database(store):
+    fill(store)
+    before = exports(store)
+    with pytest.raises(UserError, match="is a database"):
+        write_backup(store, out=store.media_dir / "phasepanel.sqlite3")
+    assert exports(store) == before
 
 
 def damage_a_shared_file(store):
@@ -85,14 +93,8 @@ def test_after_a_long_stop_old_backups_go_once_the_server_has_run_for_a_day(stor
 
 @pytest.fixture
 def small_disk(tmp_path):
-    """An empty file system of 4 MB."""
-    folder = tmp_path / "disk"
-    folder.mkdir()
-    mount = ["mount", "-t", "tmpfs", "-o", "size=4m", "tmpfs", folder]
-    if subprocess.run(mount, capture_output=True).returncode:
-        pytest.skip("only root can mount a small file system")
-    yield folder
-    subprocess.run(["umount", "--lazy", folder], check=True)
+    with mounted(tmp_path / "disk") as folder:
+        yield folder
 
 
 def test_a_backup_with_no_new_file_keeps_the_reserve_too(store, small_disk, tmp_path):
@@ -106,9 +108,7 @@ def test_a_backup_with_no_new_file_keeps_the_reserve_too(store, small_disk, tmp_
 def test_with_the_media_disk_full_data_can_be_taken_out_and_changes_say_why(small_disk, tmp_path):
     with store_in(small_disk / "media") as store:
         fill(store)
-        with suppress(OSError), (small_disk / "filler").open("wb", buffering=0) as filler:
-            while filler.write(bytes(4096)):
-                pass
+        use_up(small_disk)
         for command in (["export", SLUG, "responses"], ["backup"]):
             out = tmp_path / command[0]
             assert "is nearly full" in run(store, *command, "--out", out).stderr

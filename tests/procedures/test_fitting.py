@@ -50,6 +50,11 @@ def test_the_rate_of_label_studios_project_is_found(videos):
         assert segments(plan(videos, export, options)) == [("A", 0, 50), ("B", 50, 100)]
 
 
+def test_videos_whose_annotations_were_refused_are_not_said_to_have_none(videos):
+    findings = plan(videos, CASES / "label-studio-rate-advice/export.json").findings
+    assert (len(findings.problems), findings.warnings) == (1, [])
+
+
 def test_the_advice_for_frames_from_one(videos, tmp_path):
     shutil.copy(videos / "op1.mp4", tmp_path / "01.mp4")
     labels = CASES / "frames-from-one/labels"

@@ -62,6 +62,8 @@ def write_backup(store: Store, *, out: Path, share_files: bool = False) -> Backu
     """
     if out.is_dir():
         raise UserError(f"{out} is a folder. Name the file, such as {out / 'phasepanel.zip'}.")
+    if _is_database(out):
+        raise UserError(f"{out} is a database, which a backup must not replace. Name a ZIP file.")
     _require_worth_keeping(store, out)
     complete_copies(store)
     with new_zip(out) as archive, scratch_folder(out.parent) as scratch:
@@ -108,6 +110,11 @@ def store_in(folder: Path) -> Iterator[Store]:
         yield store
     finally:
         store.engine.dispose()  # Closing folds the write-ahead log into the file.
+
+
+def _is_database(path: Path) -> bool:
+    """Told by its name, since closing an SQLite file would end this process's locks on it."""
+    return path.exists() and path.suffix.startswith((".sqlite", ".db"))
 
 
 def _add_database(store: Store, archive: ZipFile, scratch: Path) -> tuple[str, datetime, set[str]]:

@@ -55,7 +55,8 @@ def match_recordings(
         findings.warnings.append(
             f"Annotations without a video: {', '.join(by_procedure(unmatched))}."
         )
-    if lonely := [name for name in places if name not in matched]:
+    lonely = [name for name in places if name not in matched]
+    if lonely and not findings.problems:  # Their annotations may be in a file that was refused.
         findings.warnings.append(f"Videos without annotations: {', '.join(lonely)}.")
     if annotations and not matched:
         findings.problems.append(
