@@ -70,7 +70,8 @@ def load_encoder(trunk: Trunk, *, pretrained: bool = True) -> Encoder:
             "Give the model.safetensors file of that trunk."
             if trunk.file
             else f"The weights of {trunk.name} could not be fetched ({cause}). Without internet, "
-            "download its model.safetensors elsewhere and set trunk_file in the study file."
+            "download its model.safetensors elsewhere and set “Trunk file” under Training in the "
+            "study file."
         ) from error
     return Encoder(network)
 
@@ -150,8 +151,9 @@ class Embedder:
             # Else the probabilities would be NaN, which reads as the first phase.
             if not rows.isfinite().all():
                 raise InputError(
-                    "The trunk's features do not fit in 16 bits. Lower "
-                    "training.trunk_learning_rate if it was fine-tuned, or choose another trunk."
+                    "The trunk's features do not fit in 16 bits. If it was fine-tuned, lower "
+                    "“Trunk learning rate” under Training in the study file. Or choose "
+                    "another trunk."
                 )
             features[start : start + len(pictures)] = rows
             on_progress((start + len(pictures)) / len(frames))

@@ -76,7 +76,7 @@ def embed(features):
 )
 def test_a_failed_download_soon_ends_in_advice(hub, tmp_path, fault, within_s):
     spoil(hub, fault)
-    with pytest.raises(UserError, match=r"test_resnet could not be fetched \(.+\).*trunk_file"):
+    with pytest.raises(UserError, match=r"test_resnet could not be fetched \(.+\).*Trunk file"):
         embed(tmp_path / "features")
     assert time.monotonic() - hub.asked_at[0] < within_s
 
@@ -84,7 +84,7 @@ def test_a_failed_download_soon_ends_in_advice(hub, tmp_path, fault, within_s):
 @SLOW
 def test_a_refused_connection_is_named(hub, tmp_path):
     spoil(hub, "refuses to connect")
-    with pytest.raises(UserError, match=r"could not be fetched \(.*refused.*\).*trunk_file"):
+    with pytest.raises(UserError, match=r"could not be fetched \(.*refused.*\).*Trunk file"):
         embed(tmp_path / "features")
 
 

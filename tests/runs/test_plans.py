@@ -103,7 +103,7 @@ def test_folds_keep_a_group_together_however_it_is_typed(store):
     ("procedures", "training", "options", "message"),
     [
         (0, {}, {}, "Import some first"),
-        (4, {}, {}, "Set training.folds to 4"),
+        (4, {}, {}, "“Folds” under Training in the study file to 4"),
         (5, {"group_folds_by": "centre"}, {}, "5 procedures lack"),
         (5, {"trunk_file": "absent.safetensors"}, {}, "no trunk file"),
         (5, {}, {"models": ["lstm0"]}, "no model 'lstm0'"),

@@ -12,13 +12,14 @@ from phasepanel.errors import UserError
 from phasepanel.hashing import digest
 from phasepanel.runs.groups import group_of, parted_pair
 from phasepanel.runs.inputs import Source, sources_of
-from phasepanel.runs.settings import RunSettings
+from phasepanel.runs.settings import RunSettings, setting_name
 from phasepanel.runs.splits import Split, cross_validation, fixed_split, with_fraction
 from phasepanel.studies.definition.training import Training, check_models
 from phasepanel.studies.models import Study
 from phasepanel_spec.models import Model, Recipe, model_named
 
 PAPER_FRACTIONS = (0.25, 0.5, 0.75, 1.0)
+_GROUPING = setting_name("group_folds_by")
 
 
 @dataclass(frozen=True)
@@ -143,15 +144,13 @@ def _groups(sources: dict[str, Source], training: Training) -> dict[str, str]:
     if lacking := [name for name, group in groups.items() if not group]:
         raise UserError(
             f"Folds are grouped by {attribute!r}, which {len(lacking)} procedures lack "
-            f"({', '.join(lacking[:10])}). Import their attributes, or remove "
-            "training.group_folds_by from the study file."
+            f"({', '.join(lacking[:10])}). Import their attributes, or remove {_GROUPING}."
         )
     if (count := len(set(groups.values()))) < training.folds:
         what = f"different values of {attribute!r}" if attribute else "annotated procedures"
-        fix = f"Set training.folds to {count}" if count > 1 else "Remove training.group_folds_by"
+        fix = f"Set {setting_name('folds')} to {count}" if count > 1 else f"Remove {_GROUPING}"
         raise UserError(
-            f"{training.folds} folds need as many {what}, and the study has {count}. "
-            f"{fix} in the study file."
+            f"{training.folds} folds need as many {what}, and the study has {count}. {fix}."
         )
     return groups
 
@@ -161,6 +160,5 @@ def _check_groups_stay_whole(split: Split, sources: dict[str, Source], attribute
     if parted := parted_pair(groups, [split.held_out]):
         raise UserError(
             f"This split learns from {parted[0]} and tests on {parted[1]}, which have the same "
-            f"{attribute!r}. Change the split, or remove training.group_folds_by from the "
-            "study file."
+            f"{attribute!r}. Change the split, or remove {_GROUPING}."
         )

@@ -121,7 +121,9 @@ def stop_for_deletion(session: Session, *, study: Study, run: Run) -> None:
             "trunks. Delete that one first."
         )
     if run.public_id in study.definition.analysis.runs.values():
-        raise UserError("The study file names this run under analysis.runs. Remove it there first.")
+        raise UserError(
+            "The study file names this run in “Runs” under Analysis. Remove it there first."
+        )
     cancel(session, job_ids=run_job_ids(run))
 
 

@@ -69,11 +69,16 @@ class RunSettings(Settings):
         return Settings(**self.model_dump() | {"trunk": self.trunk.for_task(media_dir)})
 
 
+def setting_name(key: str) -> str:
+    """A training setting as the study's page labels it, which also finds it in the file."""
+    return f"“{key.replace('_', ' ').capitalize()}” under Training in the study file"
+
+
 def _located(file: Path, media_dir: Path) -> Path:
     path = media_dir / file.expanduser()
     if not path.is_file():
         raise UserError(
-            f"There is no trunk file {path}. In the study file, give training.trunk_file as a full "
+            f"There is no trunk file {path}. Give {setting_name('trunk_file')} as a full "
             "path, or as one inside the media folder."
         )
     return path
