@@ -58,6 +58,12 @@ def parse_study_file(data: bytes, *, name: str) -> Definition:
     return _parse(decoded[1], name)
 
 
+def is_unicode(data: bytes) -> bool:
+    """False for a study file that `parse_study_file` reads as Windows-1252, perhaps wrongly."""
+    decoded = decode_text(data)
+    return decoded is not None and decoded[0].startswith("utf")
+
+
 def _refuse_large(data: bytes, name: str) -> None:
     if len(data) > LARGEST_FILE_BYTES:
         raise UserError(f"{name} is over 1 MB, the limit for a study file. Is it the right file?")

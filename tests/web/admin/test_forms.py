@@ -79,3 +79,18 @@ def test_a_new_secret_is_listed_and_not_yet_copied_and_enter_opens_no_study(brow
         with page.expect_navigation():
             press(page, "Start a pilot first")
     assert ok(client.get(API))["status"] == "pilot"
+
+
+def test_an_uploaded_study_file_that_is_not_unicode_is_pointed_out(browser, store):
+    add_study(store, title="Préparation")
+    text = client_of(store).get(f"{API}/file").text
+    with signed_in(browser, store) as page:
+        page.goto(f"{PAGES}/file")
+        for encoding, notices in (("cp1252", 1), ("utf-16", 0)):
+            press(page, "Upload a file")
+            file = {"name": "a.toml", "mimeType": "text/plain", "buffer": text.encode(encoding)}
+            page.get_by_label("A study file in TOML").set_input_files(file)
+            with page.expect_navigation():
+                page.get_by_role("dialog").locator(".primary").click()
+            expect(page.locator("#saved")).to_be_visible()
+            expect(page.get_by_text("it was read as Windows-1252")).to_have_count(notices)

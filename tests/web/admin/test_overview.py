@@ -6,6 +6,7 @@ from sqlalchemy import select
 
 from phasepanel.procedures.models import Procedure
 from phasepanel.survey.models import Assignment, Participant
+from tests.support.commands import run
 from tests.support.filmed import API, PAGES, reader
 from tests.support.participants import HttpParticipant
 from tests.support.researchers import client_of, ok
@@ -64,3 +65,10 @@ def test_drawing_a_map_is_not_called_training(filmed):
     assert "Queued" in page
     assert "Models are training" not in page
     assert "Show where it looked" not in page
+
+
+def test_the_overview_says_once_that_participants_are_simulated(store):
+    add_study(store, procedures=3, synthetic_video=True)
+    run(store, "simulate", "cholec80", "--participants", 3)
+    page = client_of(store).get(f"{PAGES}?cohort=simulated").text
+    assert (page.count("participants are simulated"), page.count("video is synthetic")) == (1, 1)

@@ -87,7 +87,9 @@ def start_preview(request: Request, access: Editor, form: FormDep, procedure: st
 
 
 @router.get("/file")
-def study_file(request: Request, access: Viewer, saved: bool = False) -> Response:
+def study_file(
+    request: Request, access: Viewer, saved: bool = False, encoding: str = ""
+) -> Response:
     # The form can add masks. It does not list those in force, since saving would not lift them.
     form = study_form(access.study.definition.with_masks(()))
     with access.store.read() as session:
@@ -98,6 +100,7 @@ def study_file(request: Request, access: Viewer, saved: bool = False) -> Respons
             "file",
             form=form,
             saved=saved,
+            is_guessed=bool(encoding),
             kept_stretches=stretches_without_label(session, study=access.study),
         )
 

@@ -14,7 +14,13 @@ from phasepanel.db.paging import Page, page_of
 from phasepanel.errors import UserError
 from phasepanel.studies import service
 from phasepanel.studies.definition.document import Slug
-from phasepanel.studies.file import parse_study_file, preset_text, study_file_text, validate
+from phasepanel.studies.file import (
+    is_unicode,
+    parse_study_file,
+    preset_text,
+    study_file_text,
+    validate,
+)
 from phasepanel.studies.links import has_shared_link, survey_path
 from phasepanel.studies.models import Study, StudyStatus
 from phasepanel.studies.protocol import protocol_text
@@ -136,10 +142,17 @@ def download_study_file(access: Viewer) -> Response:
 
 @router.put("/{slug}/file", status_code=204)
 def upload_study_file(
-    access: Editor, file: Annotated[bytes, Body(media_type="application/octet-stream")]
+    access: Editor,
+    file: Annotated[bytes, Body(media_type="application/octet-stream")],
+    response: Response,
 ) -> None:
-    """The body is the TOML file, as it was saved. The study keeps its masks."""
+    """The body is the TOML file, as it was saved. The study keeps its masks.
+
+    Text that is not Unicode is read as Windows-1252, and the header `PhasePanel-Encoding` says so.
+    """
     studies.update_study(access.caller, parse_study_file(file, name="The study file"))
+    if not is_unicode(file):
+        response.headers["PhasePanel-Encoding"] = "windows-1252"
 
 
 @router.get("/{slug}/protocol", response_class=Response)

@@ -25,6 +25,7 @@ async function send(method, url, body, headers) {
   } catch {
     throw new Error("The server cannot be reached. Nothing here is lost: try again in a moment.");
   }
+  if (response.status === 204) return { encoding: response.headers.get("PhasePanel-Encoding") ?? "" };
   const answer = await response.json().catch(() => ({}));
   if (response.ok) return answer;
   const message = answer.detail ?? `The server answered ${response.status} ${response.statusText}.`;
