@@ -3,14 +3,17 @@
 import secrets
 from datetime import timedelta
 from enum import StrEnum, auto
+from typing import NamedTuple
 
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from phasepanel.db.base import utcnow
 from phasepanel.errors import UserError
+from phasepanel.restrictions.kinds import RevokedLink, SpentLink
 from phasepanel.studies.links import has_ended, shared_links
-from phasepanel.studies.models import Cohort, Study, StudyStatus
+from phasepanel.studies.models import Cohort, PersonalLink, Study, StudyStatus
+from phasepanel.studies.personal_links import find_link, restrictions_on
 from phasepanel.studies.wording import WORDS
 from phasepanel.survey.models import Participant, ParticipantStatus
 
@@ -59,26 +62,37 @@ def tidy_link_code(link_code: str) -> str:
     return link_code.strip(" .,;:!)>").lower()
 
 
-def admit(study: Study, *, link_code: str) -> Cohort:
-    """The cohort that a link with this code admits to. Refuses if it admits nobody just now."""
-    given = tidy_link_code(link_code).encode(errors="replace")
+class Admission(NamedTuple):
+    cohort: Cohort
+    # The personal link that consenting would spend.
+    link: PersonalLink | None = None
+
+
+def admit(session: Session, *, study: Study, link_code: str) -> Admission:
+    """What a link with this code admits to. Refuses if it admits nobody just now."""
+    code, kind = tidy_link_code(link_code), study.definition.access.link
 
     def is_code_of(cohort: Cohort) -> bool:
-        return secrets.compare_digest(given, str(shared_links(study)[cohort].code).encode())
+        shared = str(shared_links(study)[cohort].code)
+        return secrets.compare_digest(code.encode(errors="replace"), shared.encode())
 
     if is_code_of(Cohort.PILOT):
         if study.status != StudyStatus.PILOT:
             raise RefusedError(Reason.PILOT_OVER)
-        return Cohort.PILOT
+        return Admission(Cohort.PILOT)
     # Even an open study refuses a code that it does not know: it may be a replaced pilot code.
-    is_open_link = not given and study.definition.access.link == "open"
-    if not (is_open_link or is_code_of(Cohort.LIVE)):
+    is_shared = kind != "personal" and (is_code_of(Cohort.LIVE) or (kind == "open" and not code))
+    link = None if is_shared else find_link(session, study=study, code=code)
+    restrictions = restrictions_on(session, study=study, link=link) if link else set()
+    if not (is_shared or link) or RevokedLink in restrictions:
         raise RefusedError(Reason.LINK)
     if study.status == StudyStatus.PAUSED:
         raise RefusedError(Reason.PAUSED_FOR_NEWCOMER)
     if study.status != StudyStatus.OPEN:
         raise RefusedError(_NOT_OPEN[study.status])
-    return Cohort.LIVE
+    if SpentLink in restrictions:
+        raise RefusedError(Reason.USED_LINK)
+    return Admission(Cohort.LIVE, link)
 
 
 def check_rate(session: Session, *, study: Study, cohort: Cohort) -> None:

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 from phasepanel.errors import UserError
 from phasepanel.procedures.models import Procedure
 from phasepanel.studies.models import Cohort, Link, PersonalLink, Study, StudyStatus
-from phasepanel.studies.personal_links import give_back
+from phasepanel.studies.personal_links import give_back, spend
 from phasepanel.studies.service import lock_study
 from phasepanel.studies.wording import WORDS
 from phasepanel.survey import seats
@@ -46,16 +46,17 @@ def consent(
 ) -> str:
     """Start whoever sent this consent form, and return their private code.
 
-    The code follows from the form's ticket, so sending the form again starts nobody else.
+    The code follows from the form's ticket, so sending the form again starts nobody else. A
+    personal link is spent only if someone is stored.
     """
     study, code = lock_study(session, study_id=study_id), code_from(ticket)
     if find_participant(session, study=study, code=code) is None:
-        cohort = admit(study, link_code=link_code)
+        cohort, link = admit(session, study=study, link_code=link_code)
         if protocol_hash != study.protocol_hash:
             raise FormError(WORDS["forms"]["changed"])
         answers = clean_answers(study.definition.profile, profile)
         check_rate(session, study=study, cohort=cohort)
-        start(
+        participant = start(
             session,
             study=study,
             cohort=cohort,
@@ -64,6 +65,11 @@ def consent(
             language=language,
             withdrawn_id=withdrawn_id,
         )
+        if link:
+            spend(session, study=study, link=link)
+            participant.personal_link = link
+            if participant.status == ParticipantStatus.INELIGIBLE:
+                participant.end_invitation()
     return code
 
 

@@ -65,6 +65,8 @@ class Visit:
             find_participant(session, study=self.study, code=self.code) if self.code else None
         )
         self.cohort = self.participant.cohort if self.participant else None
+        # They have been admitted by a personal link.
+        self.is_invited = False
 
     @property
     def has_participant(self) -> bool:
@@ -108,6 +110,12 @@ class Visit:
             return self.participant.public_id  # They withdrew on another device.
         return self._plain_cookie(WITHDRAWN_COOKIE)
 
+    def admit(self, session: Session, link_code: str) -> Cohort:
+        """The cohort that the link admits the visitor to. Refuses if there is none just now."""
+        cohort, link = admit(session, study=self.study, link_code=link_code)
+        self.is_invited = link is not None
+        return cohort
+
     def recover(self, session: Session) -> None:
         """Take for the visitor whoever consented in this browser without getting the reply."""
         for code in map(code_from, self.tickets):
@@ -150,12 +158,12 @@ class Visit:
         code = self._plain_cookie(LINK_COOKIE)
         return self.go(f"?code={code}" if code else "")
 
-    def welcome_again(self) -> Response:
+    def welcome_again(self, session: Session) -> Response:
         """What a signed-out visitor gets: the link, unless this browser has no valid one."""
         try:
-            admit(self.study, link_code=self._plain_cookie(LINK_COOKIE))
+            self.admit(session, self._plain_cookie(LINK_COOKIE))
         except RefusedError as refused:
-            if refused.reason == Reason.LINK:
+            if refused.reason in (Reason.LINK, Reason.USED_LINK):
                 return self.refusal(Reason.SIGNED_OUT)
         return self.go_to_link()
 

@@ -6,10 +6,13 @@ from urllib.parse import urlencode
 from fastapi import APIRouter, Request, Response
 
 from phasepanel.actions import participants
+from phasepanel.actions.personal_links import note_opened
+from phasepanel.db.store import Store
 from phasepanel.studies.models import Cohort
+from phasepanel.studies.personal_links import find_link
 from phasepanel.studies.wording import WORDS
 from phasepanel.survey import service
-from phasepanel.survey.access import Reason, RefusedError, admit, tidy_link_code
+from phasepanel.survey.access import Reason, RefusedError, tidy_link_code
 from phasepanel.survey.codes import code_from, is_ticket, new_ticket
 from phasepanel.survey.forms import FormError
 from phasepanel.web.context import StoreDep
@@ -32,7 +35,7 @@ def welcome(request: Request, store: StoreDep, slug: str, code: str = "") -> Res
         visit = Visit(request, session, slug)
         visit.recover(session)
         try:
-            cohort = admit(visit.study, link_code=code)
+            cohort = visit.admit(session, code)
         except RefusedError as refused:
             return _returning(visit) if visit.has_participant else visit.refusal(refused.reason)
         if _has_started(visit, cohort):
@@ -60,7 +63,8 @@ def start(request: Request, store: StoreDep, slug: str, form: FormDep) -> Respon
     if visit.has_participant and visit.code == code_from(ticket):
         return visit.sign_in(visit.go(), visit.code)  # The same form, sent again.
     try:
-        cohort = admit(visit.study, link_code=link_code)
+        with store.read() as session:
+            cohort = visit.admit(session, link_code)
         if _has_started(visit, cohort):
             # A form left open in another tab must not take a second procedure.
             return visit.go_to_link()
@@ -83,10 +87,22 @@ def start(request: Request, store: StoreDep, slug: str, form: FormDep) -> Respon
                 language=language,
             )
     except RefusedError as refused:
+        if refused.reason == Reason.USED_LINK:
+            return _after_spending(store, visit, ticket)
         return visit.refusal(refused.reason)
     except FormError as error:
         return consent_page(visit, form, error=visit.explain(error))
     return visit.remember(visit.sign_in(visit.go(), code), WITHDRAWN_COOKIE, visit.withdrawn_id)
+
+
+@router.post("/opened", status_code=204)
+def opened(request: Request, store: StoreDep, slug: str, form: FormDep) -> None:
+    """The consent page reports a first touch or key. Mail scanners fetch links, and do neither."""
+    with store.read() as session:
+        study = Visit(request, session, slug).study
+        link = find_link(session, study=study, code=tidy_link_code(form.get("code", "")))
+    if link:
+        note_opened(store, link)
 
 
 @router.get("/start")
@@ -157,6 +173,15 @@ def _has_started(visit: Visit, cohort: Cohort) -> bool:
     return participant is not None and participant.cohort == cohort and not participant.preview_id
 
 
+def _after_spending(store: Store, visit: Visit, ticket: str) -> Response:
+    """Answer a consent whose personal link is spent, perhaps by this form or in another tab."""
+    with store.read() as session:
+        visit.recover(session)
+        if service.find_participant(session, study=visit.study, code=code_from(ticket)):
+            return visit.sign_in(visit.go(), code_from(ticket))
+    return _returning(visit) if visit.has_participant else visit.refusal(Reason.USED_LINK)
+
+
 def _returning(visit: Visit) -> Response:
     """The page that asks whether the visitor is the participant who started in this browser."""
     page = visit.page("returning", finished=visit.participant and visit.participant.finished_at)
@@ -177,6 +202,7 @@ def consent_page(
         "consent",
         form=form,
         ticket=ticket,
+        is_invited=visit.is_invited,
         action=action or f"{visit.root}/start?{urlencode({'code': form.get('code', '')})}",
         question_count=items * definition.section_count,
         error=error,

@@ -22,7 +22,7 @@ def step(request: Request, store: StoreDep, slug: str) -> Response:
         visit = Visit(request, session, slug)
         study, participant = visit.study, visit.participant
         if participant is None:
-            return visit.welcome_again()
+            return visit.welcome_again(session)
         sections = steps.visit(session, study=study, participant=participant)
         reason = steps.obstacle_to_next_step(study, participant, sections)
         versions = stimulus_versions(session, study=study, participant=participant)
