@@ -114,6 +114,7 @@ def test_times(tmp_path, content, options, expected):
         ('start,end,note\nA,0,5,"5 mm\nB,5,9,\n', {}, ["row 2", "quotation mark"]),
         ("OP,start,end\nA,1,0,5\nB,1,5,9\nA,2,0,6\nB,2,6,8", {}, ["row 4", "--video-column"]),
         ("OP,start\nA,1,0\nB,1,90\nC,1,300\nA,2,5\nB,2,80", {}, ["row 5", "--video-column"]),
+        ("OP,start\nA,x,5\nB,y,0\nC,y,300", {}, ["row 3", "--video-column"]),
         ("start,end\n", {}, ["no rows"]),
         ("time\nA,0\nB,0\nB,50", {}, ["row 3", "both 'A' and 'B'"]),
         ("frame\nA,0\nB,25\nC,50", {"fps": 12.5}, ["--shape frames", "--shape changes"]),

@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
 from phasepanel.annotations.columns import given_column
@@ -41,10 +42,6 @@ class Event(NamedTuple):
     start_s: float
     end_s: float | None
 
-    @property
-    def status(self) -> str:
-        return label_key(self.cells["status"])
-
 
 def is_boris(header: list[str]) -> bool:
     keys = set(map(label_key, header))
@@ -78,7 +75,8 @@ def _events(table: Table, source: str, options: ReadOptions) -> Iterator[Event]:
     header = table.header or []
     keys = [label_key(name) for name in header]
     # Older versions write the observation's name and offset above the table.
-    above = {label_key(cells[0]): "".join(cells[1:2]) for cells in map(_filled, table.titles)}
+    titles = [list(filter(None, cells)) for cells in table.titles]
+    above = {label_key(cells[0]): "".join(cells[1:2]) for cells in titles}
     stated = {field: above.get(names[0], "") if names else "" for field, names in _NAMES.items()}
     columns = {}
     for field, names in _NAMES.items():
@@ -109,7 +107,7 @@ def _video(observation: str, events: list[Event], table: Table) -> str:
     """The observation's one media file. Times run on across several, which then are its parts."""
     files = {event.cells["media"] for event in events} - {"", "NA", "LIVE"}
     first_player = re.split(r"\|?player #2", events[0].cells["queued"])[0]
-    listed = sum(label_key(_filled(cells)[0]) == "player1" for cells in table.titles)
+    listed = sum("player1" in map(label_key, cells) for cells in table.titles)
     is_queue = listed > 1 or ";" in first_player
     return recording_name(files.pop()) if len(files) == 1 and not is_queue else observation
 
@@ -119,7 +117,7 @@ def _spans(
 ) -> Iterator[Event]:
     """The states, each with its end. Point events are changes of phase only if the user says so."""
     events = sorted(events, key=lambda event: event.start_s)
-    if all(event.status == "point" for event in events):
+    if all(label_key(event.cells["status"]) == "point" for event in events):
         if options.shape != Shape.CHANGES:
             raise UserError(
                 f"{source}: point events have no length. If each starts a phase that lasts until "
@@ -128,13 +126,16 @@ def _spans(
         ends = [*(event.start_s for event in events[1:]), None]
         yield from (event._replace(end_s=end_s) for event, end_s in zip(events, ends, strict=True))
         return
+
+    def about(event: Event, message: str) -> str:
+        return at(source, event.row, f"{quoted(event.cells['label'])} {message}")
+
     started: dict[tuple[str, str], list[Event]] = defaultdict(list)
     for event in events:
-        label, status = event.cells["label"], event.status
-        waiting = started[event.cells["subject"], identity(label)]
+        status = label_key(event.cells["status"])
+        waiting = started[event.cells["subject"], identity(event.cells["label"])]
         if status == "point":
-            message = f"{quoted(label)} is a point event and was left out."
-            findings.warnings.append(at(source, event.row, message))
+            findings.warnings.append(about(event, "is a point event and was left out."))
         elif event.end_s is not None:
             yield event
         elif status == "start":
@@ -142,15 +143,6 @@ def _spans(
         elif status == "stop" and waiting:
             yield waiting.pop(0)._replace(end_s=event.start_s)
         else:
-            findings.problems.append(_unpaired(source, event, "START before it"))
-    unstopped = (event for waiting in started.values() for event in waiting)
-    findings.problems += [_unpaired(source, event, "STOP") for event in unstopped]
-
-
-def _unpaired(source: str, event: Event, lacking: str) -> str:
-    message = f"{quoted(event.cells['label'])} has no {lacking}. Correct it in BORIS."
-    return at(source, event.row, message)
-
-
-def _filled(cells: list[str]) -> list[str]:
-    return list(filter(None, cells))
+            findings.problems.append(about(event, "has no START before it. Correct it in BORIS."))
+    for event in chain(*started.values()):
+        findings.problems.append(about(event, "has no STOP. Correct it in BORIS."))

@@ -6,11 +6,14 @@ from typing import NamedTuple
 
 from phasepanel.annotations.annotation import Annotation
 from phasepanel.annotations.columns import Columns
+from phasepanel.annotations.labels import label_key
 from phasepanel.annotations.layout import Layout
 from phasepanel.annotations.notation import Notation
+from phasepanel.annotations.option_names import option
 from phasepanel.annotations.options import Decimal, Ends, ReadOptions, Unit
-from phasepanel.annotations.problems import Findings
+from phasepanel.annotations.problems import Findings, quoted
 from phasepanel.annotations.table import read_rows
+from phasepanel.errors import UserError
 
 _COLUMNS = Columns(video=0, label=1, start=2, end=3, annotator=4, rate=5)
 
@@ -48,3 +51,16 @@ class Export:
         rows = ((span.row, list(span[1:])) for span in self.spans)
         found = read_rows(source, layout, rows, options, findings, form=self.form)
         return [replace(one, media=self.media.get(one.procedure)) for one in found]
+
+
+def choose_tier(source: str, names: Iterable[str], wanted: str | None) -> str:
+    """The wanted one among a file's tiers, tracks or sheets, or else its only one."""
+    names = list(names)
+    if wanted in names:
+        return str(wanted)
+    fitting = [name for name in names if wanted is None or label_key(name) == label_key(wanted)]
+    if len(fitting) == 1:
+        return fitting[0]
+    cause = "several tiers could serve" if wanted is None else f"it has no tier {quoted(wanted)}"
+    listed = ", ".join(map(quoted, names[:30]))
+    raise UserError(f"{source}: {cause}. Choose with {option('tier')} among {listed}.")

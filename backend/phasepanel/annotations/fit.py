@@ -58,36 +58,34 @@ def check_fit(pairings: Sequence[Pairing], findings: Findings, *, partial: bool)
     usual = median(pairing.reach for pairing in pairings) if len(pairings) > 2 else 0
     for unit in Unit:
         group = [pairing for pairing in pairings if pairing.annotation.unit == unit]
-        short = set() if partial else _too_short(group, usual)
+        stopped = _stopped(group, usual, partial=partial)
         # One short file suits many rates; all files together suit fewer.
-        shared = _readings(group) if short or any(p.overruns for p in group) else ""
-        for pairing in group:
-            if pairing.overruns or id(pairing) in short:
+        shared = _readings(group) if any(stopped) else ""
+        for pairing, is_stopped in zip(group, stopped, strict=True):
+            is_early = pairing.reach < _NEARLY_ALL and not pairing.annotation.is_open
+            if is_stopped:
                 findings.problems.append(_misfit(pairing, shared or _readings([pairing])))
-            elif pairing.exact_rates() or (
-                pairing.reach < _NEARLY_ALL and not pairing.annotation.is_open
-            ):
+            elif is_early or pairing.exact_rates():
                 findings.warnings.append(
                     f"The labels of {pairing.annotation.procedure} stop at {pairing.reach:.0%} of "
                     "its video. Check how their times were read, and that this is their video."
                 )
 
 
-def _too_short(group: Sequence[Pairing], usual: float) -> set[int]:
-    """The identities of the pairings that stop too soon, given the `usual` reach of all files."""
+def _stopped(group: Sequence[Pairing], usual: float = 0, *, partial: bool = False) -> list[bool]:
+    """For each pairing, whether it overruns or stops too soon, given all files' `usual` reach."""
     # Where the last phase has no end, one file says little: that phase may just be long.
-    open_reaches = [pairing.reach for pairing in group if pairing.annotation.is_open]
-    are_open_ones_short = bool(open_reaches) and median(open_reaches) < _NEARLY_ALL
+    open_reach = median([p.reach for p in group if p.annotation.is_open] or [1])
 
     def is_short(pairing: Pairing) -> bool:
         in_frames = pairing.annotation.unit == Unit.FRAMES
         if pairing.annotation.is_open:
-            return in_frames and are_open_ones_short and pairing.reach < _NEARLY_ALL
+            return in_frames and max(open_reach, pairing.reach) < _NEARLY_ALL
         least = _NEARLY_ALL if in_frames else usual - 0.25
         is_early = pairing.reach < least and pairing.last_s < pairing.duration_s - OVERRUN_S
         return is_early or bool(pairing.exact_rates())
 
-    return {id(pairing) for pairing in group if pairing.reach < 0.5 or is_short(pairing)}
+    return [p.overruns or (not partial and (p.reach < 0.5 or is_short(p))) for p in group]
 
 
 def _misfit(pairing: Pairing, readings: str) -> str:
@@ -125,7 +123,7 @@ def _readings(group: Sequence[Pairing]) -> str:
     for words, (unit, fps) in readings.items():
         read = [replace(p, annotation=replace(p.annotation, unit=unit, fps=fps)) for p in group]
         reach = median(pairing.reach for pairing in read)
-        if reach >= _NEARLY_ALL and not (_too_short(read, 0) or any(p.overruns for p in read)):
+        if reach >= _NEARLY_ALL and not any(_stopped(read)):
             reaches[words] = reach
     closest = sorted(reaches, key=lambda words: round(abs(1 - reaches[words]), 2))
     listed = ", or as ".join(f"{words}, to {reaches[words]:.0%} of the video" for words in closest)

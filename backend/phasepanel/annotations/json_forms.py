@@ -7,7 +7,7 @@ from typing import Any
 from phasepanel.annotations.annotation import Annotation
 from phasepanel.annotations.column_names import is_offset, is_rate, states_unit
 from phasepanel.annotations.columns import is_header
-from phasepanel.annotations.exports import Export, Exported
+from phasepanel.annotations.exports import Export, Exported, choose_tier
 from phasepanel.annotations.json_values import as_cell, as_object, load_json, objects_in
 from phasepanel.annotations.label_studio import read_label_studio, timeline_regions
 from phasepanel.annotations.labels import label_key
@@ -18,7 +18,6 @@ from phasepanel.annotations.options import ReadOptions, Unit
 from phasepanel.annotations.problems import Findings, NotAnnotationsError, at, quoted
 from phasepanel.annotations.rows import Table
 from phasepanel.annotations.table import read_rows
-from phasepanel.annotations.tiers import choose_tier
 from phasepanel.errors import UserError
 
 

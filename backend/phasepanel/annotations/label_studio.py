@@ -7,13 +7,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
-from phasepanel.annotations.exports import Export, Exported
+from phasepanel.annotations.exports import Export, Exported, choose_tier
 from phasepanel.annotations.json_values import as_cell, as_object, objects_in
 from phasepanel.annotations.naming import procedure_of, recording_name
 from phasepanel.annotations.option_names import option
 from phasepanel.annotations.options import ReadOptions, Unit
 from phasepanel.annotations.problems import located, quoted
-from phasepanel.annotations.tiers import choose_tier
 from phasepanel.errors import UserError
 
 

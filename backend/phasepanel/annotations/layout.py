@@ -30,7 +30,9 @@ class Layout:
     @property
     def may_hide_videos(self) -> bool:
         """Whether a column of unknown name could be the one that names the videos."""
-        return self.columns.video is None and any(one.name for one in self.unread)
+        return self.columns.video is None and any(
+            one.name and one.is_unknown for one in self.unread
+        )
 
     def describe_columns(self) -> str:
         return ", ".join(

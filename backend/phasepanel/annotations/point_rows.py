@@ -53,12 +53,12 @@ def read_points(
 
 def _in_order(reader: RowReader, runs: list[points.Run]) -> list[points.Run]:
     """One annotation's runs in order of time. A time with two labels is reported."""
-    if reader.layout.may_hide_videos and (row := points.first_restart(runs)) is not None:
-        raise UserError(
-            f"time starts again in row {row}, as if the table held several videos. Give the "
-            f"column that names them with {option('video_column')}, or sort the rows by time."
-        )
-    if (row := points.first_disorder(runs)) is not None:
+    if row := next((b.row for a, b in pairwise(runs) if b.first < a.last), None):
+        if reader.layout.may_hide_videos:
+            raise UserError(
+                f"time starts again in row {row}, as if the table held several videos. Give the "
+                f"column that names them with {option('video_column')}, or sort the rows by time."
+            )
         reader.warn(row, "its time is earlier than the row's above. Rows were sorted.")
         runs = points.in_order(runs)
     clashes = ((a, b) for a, b in pairwise(runs) if a.last == b.first and a.label != b.label)

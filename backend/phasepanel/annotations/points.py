@@ -46,18 +46,6 @@ def add_row(runs: list[Run], label: str, time: float, row: int) -> bool:
     return True
 
 
-def first_disorder(runs: list[Run]) -> int | None:
-    return next((b.row for a, b in pairwise(runs) if b.first < a.last), None)
-
-
-def first_restart(runs: list[Run]) -> int | None:
-    """Where time falls back after several rows in order, into the phase that they began with."""
-    if first_disorder(runs[:3]) is not None:
-        return None
-    steps = pairwise(runs)
-    return next((b.row for a, b in steps if b.first < a.last and b.label == runs[0].label), None)
-
-
 def in_order(runs: list[Run]) -> list[Run]:
     if sum(run.rows for run in runs) > MAX_SPANS_PER_FILE:
         raise UserError("the rows are out of order, and too many to sort here. Sort them by time.")

@@ -9,6 +9,7 @@ from pathlib import Path
 from phasepanel.annotations.annotation import Annotation
 from phasepanel.annotations.boris import is_boris, read_boris
 from phasepanel.annotations.columns import is_header
+from phasepanel.annotations.exports import choose_tier
 from phasepanel.annotations.json_forms import read_json
 from phasepanel.annotations.label_names import read_label_names
 from phasepanel.annotations.labels import BLANK_ANSWER
@@ -24,7 +25,6 @@ from phasepanel.annotations.options import ReadOptions
 from phasepanel.annotations.problems import Findings, NotAnnotationsError
 from phasepanel.annotations.rows import WORKBOOK_SUFFIXES, Table, read_tables
 from phasepanel.annotations.table import read_rows
-from phasepanel.annotations.tiers import choose_tier
 from phasepanel.annotations.via import is_via, read_via
 from phasepanel.annotations.vocabulary import identity, tidy
 from phasepanel.annotations.xml_forms import read_xml

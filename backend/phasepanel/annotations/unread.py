@@ -24,6 +24,12 @@ class Sample(NamedTuple):
     def __str__(self) -> str:
         return quoted(self.name or self.column + 1)
 
+    @property
+    def is_unknown(self) -> bool:
+        """Whether its name does not tell what it holds."""
+        is_label = names.is_prediction(self.name) or names.label_columns([self.name])
+        return not (is_label or names.is_no_label(self.name))
+
 
 def refuse_other_meanings(unread: list[Sample], notation: Notation, *, has_ends: bool) -> None:
     """Stop at an offset, at a status, and at a unit or a rate that puts the unit in doubt."""
@@ -52,9 +58,7 @@ def refuse_other_meanings(unread: list[Sample], notation: Notation, *, has_ends:
 def refuse_possible_ends(unread: list[Sample]) -> None:
     """Before rows are run on to the next, stop at times under an unknown name."""
     for one in unread:
-        is_known = names.is_no_label(one.name) or names.is_prediction(one.name)
-        is_known = is_known or bool(names.label_columns([one.name]))
-        if not is_known and len(one.values) > 1 and all(map(is_time, one.values)):
+        if one.is_unknown and len(one.values) > 1 and all(map(is_time, one.values)):
             raise UserError(
                 f"column {one} may say how long each phase lasts. If so, call it `end` or "
                 "`duration`. If each phase lasts until the next row, give "

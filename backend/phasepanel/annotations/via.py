@@ -1,12 +1,11 @@
 """The VGG Image Annotator's CSV export of temporal segments."""
 
-from phasepanel.annotations.exports import Export, Exported
+from phasepanel.annotations.exports import Export, Exported, choose_tier
 from phasepanel.annotations.json_values import parse_json
 from phasepanel.annotations.labels import label_key
 from phasepanel.annotations.options import ReadOptions, Unit
 from phasepanel.annotations.problems import NotAnnotationsError, at
 from phasepanel.annotations.rows import Table
-from phasepanel.annotations.tiers import choose_tier
 from phasepanel.annotations.times import decimal_mark
 from phasepanel.errors import UserError
 

@@ -8,11 +8,10 @@ from xml.etree.ElementTree import Element, ParseError
 
 from defusedxml import ElementTree
 
-from phasepanel.annotations.exports import Export, Exported
+from phasepanel.annotations.exports import Export, Exported, choose_tier
 from phasepanel.annotations.naming import procedure_of, recording_name
 from phasepanel.annotations.options import ReadOptions, Unit
 from phasepanel.annotations.problems import NotAnnotationsError, check_file, quoted
-from phasepanel.annotations.tiers import choose_tier
 from phasepanel.errors import UserError
 
 Tiers = dict[str, list[list[str]]]
