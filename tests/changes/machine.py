@@ -158,12 +158,14 @@ class Study(RuleBasedStateMachine):
 
     # People
 
-    @rule(profession=st.sampled_from(PROFESSIONS), reopens=st.booleans())
-    def consent(self, profession, reopens):
+    @rule(profession=st.sampled_from(PROFESSIONS), reopens=st.booleans(), invited=st.booleans())
+    def consent(self, profession, reopens, invited=False):
         site, memory = self.site, self.memory
         if reopens and site.attempt("PUT", "/status", {"status": "open", **CONFIRMED}):
             memory.confirmed |= {item["id"] for item in site.items() if item["conditions"]}
-        browser = site.visitor()
+        if invited:
+            assert self.did("invite", site.attempt("POST", "/links", {"count": 1}))
+        browser = site.visitor(site.rows("/links")[-1]["link"] if invited else None)
         if self.did("consent", browser.consent(profession=profession)):
             row = site.rows("/participants")[0]
             theirs = {item["id"] for item in site.items() if item["procedure"] == row["procedure"]}
@@ -223,6 +225,18 @@ class Study(RuleBasedStateMachine):
     def replace_the_link(self):
         self.memory.old_links.append(self.site.get("/link")["link"])
         assert self.did("new link", self.site.attempt("POST", "/link"))
+
+    @rule(number=numbers, replaces=st.booleans())
+    def end_a_personal_link(self, number, replaces):
+        if row := pick(self.site.rows("/links", state="unfinished"), number):
+            path = f"/links/{row['invitation_id']}"
+            request = ("POST", f"{path}/replacement") if replaces else ("DELETE", path)
+            assert self.did("end link", self.site.attempt(*request))
+            self.memory.old_links.append(row["link"])
+
+    @rule(students=st.integers(0, 3))
+    def set_a_quota(self, students):
+        self.did("quota", self.site.attempt("PUT", "/quotas", {"Medical Students": students}))
 
     # Runs, reports and backups
 

@@ -9,7 +9,7 @@ from hypothesis.stateful import run_state_machine_as_test
 from tests.changes.machine import EDITS, MASKS, Study
 from tests.changes.site import write_recordings
 
-ACTIONS = 18
+ACTIONS = 21
 
 
 @pytest.fixture(scope="module")
@@ -61,7 +61,9 @@ def test_the_rules_hold_on_a_tour_of_every_action(tmp_path, recordings, postgres
         (study.answer, 1, True),
         (study.report,),
         (study.exclude_or_include, 0),
-        (study.consent, "Consultant", False),
+        (study.set_a_quota, 1),
+        (study.consent, "Consultant", False, True),
+        (study.end_a_personal_link, 0, True),
         (study.mask, "op3", MASKS[1], False, False),
         (study.lift_a_mask, 1),
         (study.withdraw_an_item_or_procedure, 0, False),

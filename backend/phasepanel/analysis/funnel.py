@@ -9,6 +9,7 @@ from sqlalchemy import func, select
 from phasepanel.analysis.participants import ParticipantRow, group_names
 from phasepanel.analysis.scope import Scope
 from phasepanel.analysis.standing import Standing
+from phasepanel.studies.languages.locales import english_name
 from phasepanel.studies.models import Cohort, PersonalLink
 from phasepanel.studies.personal_links import is_revoked
 from phasepanel.survey.models import ParticipantStatus
@@ -46,6 +47,7 @@ class Stages:
 class Funnel:
     total: Stages
     by_group: dict[str, Stages]
+    # By each language's code.
     by_language: dict[str, Stages]
     # What the numbers mean, and what is not known.
     notes: list[str]
@@ -72,6 +74,11 @@ def funnel(scope: Scope, people: Sequence[ParticipantRow]) -> Funnel:
         },
         notes=_notes(has_links=bool(links), has_unknown=UNKNOWN in groups),
     )
+
+
+def language_name(key: str) -> str:
+    """What a key of `Funnel.by_language` is called in English."""
+    return key if key == UNKNOWN else english_name(key)
 
 
 def link_counts(scope: Scope) -> dict[str, LinkCounts]:

@@ -12,8 +12,10 @@ from phasepanel.jobs.service import is_kind
 from phasepanel.procedures.models import Procedure
 from phasepanel.runs.models import Run
 from phasepanel.runs.payloads import ActivationJob
-from phasepanel.studies.models import Study, StudyStatus
+from phasepanel.studies.links import has_shared_link
+from phasepanel.studies.models import Cohort, Study, StudyStatus
 from phasepanel.survey.pool import load_pool
+from phasepanel.survey.quotas import Quotas, possible_groups
 from phasepanel.survey.service import free_seats
 
 STAGES = ("Add recordings", "Prepare items", "Open the study", "Train models", "Read the results")
@@ -40,8 +42,12 @@ def next_step(session: Session, *, study: Study) -> Step:
     if study.status == StudyStatus.OPEN and _is_full(session, study):
         text = "No seat is free. Close the study once enough have finished, or add recordings."
         return Step(4, "full", text)
+    if study.status == StudyStatus.OPEN and _are_quotas_full(session, study):
+        text = "Every group’s quota is full. Close the study once they have finished, or raise one."
+        return Step(4, "full", text)
     if study.status == StudyStatus.OPEN:
-        return Step(4, "recruit", "Hand out the link. Close the study once enough have finished.")
+        links = "the link" if has_shared_link(study) else "personal links"
+        return Step(4, "recruit", f"Hand out {links}. Close the study once enough have finished.")
     return Step(4, "report", "The study is closed. Make the report.")
 
 
@@ -66,6 +72,11 @@ def _before_recruiting(session: Session, study: Study) -> Step | None:
 
 def _is_full(session: Session, study: Study) -> bool:
     return not (study.definition.design.further_readers or free_seats(session, study=study))
+
+
+def _are_quotas_full(session: Session, study: Study) -> bool:
+    quotas = Quotas.of(session, study=study, cohort=Cohort.LIVE)
+    return all(map(quotas.is_full, possible_groups(study.definition)))
 
 
 def _any(session: Session, *conditions: ColumnElement[bool]) -> bool:

@@ -56,6 +56,8 @@ class Targets:
     needs: list[NeedRow]
     difference_points: float
     margin_points: float
+    # The live seats that further participants can have. None if further readers share them.
+    free_seats: int | None
     warnings: list[str]
     notes: list[str]
 
@@ -73,6 +75,7 @@ def targets(scope: Scope, people: Sequence[ParticipantRow]) -> Targets:
     for each in definition.analysis.comparisons(definition.profile, definition.conditions):
         conditions.setdefault(each.group, []).append(each.condition)
     analysed = [person for person in people if person.standing == Standing.ANALYSED]
+    free = None if definition.design.further_readers else free_seats(session, study=study)
     return Targets(
         quotas=[
             _quota(group, quotas) for group in definition.analysis.group_names(definition.profile)
@@ -82,7 +85,8 @@ def targets(scope: Scope, people: Sequence[ParticipantRow]) -> Targets:
         ],
         difference_points=plan.difference_points,
         margin_points=plan.margin_points,
-        warnings=_warnings(scope, quotas),
+        free_seats=free,
+        warnings=_warnings(quotas, free) if scope.cohort == Cohort.LIVE else [],
         notes=[
             "These figures go by the numbers of readers, never by their answers. Decide when to "
             "stop by them or by a date: stopping on a result makes its p value too small.",
@@ -127,12 +131,10 @@ def _need(
     )
 
 
-def _warnings(scope: Scope, quotas: Quotas) -> list[str]:
-    if scope.cohort != Cohort.LIVE or scope.definition.design.further_readers:
+def _warnings(quotas: Quotas, free: int | None) -> list[str]:
+    if free is None or quotas.kept <= free:
         return []
-    free = free_seats(scope.session, study=scope.study)
-    warning = (
+    return [
         f"The quotas have more places left ({quotas.kept:,}) than there are free seats ({free:,}). "
         "Add and prepare procedures, or lower the quotas."
-    )
-    return [warning] if quotas.kept > free else []
+    ]

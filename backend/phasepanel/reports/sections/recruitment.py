@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 
-from phasepanel.analysis.funnel import funnel
+from phasepanel.analysis.funnel import funnel, language_name
 from phasepanel.analysis.study_data import StudyData
 from phasepanel.reports.content import Block, Field, Table, count, percent
 from phasepanel.studies.definition.analysis import EVERYONE
@@ -39,8 +39,11 @@ def blocks(data: StudyData) -> list[Block]:
         Table(
             "recruitment_languages",
             "Recruitment by language",
-            [Field("Language", "language"), *_PEOPLE, _COMPLETION],
-            [{"language": code} | asdict(row) for code, row in found.by_language.items()],
+            [Field("Language", "name"), *_PEOPLE, _COMPLETION],
+            [
+                {"name": language_name(code), "language": code} | asdict(row)
+                for code, row in found.by_language.items()
+            ],
             "People choose their language when they consent, so earlier stages have none.",
             folded=len(found.by_language) < 2,
         ),

@@ -3,6 +3,7 @@
 from fastapi import APIRouter, Request, Response
 
 from phasepanel.actions.personal_links import MOST_AT_ONCE
+from phasepanel.analysis.funnel import language_name
 from phasepanel.analysis.participants import participant_rows
 from phasepanel.analysis.personal_links import batch_rows
 from phasepanel.analysis.recruitment import recruitment
@@ -29,6 +30,7 @@ def participants(request: Request, access: Viewer, window: Paged, cohort: ShownC
             "participants",
             cohort=cohort,
             recruitment=recruitment(scope, people),
+            language_name=language_name,
             participants=page_of(people[::-1], window),
         )
 
