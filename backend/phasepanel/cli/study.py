@@ -10,6 +10,7 @@ from phasepanel.annotations.options import ReadOptions
 from phasepanel.annotations.problems import Findings
 from phasepanel.cli.annotations import report
 from phasepanel.cli.common import Slug, begin_here, caller, print_table, reading, say, store
+from phasepanel.cli.languages import languages, say_what_is_untranslated
 from phasepanel.cli.read_options import Encoding
 from phasepanel.errors import Code, UserError
 
@@ -57,6 +58,7 @@ def create(file: StudyFile, encoding: Encoding = None) -> None:
     begin_here()
     create_study(store(), definition)
     say(f"Created {definition.slug}.")
+    say_what_is_untranslated(definition.slug)
     say(f"Next: phasepanel import {definition.slug} --videos DIR --annotations PATH")
 
 
@@ -78,6 +80,7 @@ def update(file: StudyFile, encoding: Encoding = None) -> None:
                 f"The study keeps {what} ({count}). `phasepanel restrictions list {slug}` shows "
                 "them, and `restrictions lift` ends them."
             )
+    say_what_is_untranslated(slug)
     with reading(slug) as (session, study):
         step = next_step(session, study=study)
     # Without a running server, nothing cuts the stimuli that this edit has made stale.
@@ -111,6 +114,9 @@ def protocol(slug: Slug) -> None:
 
     with reading(slug) as (_, study):
         typer.echo(protocol_text(study), nl=False)
+
+
+app.command()(languages)
 
 
 @app.command()

@@ -1,7 +1,7 @@
 """One ZIP file with all that is needed to redo the analysis, and no video."""
 
 from importlib.metadata import version
-from typing import BinaryIO
+from typing import Any, BinaryIO
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from sqlalchemy.orm import Session
@@ -13,8 +13,10 @@ from phasepanel.exports.service import codebook, data_tables
 from phasepanel.studies.definition.document import Definition
 from phasepanel.studies.models import Cohort, Study
 
-PRIVATE_SETTINGS = {
+PRIVATE_SETTINGS: dict[str, Any] = {
     "texts": {"contact"},
+    "translations": {"__all__": {"texts.contact"}},
+    "translated_from": {"__all__": {"texts.contact"}},
     "design": {"anchor_procedures", "practice_procedures"},
     "training": {"trunk_file"},
 }

@@ -13,6 +13,7 @@ from tests.support.studies import add_study
 
 TABS = ["", "/checklist", "/file", "/procedures", "/import", "/items", "/review", "/participants"]
 TABS += ["/runs", "/results", "/jobs", "/team", "/restrictions"]
+TABS += ["/languages"]
 
 
 @contextmanager

@@ -14,6 +14,7 @@ from phasepanel.reports.naming import (
 )
 from phasepanel.reports.sections.comparison import prediction_kind
 from phasepanel.reports.sections.conditions import order_caveat
+from phasepanel.reports.sections.languages import language_departures, language_methods
 from phasepanel.studies.definition.analysis import EVERYONE
 
 # How the methods describe the people whom each standing or reason keeps out of the analysis.
@@ -37,7 +38,7 @@ def blocks(data: StudyData) -> list[Block]:
     ]
     if departures:
         departures.append("The `report` command can also give the results as planned.")
-    departures += _participant_departures(data) + _run_departures(data)
+    departures += _participant_departures(data) + language_departures(data) + _run_departures(data)
     paragraph = " ".join(
         filter(None, [_sampling(data), _survey(data), _models(data), _tests(data)])
     )
@@ -137,6 +138,7 @@ def _survey(data: StudyData) -> str:
         * bool(design.anchor_items),
         "Each saw one snippet length." * (len(definition.snippet_lengths_s) > 1),
         order_caveat(data),
+        language_methods(data),
         "“Cannot tell” was allowed and counted as wrong." * design.cannot_tell,
         "An item that failed to load was dropped in every condition, and for the model.",
     ]

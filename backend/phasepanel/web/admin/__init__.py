@@ -6,6 +6,7 @@ from phasepanel.web.admin import (
     installation,
     items,
     jobs,
+    languages,
     procedures,
     recruiting,
     runs,
@@ -14,5 +15,5 @@ from phasepanel.web.admin import (
 )
 
 router = APIRouter()
-for module in (sign_in, installation, study, procedures, items, recruiting, runs, jobs):
+for module in (sign_in, installation, study, languages, procedures, items, recruiting, runs, jobs):
     router.include_router(module.router)

@@ -6,6 +6,7 @@ from phasepanel.web.api import (
     account,
     items,
     jobs,
+    languages,
     participants,
     personal_links,
     procedures,
@@ -21,6 +22,7 @@ from phasepanel.web.api.shapes import Problem
 router = APIRouter(prefix="/api/v1", responses={"4XX": {"model": Problem}})
 for module in (
     studies,
+    languages,
     uploads,
     procedures,
     items,
