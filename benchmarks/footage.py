@@ -41,7 +41,7 @@ def recordings(options: argparse.Namespace, folder: Path) -> Iterator[tuple[str,
         loops = TINY_LOOPS if options.tiny else LOOPS
         yield (
             f"{lines}p, keyframe every {interval}",
-            _looped(options.footage, folder, lines, interval, loops),
+            looped(options.footage, folder, lines, interval, loops),
         )
 
 
@@ -54,7 +54,7 @@ def write_stimuli(options: argparse.Namespace, folder: Path, media_dir: Path) ->
 
 
 @functools.cache
-def _looped(footage: Path, folder: Path, lines: int, interval: int, loops: int) -> Recording:
+def looped(footage: Path, folder: Path, lines: int, interval: int, loops: int) -> Recording:
     loop, path = folder / "loop.mp4", folder / f"{lines}-{interval}.mp4"
     encoding = f"-vf fps={FPS},scale=-2:{lines} -preset fast -crf 21 -g {interval}"
     ffmpeg("-stream_loop -1 -i", footage, f"-an -frames:v {LOOP_FRAMES} {encoding}", loop)
