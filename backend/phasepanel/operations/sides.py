@@ -51,10 +51,10 @@ def read_sides(
             f"Both sides were read from column {quoted(own.column)}, or from a copy of it. Name "
             f"the column of true labels with {option('label_column')}."
         )
-    elif sides[0] and [one.marks for one in sides[0]] == [one.marks for one in sides[1]]:
+    elif sides[0] and sides[0] == sides[1]:
         findings.warnings.append(
-            "The predictions equal the annotations row for row. Check that they are the model's, "
-            "and that their column was read."
+            "Both sides were read from the same files and give the same labels. If the "
+            f"predictions are in another column, name it with {flag('prediction_column')}."
         )
     vocabulary = Vocabulary.as_written([*sides[0], *sides[1]])
     true = resolve_all(sides[0], vocabulary, options, findings)
