@@ -46,6 +46,18 @@ def test_a_backup_does_not_take_the_place_of_the_database(store):
     assert exports(store) == before
 
 
+def test_another_installations_backup_is_kept_aside(store, tmp_path):
+    fill(store)
+    out = tmp_path / "copies/study.zip"
+    assert [write_backup(store, out=out).kept for _ in range(2)] == [None, None]
+    good = out.read_bytes()
+    with store_in(tmp_path / "tried-out") as other:
+        fill(other)
+        assert "was a backup of another installation" in run(other, "backup", "--out", out).stderr
+    (kept,) = set(out.parent.iterdir()) - {out}
+    assert kept.read_bytes() == good != out.read_bytes()
+
+
 def damage_a_shared_file(store):
     path = min(store.settings.backups.glob("files/*"))
     path.write_bytes(path.read_bytes().replace(b"content of", b"content if"))

@@ -3,7 +3,7 @@
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -21,6 +21,7 @@ from phasepanel.backup.format import (
     Manifest,
     is_intact,
     new_zip,
+    read_manifest,
 )
 from phasepanel.db.base import utcnow
 from phasepanel.db.models import Installation
@@ -53,6 +54,8 @@ class Backup(NamedTuple):
     files: int
     # Files that the database names and the media folder lacks.
     missing: int
+    # Where the file that was to be replaced went, if it was another installation's backup.
+    kept: Path | None
 
 
 def write_backup(store: Store, *, out: Path, share_files: bool = False) -> Backup:
@@ -82,7 +85,8 @@ def write_backup(store: Store, *, out: Path, share_files: bool = False) -> Backu
                     raise
         manifest = Manifest(mark=mark, taken_at=taken_at, files=files)
         archive.writestr(MANIFEST, manifest.model_dump_json(indent=1), ZIP_DEFLATED)
-    return Backup(len(files), len(names) - len(files))
+        kept = _keep_if_anothers(out, mark)
+    return Backup(len(files), len(names) - len(files), kept)
 
 
 def media_files(session: Session, media_dir: Path) -> set[str]:
@@ -110,6 +114,14 @@ def store_in(folder: Path) -> Iterator[Store]:
         yield store
     finally:
         store.engine.dispose()  # Closing folds the write-ahead log into the file.
+
+
+def _keep_if_anothers(path: Path, mark: str) -> Path | None:
+    """Move another installation's backup aside: the command may have run in the wrong folder."""
+    with suppress(UserError, FileNotFoundError):  # no backup, or a damaged one
+        if (old := read_manifest(path)).mark != mark:
+            return path.rename(path.with_stem(f"{path.stem}-{old.taken_at:%Y-%m-%dT%H%M%SZ}"))
+    return None
 
 
 def _is_database(path: Path) -> bool:

@@ -22,6 +22,11 @@ def backup(out: Annotated[Path, typer.Option(help="The ZIP file to write.")]) ->
     megabytes = out.stat().st_size / 1e6
     say(f"Wrote {out}: the database and {written.files} files, {megabytes:.1f} MB.")
     say("It holds patient video and participants' answers, and is not encrypted.")
+    if written.kept:
+        say(
+            f"Warning: {out} was a backup of another installation, and is kept as {written.kept}. "
+            "Check the folder that this runs in, and PHASEPANEL_MEDIA_DIR."
+        )
     if written.missing:
         say(f"Warning: {written.missing} stimuli were not on the disk. Run `phasepanel doctor`.")
 
