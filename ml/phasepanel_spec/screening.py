@@ -32,7 +32,7 @@ class Screen(Message):
     # A folder of this study's own, made if missing. It holds features of pictures, no picture and
     # no text, and may be deleted at any time. What no listed stimulus needs is removed from it.
     cache: Path
-    # A folder with the files that docs/screening-method.md names. None downloads them.
+    # The file that docs/screening-method.md names, or its folder. None downloads it.
     weights: Path | None = None
 
 

@@ -20,11 +20,10 @@ _LEAST_SCORE = 0.4
 _LEAST_ASPECT = 1.5
 # The detector marks only a line's core. This is PP-OCR's ratio for growing that to the whole line.
 _UNCLIP = 1.6
-_LEAST_CHARACTERS = 2
 # The recogniser's probabilities for a line's characters add up to at least this.
-_LEAST_CERTAINTY = 1.2
+_LEAST_CERTAINTY = 2.05
 _LINE_HEIGHT, _LONGEST_LINE = 48, 320
-# A mark of this many lines is the scope's round view, taken for a letter O.
+# A mark that is higher than this is the scope's round view, taken for a letter O.
 _GIANT = 3 * STRIDE
 _STRIP = 4 * STRIDE
 
@@ -76,7 +75,7 @@ class Lettering:
         lines = []
         for box, score in marks:
             width, height = box.right - box.left, box.bottom - box.top
-            if score >= _LEAST_SCORE and height > 2 and width >= _LEAST_ASPECT * height:
+            if score >= _LEAST_SCORE and 2 < height <= _GIANT and width >= _LEAST_ASPECT * height:
                 margin = 1 + _UNCLIP * width * height / (2 * (width + height))
                 lines.append((box.grown(margin, margin, picture.size), score))
         return lines
@@ -89,8 +88,7 @@ class Lettering:
         best = steps.argmax(axis=1)
         # The first class is a pause and the last a space. A repeat is the same character still.
         starts = (best != 0) & (best != steps.shape[1] - 1) & (np.diff(best, prepend=0) != 0)
-        certainties = steps.max(axis=1)[starts]
-        return len(certainties) >= _LEAST_CHARACTERS and certainties.sum() >= _LEAST_CERTAINTY
+        return bool(steps.max(axis=1)[starts].sum() >= _LEAST_CERTAINTY)
 
     def _marks(self, picture: Image.Image, region: Box) -> list[tuple[Box, float]]:
         chances = _run(self._detector, picture.crop(region))[0]

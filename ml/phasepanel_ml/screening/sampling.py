@@ -68,7 +68,7 @@ def snippet_pictures(snippet: Path, timing: Timing) -> Iterator[Image.Image]:
         stream.codec_context.thread_count = 1
         if set(wanted_s) <= set(timing.anchors_s):
             stream.codec_context.skip_frame = "BIDIR"
-        width, height = _working_size(stream.width, stream.height)
+        width, height = _working_size(stream.codec_context.width, stream.codec_context.height)
         scaler = av.video.reformatter.VideoReformatter()
         for frame in file.decode(stream):
             assert frame.time is not None

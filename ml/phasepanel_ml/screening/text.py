@@ -8,13 +8,10 @@ from PIL import Image
 
 from phasepanel_ml.screening.dino import Floats
 from phasepanel_ml.screening.lettering import Box, Lettering
-from phasepanel_ml.screening.sampling import STRIDE
+from phasepanel_ml.screening.strokes import Strokes
 
 SEARCH_GAP_S = 2
 
-# A row of pixels can cross new text only if it has this many new steps in colour, of this size.
-_LEAST_EDGES, _EDGE = 8, 20
-_LEAST_ROWS = 3
 # Text is still there in a frame whose edges correlate so well with those where it was found.
 _SAME = 0.5
 
@@ -33,14 +30,16 @@ class TextTracker:
     def __init__(self, lettering: Lettering) -> None:
         self._lettering = lettering
         self._greys: list[NDArray[np.uint8]] = []
-        self._searched_edges: NDArray[np.int16] | None = None
+        self._strokes = Strokes()
         self._pieces: list[_Piece] = []
 
     def add(self, picture: Image.Image, *, search: bool) -> None:
         """Take the item's next frame. Without `search`, it only tells when text comes and goes."""
         self._greys.append(np.asarray(picture.convert("L")))
-        if not search or not (region := self._unsearched(picture)):
-            return
+        for region in self._strokes.regions(picture) if search else []:
+            self._search(picture, region)
+
+    def _search(self, picture: Image.Image, region: Box) -> None:
         for line, score in self._lettering.candidates(picture, region):
             known = any(piece.box.joined(line) == piece.box for piece in self._pieces)
             if known or self._lettering.is_text(picture, line):
@@ -60,29 +59,6 @@ class TextTracker:
                 np.maximum(row, score * self._likeness(frame, line), out=row)
         boxes /= (width, height, width, height)
         return boxes, scores
-
-    def _unsearched(self, picture: Image.Image) -> Box | None:
-        """The part of the picture that may hold text that no earlier search has seen."""
-        colours = np.array(picture.split(), np.int16)
-        edges = np.zeros_like(colours)
-        edges[..., 1:-1] = colours[..., 2:] - colours[..., :-2]
-        if self._searched_edges is None:
-            self._searched_edges = edges
-            return Box(0, 0, *picture.size)
-        new = np.minimum(abs(edges), abs(edges - self._searched_edges)).max(axis=0) > _EDGE
-        # Edges that touch are told apart by their direction, as in small type.
-        steps = np.sign(edges.sum(axis=0)) * new
-        starts = new[:, 1:] & (steps[:, 1:] != steps[:, :-1])
-        rows = np.flatnonzero(starts.sum(axis=1) >= _LEAST_EDGES)
-        if len(rows) < _LEAST_ROWS:
-            return None
-        columns = np.flatnonzero(new[rows].any(axis=0))
-        # The margin takes in the rest of a line, and the surroundings that the detector needs.
-        box = Box(columns[0], rows[0], columns[-1], rows[-1]).grown(64, 16, picture.size)
-        left, top = (edge // STRIDE * STRIDE for edge in box[:2])
-        right, bottom = (-(-edge // STRIDE) * STRIDE for edge in box[2:])
-        self._searched_edges[:, top:bottom, left:right] = edges[:, top:bottom, left:right]
-        return Box(left, top, right, bottom)
 
     def _keep(self, new: _Piece) -> None:
         while other := next((piece for piece in self._pieces if piece.box.overlaps(new.box)), None):

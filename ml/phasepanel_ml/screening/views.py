@@ -24,8 +24,8 @@ class Views:
 
     def add(self, picture: Image.Image) -> int:
         """The number of the view that this frame shows, or BLANK."""
-        half = picture.reduce(2)
-        lit = half.resize(SIZE, Image.Resampling.BICUBIC, _lit_box(half))
+        small = picture.reduce(2)
+        lit = small.resize(SIZE, Image.Resampling.BICUBIC, _lit_box(small))
         if np.asarray(lit.convert("L")).std() < _LEAST_CONTRAST:
             return BLANK
         thumbnail = np.asarray(lit.resize(_THUMBNAIL, Image.Resampling.BOX), np.float32)
