@@ -122,7 +122,7 @@ def test_lost_files_come_back_without_losing_later_answers(store):
     take_part(store, study)
     before = exports(store), files(store)
     shutil.rmtree(store.media_dir / "studies")
-    assert write_backup(store, out=backup.with_name("lacking.zip")) == (0, 16)
+    assert write_backup(store, out=backup.with_name("lacking.zip")) == (0, 16, None)
     assert restore_files(store, backup=backup).files == len(before[1])
     assert (exports(store), files(store)) == before
 
