@@ -114,6 +114,12 @@ class Study(RuleBasedStateMachine):
             masks = self.site.get("/definition")["picture"]["masks"]
             self.memory.masks += [(None, m) for m in masks if (None, m) not in self.memory.masks]
 
+    @rule(language=st.sampled_from(("de", "ja")), number=numbers)
+    def translate_and_offer_a_language(self, language, number):
+        texts = {"texts": {"texts.consent": f"Version {number}"}}
+        self.did("translate", self.site.attempt("PATCH", f"/languages/{language}/texts", texts))
+        self.did("language", self.site.attempt("PUT", f"/languages/{language}"))
+
     @rule(end_s=st.sampled_from((39, 40)), out_of_body=st.sets(procedures, max_size=1))
     def import_again(self, end_s, out_of_body):
         self.site.import_annotations(end_s=end_s, out_of_body=out_of_body)

@@ -98,6 +98,8 @@ def rule_7_frozen(site, memory):
     definition = site.get("/definition")
     now = {key: definition[key] for key in ("seed", "sampling", "texts", "design", "profile")}
     now["phases"] = [phase["name"] for phase in definition["phases"]]
+    for language in definition["languages"]:
+        now["consent", language] = definition["translations"].get(language, {}).get("texts.consent")
     now["hash"] = site.get("/protocol").text.split("`")[1]
     shown = {row["name"] for row in site.rows("/procedures") if row["shown"]}
     for item in site.rows("/items"):

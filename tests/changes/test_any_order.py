@@ -9,7 +9,7 @@ from hypothesis.stateful import run_state_machine_as_test
 from tests.changes.machine import EDITS, MASKS, Study
 from tests.changes.site import write_recordings
 
-ACTIONS = 21
+ACTIONS = 23
 
 
 @pytest.fixture(scope="module")
@@ -52,6 +52,7 @@ def test_the_rules_hold_on_a_tour_of_every_action(tmp_path, recordings, postgres
         (study.mask, "op1", MASKS[0], True, True),
         (study.redraw, 0),
         (study.import_again, 39, {"op2"}),
+        (study.translate_and_offer_a_language, "de", 0),
         (study.upload_an_older_file, 0),
         *((study.edit, edit, False) for edit in EDITS[:4]),
         (study.import_again, 40, set()),
@@ -59,6 +60,7 @@ def test_the_rules_hold_on_a_tour_of_every_action(tmp_path, recordings, postgres
         (study.begin, True),
         (study.add_and_remove_a_member, True),
         (study.answer, 1, True),
+        (study.translate_and_offer_a_language, "ja", 1),
         (study.report,),
         (study.exclude_or_include, 0),
         (study.set_a_quota, 1),

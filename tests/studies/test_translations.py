@@ -2,6 +2,7 @@
 
 import html
 import io
+import re
 import tomllib
 from zipfile import ZipFile
 
@@ -15,6 +16,7 @@ from phasepanel.studies.languages.sheet import sheet_text
 from phasepanel.studies.mistakes import MistakesError
 from phasepanel.studies.models import Study
 from phasepanel.studies.service import texts_to_edit
+from tests.support.commands import run
 from tests.support.filmed import API, PAGES
 from tests.support.researchers import client_of, ok
 from tests.support.studies import add_study, definition
@@ -186,6 +188,18 @@ def test_the_printed_sheet_goes_back_into_the_file_unchanged(store):
     sheet = sheet_text(texts_to_edit(study), "de")
     assert tomllib.loads(sheet) == {"translations": {"de": own}}
     assert '# model-translated: Next\n# "wording.question.next" = "Weiter"' in sheet
+
+
+def test_the_command_line_says_what_is_untranslated_and_does_not_open(store, tmp_path):
+    add_study(store, procedures=1)
+    file = tmp_path / "study.toml"
+    file.write_text(study_file_text(definition(languages=BOTH, **OWN)))
+    assert "in German: 1, the consent among them" in run(store, "study", "update", file).stderr
+    assert re.search(
+        r"German +yes +no +\d+ +1 +0", run(store, "study", "languages", "cholec80").stdout
+    )
+    refusal = run(store, "study", "open", "cholec80", "--confirm", fails=True).stderr
+    assert "under [translations.de] in the study file" in " ".join(refusal.split())
 
 
 def test_rule_7_translations_freeze_with_the_protocol(each_store):

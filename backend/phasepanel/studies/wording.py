@@ -25,6 +25,7 @@ PAGES_WITHOUT_STUDY = ("no_study", "outage", "problem")
 
 _IN_PROTOCOL = {
     "consent": WORDS["consent"].keys() - {"start", "resume"},
+    "invited": {"title", "text"},
     "phases": {"title", "text"},
     "section": WORDS["section"].keys() - {"part", "shortcuts", "start"},
     "question": {"phase", "cannot_tell", "confidence", "lowest", "highest"},

@@ -56,6 +56,7 @@ def transcript(store, slug, shift, changes):
     reader.consent()
     reader.begin()
     reader.request("GET", f"{reader.root}/versions")
+    reader.visit("/go?lang=de")
     reader.finish()
     *before_the_score, score = reader.received
     assert 'id="scores"' in score.text
@@ -81,6 +82,16 @@ def test_rule_2_what_a_participant_receives_does_not_depend_on_any_secret(store,
     questions = [question for plan in plans for question in plan["questions"]]
     assert len({question["id"] for question in questions}) == len(questions)
     assert set().union(*questions) <= {"id", "number", "count", "practice"}
+
+
+def test_rule_2_nor_does_it_in_another_language_or_on_switching(store):
+    write_stimuli(store)
+    changes = {"languages": ["ja", "de"]}
+    first, second = (
+        transcript(store, slug, shift, changes) for slug, shift in (("a", 0), ("b", 3))
+    )
+    assert first.splitlines() == second.splitlines()
+    assert {*re.findall(r'<html lang="(\w+)"', first)} == {"ja", "de"}
 
 
 def test_rule_2_the_order_follows_neither_time_nor_the_other_section_nor_a_seed(store):

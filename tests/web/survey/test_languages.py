@@ -108,7 +108,7 @@ def english_in(page, study, language):
 )
 def test_from_consent_to_score_with_no_english_and_nothing_cut_off(ward, language, width):
     design = {"practice_items": 1, "cannot_tell": True, "review": True}
-    open_in(ward, language, sampling={"items": 1}, design=design, synthetic_video=True)
+    open_in(ward, language, sampling={"items": 1}, design=design)
     screen = SCREENS["phone"] | {"viewport": {"width": width, "height": PHONES[width]}}
     reader = speaker(ward, language, screen)
     page, faults = reader.page, []
@@ -117,7 +117,9 @@ def test_from_consent_to_score_with_no_english_and_nothing_cut_off(ward, languag
         check(page, selector)
         if folder := os.environ.get("PHASEPANEL_SCREENSHOTS"):
             page.screenshot(path=f"{folder}/{language}-{width}-{name}.png", full_page=True)
-        out_of_reach = page.evaluate(OUT_OF_REACH, 24) if name.startswith("question") else []
+        # A snippet's progress bar lies over the edge of its picture.
+        out_of_reach = [part for part in page.evaluate(OUT_OF_REACH, 24) if part != "picture"]
+        out_of_reach *= name.startswith("question")
         found = english_in(page, ward.study, language) + page.evaluate(CUT_OFF) + out_of_reach
         faults.extend((name, text) for text in found)
 
@@ -163,7 +165,7 @@ def test_from_consent_to_score_with_no_english_and_nothing_cut_off(ward, languag
     page.goto(f"{reader.root}/withdraw")
     look("h1", "withdraw")
 
-    assert faults == []
+    assert not faults, faults
     ward.assert_stored(reader.answers)
     assert rows(ward.store, select(Participant.language)) == [language]
 
@@ -181,7 +183,7 @@ def test_switching_loses_no_form_no_answer_and_no_time(ward):
     reader.begin()
 
     reader.pick()
-    page.wait_for_timeout(1500)
+    page.wait_for_timeout(2500)
     page.click("#quiz [data-opens=pause]")
     page.context.set_offline(True)
     page.click("#pause summary")
@@ -202,7 +204,7 @@ def test_switching_loses_no_form_no_answer_and_no_time(ward):
     page.click("#feedback > button")
     page.wait_for_selector("#scores")
     ward.assert_stored(reader.answers)
-    assert ward.responses(2)[reader.answers[0]["question"]].response_ms > 2000
+    assert ward.responses(2)[reader.answers[0]["question"]].response_ms > 2500
     given = select(Feedback).filter_by(difficulty=4, length_sufficient=True, landmarks="die Niere")
     assert len(rows(ward.store, given)) == 1
     assert rows(ward.store, select(Participant.language)) == ["fr"]

@@ -17,6 +17,7 @@ from phasepanel.studies.wording import PAGES_WITHOUT_STUDY, WORDS, protocol_word
 CONSENT_KEYS = (
     "texts.consent",
     *(f"{FIXED}consent.{name}" for name in ("stored", "withdraw", "video", "consent")),
+    f"{FIXED}invited.text",
 )
 # Beside the English pages, a study's copy of the wording holds shipped translations under this.
 _COPIES = "translations"

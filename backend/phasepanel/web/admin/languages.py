@@ -29,7 +29,7 @@ _OWN_GROUPS = {
     "feedback": "Your feedback questions",
 }
 _FIXED_GROUPS = {
-    "First page": ("labels", "consent", "forms"),
+    "First page": ("labels", "consent", "invited", "forms"),
     "Instructions": ("phases", "section", "practised"),
     "Question screen": ("question", "pause", "saving"),
     "Feedback, score and review": ("feedback", "thanks", "review"),
