@@ -1,9 +1,9 @@
 """Running the real `phasepanel` command against a test's installation."""
 
 import os
-import subprocess
 import sys
 
+from tests.support.forking import run_command
 from tests.support.services import Process, free_port
 
 PHASEPANEL = [sys.executable, "-m", "phasepanel"]
@@ -15,13 +15,7 @@ def environment(store):
 
 def run(store, *arguments, fails=False):
     """The finished process. It succeeded, or with `fails` it ended in a message."""
-    command = [*PHASEPANEL, *map(str, arguments)]
-    result = subprocess.run(
-        command, env=environment(store), stdin=subprocess.DEVNULL, capture_output=True, text=True
-    )
-    assert "Traceback" not in result.stderr, result.stderr
-    assert (result.returncode != 0) == fails, result.stderr
-    return result
+    return run_command(arguments, env=environment(store), fails=fails)
 
 
 class Server(Process):

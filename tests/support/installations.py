@@ -13,9 +13,9 @@ from contextlib import ExitStack, contextmanager
 import httpx2
 import tomli_w
 
-from tests.support.commands import PHASEPANEL
+from tests.support.forking import run_command
 from tests.support.participants import HttpParticipant
-from tests.support.services import Process, Redis, free_port, wait_until
+from tests.support.services import ForkedProcess, Redis, free_port, wait_until
 
 SLUG = "cards"
 API = f"/api/v1/studies/{SLUG}"
@@ -58,16 +58,7 @@ class Installation:
 
     def run(self, *arguments, fails=False):
         """Run a command without a terminal. It succeeds, or with `fails` it ends in a message."""
-        result = subprocess.run(
-            [*PHASEPANEL, *map(str, arguments)],
-            env=self.environment,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-        )
-        assert "Traceback" not in result.stderr, result.stderr
-        assert (result.returncode != 0) == fails, result.stdout + result.stderr
-        return result
+        return run_command(arguments, env=self.environment, fails=fails)
 
     def template(self):
         """The `cholec80` preset, as a study of synthetic video."""
@@ -87,8 +78,8 @@ class Installation:
         with ExitStack() as stack:
             if not does_jobs:
                 environment["PHASEPANEL_BROKER_URL"] = stack.enter_context(Redis(self.folder)).url
-            command, log = [*PHASEPANEL, "serve", "--port", port], self.folder / "serve.log"
-            stack.enter_context(Process(command, log=log, port=port, env=environment))
+            command, log = ["serve", "--port", port], self.folder / "serve.log"
+            stack.enter_context(ForkedProcess(command, log=log, port=port, env=environment))
             owner = Researcher(f"http://127.0.0.1:{port}", stack)
             owner.client.headers["Authorization"] = f"Bearer {self.token}"
             yield owner

@@ -14,6 +14,8 @@ from pathlib import Path
 
 import psycopg
 
+from tests.support.forking import Forked
+
 # Below the ports that the system hands out by itself, and from another start in each process. So
 # no other test, and no outgoing connection, takes a port before its server has started.
 _PORTS = cycle(range(20_000 + os.getpid() % 40 * 300, 32_000))
@@ -42,8 +44,13 @@ class Process:
         self.command, self.log, self.port, self.options = command, log, port, options
 
     def start(self):
+        self.process = self.launch()
+        wait_until(self._alive_and_ready, what=self.command)
+        return self
+
+    def launch(self):
         with self.log.open("ab") as log:
-            self.process = subprocess.Popen(
+            return subprocess.Popen(
                 list(map(str, self.command)),
                 stdin=subprocess.DEVNULL,
                 stdout=log,
@@ -51,8 +58,6 @@ class Process:
                 start_new_session=True,
                 **self.options,
             )
-        wait_until(self._alive_and_ready, what=self.command)
-        return self
 
     def _alive_and_ready(self):
         assert self.process.poll() is None, self.log.read_text()
@@ -72,6 +77,13 @@ class Process:
 
     def __exit__(self, *_):
         self.kill()
+
+
+class ForkedProcess(Process):
+    """`phasepanel` with these arguments, started without the wait for its imports."""
+
+    def launch(self):
+        return Forked(self.command, stdout=self.log, stderr=self.log, **self.options)
 
 
 class Redis(Process):
