@@ -79,6 +79,10 @@ def is_offset(name: str) -> bool:
     return "offset" in _words(name)
 
 
+def is_status(name: str) -> bool:
+    return bool({"status", "valid", "invalid", "deleted", "rejected"}.intersection(_words(name)))
+
+
 def states_unit(name: str) -> bool:
     """Whether a column of this name, such as `time unit`, may give the unit of the times."""
     return bool({"unit", "units"}.intersection(_words(name)))

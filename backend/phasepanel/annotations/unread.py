@@ -12,6 +12,7 @@ from phasepanel.annotations.times import is_time
 from phasepanel.errors import UserError
 
 _STARTS, _STOPS = {"start", "begin", "onset", "on"}, {"stop", "end", "offset", "off"}
+_VOID = {"deleted", "rejected", "invalid", "discarded"}
 
 
 class Sample(NamedTuple):
@@ -44,6 +45,11 @@ def refuse_other_meanings(unread: list[Sample], notation: Notation, *, has_ends:
             raise UserError(
                 f"column {one} says that some rows start a phase and others stop one. Write "
                 "one row per span, with its start and its end."
+            )
+        if words & _VOID or (names.is_status(one.name) and len(words) > 1):
+            raise UserError(
+                f"column {one} may say that some rows do not count. Remove those rows, and then "
+                "that column."
             )
         units = set(map(names.header_unit, one.values)) if names.states_unit(one.name) else set()
         if names.is_rate(one.name) and any(map(is_time, one.values)):
