@@ -25,7 +25,7 @@ import uvloop
 from benchmarks.footage import recordings, write_stimuli
 from benchmarks.measuring import Row, parser_for, run
 from benchmarks.panel import Member, panel, stored_answers
-from phasepanel.runs.process import perform
+from phasepanel.ml_process import perform
 from phasepanel.video.frames import write_frames
 from phasepanel_spec.tasks import Labelled, Settings, Train
 from tests.support.services import Postgres, wait_until

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from benchmarks.footage import SNIPPET_S, recordings
 from benchmarks.measuring import Row, parser_for, run, timed
-from phasepanel.runs.process import perform
+from phasepanel.ml_process import perform
 from phasepanel.video.cut import cut
 from phasepanel_spec.screening import Screen, StimulusFile
 

@@ -27,6 +27,7 @@ class Settings(BaseSettings):
     broker_url: str | None = Field(default=None, repr=False)
     media_dir: Path = Path("media")
     recordings_dir: Path | None = None
+    screening_weights: Path | None = None
     backup_dir: Path | None = None
     backup_every_hours: float = Field(default=1, ge=0, le=24 * 365)
     backup_keep_days: int = Field(default=14, ge=1, le=36_500)
@@ -42,7 +43,7 @@ class Settings(BaseSettings):
         """The variables that give a child process these same settings."""
         return {_variable(name): "" if value is None else str(value) for name, value in self}
 
-    @field_validator("media_dir", "recordings_dir", "backup_dir")
+    @field_validator("media_dir", "recordings_dir", "screening_weights", "backup_dir")
     @classmethod
     def _absolute(cls, path: Path | None) -> Path | None:
         return path and path.expanduser().resolve()

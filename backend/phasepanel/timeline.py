@@ -3,6 +3,9 @@
 import math
 from dataclasses import dataclass
 
+# The label of an excluded span that a researcher left out, where no annotation did.
+LEFT_OUT = "left out by a researcher"
+
 
 @dataclass(frozen=True, slots=True)
 class Span:

@@ -271,7 +271,7 @@ def test_real_recordings(store, real_data):
 
 def test_rule_10_corrected_labels_retire_the_items(site):
     site.apply()
-    run(site.store, "prepare", "cholec80")
+    run(site.store, "prepare", "cholec80", "--cut-only")
     site.annotate(labels("a", change=25) + labels("b"))
     site.apply()
     with site.store.read() as session:

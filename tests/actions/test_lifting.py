@@ -86,15 +86,6 @@ def test_lifting_twice_or_through_another_study_is_not_found(site):
     assert statuses == [202, 404]
 
 
-def test_a_checklist_that_was_open_meanwhile_confirms_no_newer_picture(site):
-    page = site.owner.get("/admin/studies/cards/checklist").text
-    seen = page.partition('name="pictures" value="')[2].partition('"')[0]
-    assert site.attempt("POST", f"/items/{site.items()[0]['id']}/redraw")
-    site.work()
-    reply = site.owner.put(f"{API}/status", json={"status": "open", "pictures": seen, **CONFIRMED})
-    assert (reply.status_code, site.get("")["status"]) == (409, "draft")
-
-
 def test_a_file_that_stops_excluding_a_label_says_that_its_stretches_stay(site):
     site.import_annotations(out_of_body={"op1"})
     document = first_file() | {"labels": {"exclude": [], "ignore": ["out of body"]}}

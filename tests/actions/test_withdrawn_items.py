@@ -38,7 +38,7 @@ def test_an_item_beside_a_withdrawn_one_goes_when_its_second_loses_its_label(sit
     assert [item for item in site.items() if item["second"] > 21] == []
 
 
-def test_an_anchor_procedure_with_a_withdrawn_item_can_be_confirmed_again(site):
+def test_an_anchor_procedure_with_a_withdrawn_item_is_ready_again_once_it_is_cut(site):
     design = first_file()["design"] | {"anchor_items": 2, "anchor_procedures": ["op1"]}
     edit(site, design=design, picture={"masks": [MASK]})
     assert site.attempt("PUT", "/status", {"status": "open", **CONFIRMED})
@@ -47,10 +47,9 @@ def test_an_anchor_procedure_with_a_withdrawn_item_can_be_confirmed_again(site):
     assert site.attempt(
         "DELETE", f"/restrictions/{site.rows('/restrictions', kind='mask')[0]['id']}"
     )
-    site.work()
     assert not site.visitor().consent()
 
-    assert site.attempt("PUT", "/status", {"status": "open", **CONFIRMED})
+    site.work()
     assert site.visitor().consent()
 
 

@@ -23,6 +23,7 @@ from tests.changes.site import ALIAS, PROCEDURES, Site, first_file
 from tests.support.installations import CONFIRMED, SLUG, write_annotations
 from tests.support.participants import HttpParticipant
 from tests.support.researchers import client_of
+from tests.support.screening import CUT_ONLY
 
 REASON = {"reason": "A test"}
 MASKS = [{"x": x, "y": 0.3, "width": 0.15, "height": 0.3} for x in (0.2, 0.5, 0.8)]
@@ -129,8 +130,15 @@ class Study(RuleBasedStateMachine):
 
     @rule()
     def prepare(self):
-        self.site.prepare()
+        self.site.attempt("POST", "/preparation", {"allow_exclusions": True, **CUT_ONLY})
+        self.site.work()
         self.did("prepare")
+
+    @rule()
+    def sign_off(self):
+        self.site.sign_off()
+        self.memory.confirmed |= {item["id"] for item in self.site.items() if item["conditions"]}
+        self.did("sign off")
 
     @rule(name=procedures, mask=st.sampled_from(MASKS), on_all=st.booleans(), waits=st.booleans())
     def mask(self, name, mask, on_all, waits):
@@ -167,8 +175,9 @@ class Study(RuleBasedStateMachine):
     @rule(profession=st.sampled_from(PROFESSIONS), reopens=st.booleans(), invited=st.booleans())
     def consent(self, profession, reopens, invited=False):
         site, memory = self.site, self.memory
-        if reopens and site.attempt("PUT", "/status", {"status": "open", **CONFIRMED}):
-            memory.confirmed |= {item["id"] for item in site.items() if item["conditions"]}
+        if reopens:
+            self.sign_off()
+            site.attempt("PUT", "/status", {"status": "open", **CONFIRMED})
         if invited:
             assert self.did("invite", site.attempt("POST", "/links", {"count": 1}))
         browser = site.visitor(site.rows("/links")[-1]["link"] if invited else None)

@@ -15,6 +15,7 @@ from phasepanel.worker.execute import execute
 from tests.support.installations import API, SLUG, table, write_annotations, write_card
 from tests.support.participants import HttpParticipant
 from tests.support.researchers import client_of, ok
+from tests.support.screening import CUT_ONLY, sign_off_all
 
 PROCEDURES = ("op1", "op2", "op3")
 OUT_OF_BODY = (26, 33)
@@ -95,8 +96,12 @@ class Site:
         self.work()
 
     def prepare(self):
-        self.attempt("POST", "/preparation", {"allow_exclusions": True})
+        self.attempt("POST", "/preparation", {"allow_exclusions": True, **CUT_ONLY})
         self.work()
+        self.sign_off()
+
+    def sign_off(self):
+        sign_off_all(self.owner, API)
 
     def visitor(self, link=None):
         return HttpParticipant(TestClient(self.app), link or self.get("/link")["link"])

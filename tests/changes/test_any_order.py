@@ -9,7 +9,7 @@ from hypothesis.stateful import run_state_machine_as_test
 from tests.changes.machine import EDITS, MASKS, Study
 from tests.changes.site import write_recordings
 
-ACTIONS = 23
+ACTIONS = 24
 
 
 @pytest.fixture(scope="module")

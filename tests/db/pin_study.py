@@ -168,7 +168,7 @@ def _leave_work_undone(installation, owner, codes):
     owner.send(
         "POST", "/imports", {"videos_folder": ".", "annotations_folder": ".", "dry_run": True}
     )
-    owner.send("POST", "/preparation", {})
+    owner.send("POST", "/preparation", {"cut_only": True})
     owner.send("POST", "/runs", {"models": ["resnet50"], "fractions": [0.5]})
     owner.send("POST", "/report")
     (folder := installation.folder / "backup").mkdir()

@@ -6,7 +6,7 @@ import pytest
 from sqlalchemy import select
 
 from phasepanel.accounts import audit, events
-from phasepanel.actions import life_cycle
+from phasepanel.actions import life_cycle, screening
 from phasepanel.actions.change import Caller
 from phasepanel.actions.participants import include_participant
 from phasepanel.db.schema import open_store
@@ -68,8 +68,9 @@ def test_a_draft_must_still_be_confirmed(upgraded):
     )
     found = rows(store)
     assert [(s.allocation, s.consent_confirmed) for s in found["studies"]] == [("balanced", False)]
-    assert [draw.confirmed for draw in found["draws"]] == [False, False]
+    assert {(item.clearance, item.carried_over) for item in found["items"]} == {("unscreened", 0)}
     assert found["restrictions"] == []
+    screening.sign_off(Caller(store, 1), [procedure.name for procedure in found["procedures"]])
     with pytest.raises(UserError, match="Confirm"):
         life_cycle.set_status(Caller(store, 1), StudyStatus.OPEN)
     confirmed = {"consent_checked": True, "de_identified": True}
@@ -90,6 +91,7 @@ def test_an_excluded_readers_seat_is_free_until_they_are_included(upgraded):
     store = upgraded("UPDATE participants SET excluded_reason = 'Synthetic' WHERE id = 2;")
     with store.read() as session:
         study, excluded = session.get_one(Study, 1), session.get_one(Participant, 2)
+    screening.sign_off(Caller(store, 1), [one.name for one in rows(store)["procedures"]])
     take_part(store, study)
     take_part(store, study)
     with pytest.raises(RefusedError):

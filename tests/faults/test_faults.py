@@ -177,7 +177,7 @@ def test_every_job_ends_once_or_fails_with_its_cause(outcome):
     errors = [entry for entry in entries if entry["level"] == "error"]
     assert [e for e in errors if not e["message"].startswith("consumer: Cannot connect")] == []
 
-    assert site.run("prepare", "cutting").returncode == 0
+    assert site.run("prepare", "cutting", "--cut-only").returncode == 0
     with site.store.read() as session:
         ours = select(Item.procedure_id).join(Procedure).filter_by(study_id=cutting.study.id)
         assert list(Counter(session.scalars(ours)).values()) == [ITEMS] * cutting.count

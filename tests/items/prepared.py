@@ -43,7 +43,7 @@ def add_procedure(store, study, name, *, seconds=300, filters="null"):
 
 
 def request(store, study, **options):
-    return preparing.prepare(Caller(store, study.id), **options)
+    return preparing.prepare(Caller(store, study.id), cut_only=True, **options)
 
 
 def do(attempt):

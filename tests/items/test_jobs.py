@@ -5,7 +5,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from phasepanel.actions.change import Caller
 from phasepanel.actions.reconciling import reconcile
+from phasepanel.actions.screening import sign_off
 from phasepanel.errors import UserError
 from phasepanel.items import folders
 from phasepanel.items.admission import TooManyLeftOutError
@@ -263,20 +265,17 @@ def test_a_short_procedure_keeps_its_items_for_practice(store):
     assert files(store) == stored_files(store, short) != set()
 
 
-def test_an_item_that_a_new_cut_replaces_is_no_longer_confirmed(store):
+def test_an_item_that_a_new_cut_replaces_is_not_signed_off(store):
     """The left half is black for a while, so a mask on the right leaves no picture there."""
     study = small_study(store)
     dark = "drawbox=w=iw/2:t=fill:enable='between(t,200,250)'"
     procedure = add_procedure(store, study, "op", filters=dark)
     prepare_all(store, study)
-    with store.write() as session:
-        session.get_one(Draw, procedure.id).confirmed = True
+    sign_off(Caller(store, study.id), ["op"])
     change(store, study, procedure, masks=[[0, 0, 0.1, 0.1]])
     prepare_all(store, study)
-    with store.read() as session:
-        assert session.get_one(Draw, procedure.id).confirmed
-    change(store, study, procedure, masks=[[0.5, 0, 0.5, 1]])
+    assert {item.clearance for item in items(store, procedure)} == {"signed_off"}
+    change(store, study, procedure, masks=[[0, 0, 0.1, 0.1], [0.5, 0, 0.5, 1]])
     prepare_all(store, study)
-    with store.read() as session:
-        assert items(store, procedure, "unusable")
-        assert not session.get_one(Draw, procedure.id).confirmed
+    assert items(store, procedure, "unusable")
+    assert {item.clearance for item in items(store, procedure)} == {"signed_off", "unscreened"}

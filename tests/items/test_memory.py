@@ -50,7 +50,7 @@ def test_two_hours_of_1080p_stay_under_500_mb(store, tmp_path):
     table.write_text("video,phase,start_s,end_s\nlong,Preparation,0,7200\n")
     peaks = [
         peak_mb(store, "import", study.slug, "--videos", videos, "--annotations", table),
-        peak_mb(store, "prepare", study.slug),
+        peak_mb(store, "prepare", study.slug, "--cut-only"),
     ]
     assert len(pool(store, study)) == 1
     assert 50 < min(peaks) <= max(peaks) < 500

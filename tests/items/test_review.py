@@ -95,7 +95,7 @@ def test_the_commands(store):
     add_procedure(store, study, "long")
     add_procedure(store, study, "short", seconds=60)
     assert "--allow-exclusions" in run(store, "prepare", study.slug, fails=True).stderr
-    result = run(store, "prepare", study.slug, "--allow-exclusions")
+    result = run(store, "prepare", study.slug, "--allow-exclusions", "--cut-only")
     assert result.stdout == "In the pool: 1 of 2 procedures, with 3 items.\n"
     assert "short is not in the pool" in result.stderr
     worst = run(store, "items", "review", study.slug).stdout.splitlines()[1].split()[0]

@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from phasepanel.errors import UserError
-from phasepanel.runs.process import perform
+from phasepanel.ml_process import perform
 from phasepanel_spec.tasks import Embed, Recording, Trunk
 from tests.ml.folds import LABELS, SIZE, pictures_of, write_frames
 from tests.ml.trunks import TINY_TRUNK

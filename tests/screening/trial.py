@@ -12,7 +12,7 @@ from PIL import Image
 
 from benchmarks.footage import recording_of
 from phasepanel.items.sampling import sample
-from phasepanel.runs.process import perform
+from phasepanel.ml_process import perform
 from phasepanel.studies.file import preset_text, validate
 from phasepanel.timeline import Span, Timeline
 from phasepanel.video.crop import detect_crop

@@ -11,6 +11,7 @@ from phasepanel.worker.embedded import running_jobs
 from tests.ml.trunks import TINY_TRUNK, write_tiny_trunk
 from tests.support.participants import HttpParticipant
 from tests.support.researchers import client_of, ok, stranger
+from tests.support.screening import CUT_ONLY, sign_off_all
 from tests.support.services import wait_until
 from tests.support.studies import add_study
 
@@ -81,11 +82,12 @@ def filmed_once(tmp_path_factory, trunk_file):
     client = client_of(store)
     for path, body in [
         ("imports", {"videos_folder": ".", "annotations_folder": "."}),
-        ("preparation", {}),
+        ("preparation", CUT_ONLY),
         ("runs", {"models": ["resnet50"]}),
     ]:
         ok(client.post(f"{API}/{path}", json=body))
         work(store, client)
+    sign_off_all(client, API)
     ok(client.put(f"{API}/status", json={"status": "open", **CHECKED}))
     for _ in range(2):
         reader(store, client).finish()

@@ -15,7 +15,12 @@ import tomli_w
 
 from tests.support.forking import run_command
 from tests.support.participants import HttpParticipant
+<<<<<<< Updated upstream
 from tests.support.services import ForkedProcess, Redis, free_port, wait_until
+=======
+from tests.support.screening import CUT_ONLY, sign_off_all
+from tests.support.services import Process, Redis, free_port, wait_until
+>>>>>>> Stashed changes
 
 SLUG = "cards"
 API = f"/api/v1/studies/{SLUG}"
@@ -132,9 +137,13 @@ class Researcher:
         assert not self.get(f"/jobs/{job['id']}")["result"]["problems"]
 
     def prepare(self):
-        return self.work("/preparation", {})
+        """Cut the stimuli, and sign them off by eye."""
+        jobs = self.work("/preparation", CUT_ONLY)
+        sign_off_all(self.client, API)
+        return jobs
 
     def open_study(self):
+        sign_off_all(self.client, API)
         self.send("PUT", "/status", {"status": "open", **CONFIRMED})
 
     def visitor(self, **options):

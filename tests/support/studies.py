@@ -3,6 +3,7 @@
 import tomllib
 
 from phasepanel.items.models import Draw, Item, Stimulus
+from phasepanel.items.screening.by_eye import record_sign_off, unscreened_pictures
 from phasepanel.items.service import cut_key, draw_key
 from phasepanel.procedures.models import Procedure, RecordingPart, Segment
 from phasepanel.studies.file import preset_text, validate
@@ -21,7 +22,7 @@ def definition(preset="cholec80", **changes):
 
 
 def add_study(store, *, procedures=0, status="draft", preset="cholec80", **changes):
-    """A study whose procedures are in the pool. Their stimuli are stimuli/test.jpg and .mp4."""
+    """A study whose procedures are signed off. Their stimuli are stimuli/test.jpg and .mp4."""
     with store.write() as session:
         study = create_study(session, definition=definition(preset, **changes))
         study.status, study.consent_confirmed = StudyStatus(status), status != "draft"
@@ -31,8 +32,10 @@ def add_study(store, *, procedures=0, status="draft", preset="cholec80", **chang
         for row in rows:
             key = draw_key(row, study.definition, is_short=False)
             keys = {"key": key, "cut_key": cut_key(row, study.definition, key)}
-            session.add(Draw(procedure_id=row.id, ready=True, confirmed=True, **keys))
+            session.add(Draw(procedure_id=row.id, ready=True, **keys))
             session.add_all(_item(study, segment) for segment in row.segments)
+            seen = unscreened_pictures(session, study=study, procedure=row)
+            record_sign_off(session, study=study, procedure=row, seen=seen)
     return study
 
 

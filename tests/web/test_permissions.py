@@ -38,7 +38,9 @@ ROUTES = {
         GET A/items/{item_id}/maps/{run_id}, GET A/recruitment, GET A/participants, GET A/runs,
         GET A/runs/{run_id}, GET A/jobs, GET A/jobs/{job_id}, GET A/exports/{table},
         GET A/archive, GET A/overview, GET A/report, POST A/report, GET A/members, GET A/audit,
-        GET P/restrictions, GET A/restrictions, GET P/targets, GET A/targets""",
+        GET P/restrictions, GET A/restrictions, GET P/screening, GET A/screening, GET A/flags,
+        GET A/flags/{flag_id}/frame.jpg, GET A/flags/{flag_id}/snippet.mp4,
+        GET P/targets, GET A/targets""",
     "editor": """
         GET P/checklist, GET P/preview, POST P/preview,
         GET P/import, PUT A/definition, PUT A/file, PUT A/status,
@@ -52,6 +54,9 @@ ROUTES = {
         DELETE A/participants/{participant_id}/exclusion, POST A/runs,
         POST A/runs/{run_id}/cancel, POST A/runs/{run_id}/retry, DELETE A/runs/{run_id},
         POST A/jobs/{job_id}/cancel, POST A/jobs/{job_id}/retry,
+        POST A/screening, GET P/procedures/{name}/sign-off, POST A/procedures/{name}/sign-off,
+        POST A/procedures/{name}/stretches, POST A/flags/acceptance, POST A/flags/acceptance/all,
+        POST A/flags/mask, POST A/flags/exclusion, POST A/flags/reopening,
         DELETE A/restrictions/{restriction_id}, GET A/links, POST A/links, GET A/links.csv,
         GET A/links.html, DELETE A/links/{invitation_id},
         POST A/links/{invitation_id}/replacement, GET P/links, PUT A/quotas""",
@@ -103,6 +108,7 @@ def ids_in(store):
         "run_id": first("runs")["id"],
         "job_id": first("jobs")["id"],
         "condition": "frame",
+        "flag_id": "x0",
         "table": "responses",
     }
 

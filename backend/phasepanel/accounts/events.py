@@ -51,9 +51,8 @@ class ConsentConfirmed(Event, frozen=True):
     text = "Confirmed that the consent text is the approved one"
 
 
-class PicturesConfirmed(Event, frozen=True):
-    text = "Confirmed that the pictures identify nobody. Procedures checked: {procedures}"
-    procedures: int
+class DeIdentificationConfirmed(Event, frozen=True):
+    text = "Confirmed that the pictures identify nobody"
 
 
 class LinkReplaced(Event, frozen=True):
@@ -136,10 +135,54 @@ class ItemRedrawn(Event, frozen=True):
     item: str
 
 
+class StretchLeftOut(Event, frozen=True):
+    text = "Left {procedure} out from {start_s:.10g} to {end_s:.10g} s"
+    procedure: str
+    start_s: float
+    end_s: float
+
+
 class RestrictionLifted(Event, frozen=True):
     text = "Lifted the restriction {restriction}: {what}"
     restriction: str
     what: str
+
+
+# Screening
+
+
+class ScreeningRequested(Event, frozen=True):
+    text = "Had the stimuli screened"
+
+
+class SignedOff(Event, frozen=True):
+    text = "Signed {procedure} off by eye, in place of screening. Items looked at: {items}"
+    procedure: str
+    items: int
+
+
+class FlagsAccepted(Event, frozen=True):
+    text = "Found flags in {procedure} fine: {flags}"
+    procedure: str
+    flags: list[str]
+
+
+class AllFlagsAccepted(FlagsAccepted, frozen=True):
+    text = "Accepted all open flags at once. Those in {procedure}: {flags}"
+
+
+class FlagsReopened(FlagsAccepted, frozen=True):
+    text = "Took back the decision on flags in {procedure}: {flags}"
+
+
+class FlagMasked(Event, frozen=True):
+    text = "Chose a mask for the flag {flag} in {procedure}"
+    procedure: str
+    flag: str
+
+
+class FlagLeftOut(FlagMasked, frozen=True):
+    text = "Chose to leave out the stretch of the flag {flag} in {procedure}"
 
 
 # Amendments: changes to what live participants may have met
@@ -155,6 +198,11 @@ class MaskLifted(Event, frozen=True):
     text = "Amendment: lifted the restriction {restriction}: {what}"
     restriction: str
     what: str
+
+
+class StretchAmended(StretchLeftOut, frozen=True):
+    text = "Amendment: left {procedure} out from {start_s:.10g} to {end_s:.10g} s. {reason}"
+    reason: str
 
 
 class ItemWithdrawn(Event, frozen=True):

@@ -18,7 +18,7 @@ from phasepanel.annotations.spans import OVERLAP
 from phasepanel.db.base import utcnow
 from phasepanel.hashing import digest
 from phasepanel.items.models import Item, Stimulus
-from phasepanel.items.service import set_confirmed
+from phasepanel.items.screening.states import end_carrying_over
 from phasepanel.procedures.models import Procedure
 from phasepanel.procedures.service import timeline_of
 from phasepanel.procedures.timelines import set_timeline, stretches
@@ -76,7 +76,7 @@ def enforce_on_pictures(session: Session, *, study: Study, procedures: Sequence[
         if excluded[key] or included[key]:
             _exclude(session, study, procedure, excluded[key], included[key])
     if showing_more:
-        set_confirmed(session, showing_more, confirmed=False)
+        end_carrying_over(session, showing_more)
 
 
 def remove_procedures(session: Session, *, study: Study) -> None:

@@ -8,7 +8,7 @@ from phasepanel.actions.change import NO_PROCEDURE, Caller, Change, changing
 from phasepanel.errors import UserError
 from phasepanel.items.models import Item, ItemStatus
 from phasepanel.items.review import get_item
-from phasepanel.items.service import items_of, with_withdrawn_items
+from phasepanel.items.service import enqueue_preparation, items_of, with_withdrawn_items
 from phasepanel.items.updating import replacement_for
 from phasepanel.jobs.models import Job
 from phasepanel.procedures.models import Procedure
@@ -73,11 +73,11 @@ def _redraw(change: Change, public_id: str) -> Redrawn:
     if replacement_for(session, study=study, procedure=procedure, item=item) is None:
         raise UserError(
             f"{item.phase} in {procedure.name} has no other eligible second at least "
-            f"{study.definition.sampling.spacing_s} s from the other items. Keep the item, or mark "
-            "the bad stretch as excluded in the annotations and import them again."
+            f"{study.definition.sampling.spacing_s} s from the other items. Keep the item, or "
+            "leave the bad stretch out."
         )
     change.restrict(study.key_of(procedure.name), RejectedSecond(item.second))
     change.record(events.ItemRedrawn(item=public_id))
     change.reconcile([procedure.name])
     newest = max(items_of(session, procedure_id=procedure.id), key=lambda one: one.id)
-    return Redrawn(item, newest, change.jobs[-1])
+    return Redrawn(item, newest, enqueue_preparation(session, study=study, procedure=procedure))

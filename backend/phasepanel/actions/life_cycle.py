@@ -2,9 +2,9 @@
 
 from phasepanel.accounts import events
 from phasepanel.actions.change import NO_PROCEDURE, Caller, Change, changing
-from phasepanel.errors import Code, ConflictError, UserError
+from phasepanel.errors import Code, UserError
 from phasepanel.hashing import digest
-from phasepanel.items.service import pictures_key, set_confirmed, unconfirmed
+from phasepanel.items.screening.gate import require_cleared
 from phasepanel.restrictions.kinds import ClosedStudy, OldLink
 from phasepanel.studies import service
 from phasepanel.studies.links import end_previews, shared_links
@@ -21,20 +21,19 @@ def set_status(
     *,
     consent_checked: bool = False,
     de_identified: bool = False,
-    pictures: str | None = None,
 ) -> Study:
     """Move the study on. Showing video to others needs the caller's two confirmations.
 
-    `de_identified` covers the procedures that are prepared now. One that is added or redrawn later
-    waits until this is called again, with the status that the study already has. With `pictures`,
-    the `pictures_key` of what was looked at, nothing newer is confirmed along with it.
+    It also needs every stimulus to be screened, with no flag open. No confirmation replaces that.
     """
     with changing(caller, procedures=NO_PROCEDURE) as change:
         study, was = change.study, change.study.status
         if status != was:
             _move(change, status)
-        if de_identified:
-            _confirm_pictures(change, pictures)
+        if status in _SHOWING:
+            require_cleared(change.session, study=study)
+            if de_identified:
+                change.record(events.DeIdentificationConfirmed())
         if consent_checked and not study.consent_confirmed:
             study.consent_confirmed = True
             change.record(events.ConsentConfirmed())
@@ -74,14 +73,3 @@ def _move(change: Change, status: StudyStatus) -> None:
     if status == StudyStatus.CLOSED:
         change.restrict(study.key, ClosedStudy())
     change.record(events.StatusSet(status=status))
-
-
-def _confirm_pictures(change: Change, seen: str | None) -> None:
-    if seen not in (None, pictures_key(change.session, study=change.study)):
-        raise ConflictError(
-            "Items have been cut since this page was opened. Reload, and look again."
-        )
-    waiting = [procedure.id for procedure in change.session.scalars(unconfirmed(change.study))]
-    if waiting:
-        set_confirmed(change.session, waiting, confirmed=True)
-        change.record(events.PicturesConfirmed(procedures=len(waiting)))

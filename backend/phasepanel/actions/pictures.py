@@ -7,7 +7,6 @@ from phasepanel.accounts import events
 from phasepanel.actions.change import Caller, Change, changing
 from phasepanel.actions.restrictions import lift_in
 from phasepanel.errors import UserError
-from phasepanel.items.service import set_confirmed
 from phasepanel.jobs.models import Job
 from phasepanel.procedures.models import Procedure
 from phasepanel.procedures.service import get_procedure, recording_of, require_unshown, was_shown
@@ -33,7 +32,7 @@ def add_masks(
     """Mask this procedure, or all. With a `reason` it is an amendment, which a shown one needs."""
     with changing(caller, procedures=None if all_procedures else [name]) as change:
         procedure = get_procedure(change.session, study=change.study, name=name)
-        _mask(change, None if all_procedures else procedure, masks, reason)
+        mask_in(change, None if all_procedures else procedure, masks, reason)
     return change.jobs
 
 
@@ -62,7 +61,7 @@ def set_picture(
         procedure = get_procedure(change.session, study=change.study, name=name)
         _crop(change, procedure, crop)
         lift_in(change, lift)
-        _mask(change, None if all_procedures else procedure, masks, reason=None)
+        mask_in(change, None if all_procedures else procedure, masks, reason=None)
     return change.jobs
 
 
@@ -73,13 +72,12 @@ def _crop(change: Change, procedure: Procedure, crop: Rect | None) -> None:
     if (crop or WHOLE) == (before or WHOLE):
         crop = before
     else:
-        set_confirmed(change.session, [procedure.id], confirmed=False)
         change.record(events.CropSet(procedure=procedure.name))
     procedure.crop = list(astuple(crop)) if crop else None
     procedure.crop_eye = definition.picture.eye
 
 
-def _mask(
+def mask_in(
     change: Change, procedure: Procedure | None, masks: Sequence[Rect], reason: str | None
 ) -> None:
     """Put masks on record for one procedure, or with None for all, and audit it."""

@@ -12,6 +12,7 @@ from phasepanel.actions.studies import replace_definition
 from phasepanel.errors import Code, UserError
 from phasepanel.items.admission import Candidate, TooManyLeftOutError, check_admission
 from phasepanel.items.models import Item, ItemStatus, Stimulus
+from phasepanel.items.screening.requests import enqueue_screening
 from phasepanel.items.service import (
     draws_by_procedure,
     enqueue_preparation,
@@ -24,9 +25,15 @@ from phasepanel.studies.models import Study
 
 
 def prepare(
-    caller: Caller, *, allow_exclusions: bool = False, adopt_proposal: bool = False
+    caller: Caller,
+    *,
+    allow_exclusions: bool = False,
+    adopt_proposal: bool = False,
+    cut_only: bool = False,
 ) -> list[Job]:
     """A job for each procedure that lacks items or stimuli, also where files have gone from disk.
+
+    Unless `cut_only`, the last job screens what they cut, and whatever else is not screened.
 
     If sampling would leave over a tenth of the procedures out, this refuses and proposes other
     settings. `adopt_proposal` writes those into the study file; `allow_exclusions` goes on without.
@@ -53,11 +60,12 @@ def prepare(
         settled = {
             id_ for id_, draw in draws.items() if draw.ready or draw.shortfall or id_ in withdrawn
         } - _lacking_stimuli(session, study, caller.store.media_dir)
-        return [
+        jobs = [
             enqueue_preparation(session, study=study, procedure=procedure)
             for procedure in procedures
             if procedure.id not in settled
         ]
+        return jobs if cut_only else jobs + enqueue_screening(session, study=study)
 
 
 def _check_admission(session: Session, study: Study, procedures: Sequence[Procedure]) -> None:

@@ -10,6 +10,7 @@ from phasepanel.actions.enforcing import has_met
 from phasepanel.annotations.options import ReadOptions
 from phasepanel.annotations.problems import Findings
 from phasepanel.errors import Code, UserError
+from phasepanel.items.folders import delete_screening_features
 from phasepanel.items.withdrawn import is_withdrawn
 from phasepanel.procedures.attributes import merged, read_attributes
 from phasepanel.procedures.service import get_procedure, list_procedures
@@ -39,6 +40,7 @@ def withdraw_procedure(caller: Caller, name: str, *, reason: str) -> None:
             raise UserError(f"{name} is withdrawn already, so there is nothing to withdraw.")
         change.restrict(change.study.key_of(name), WithdrawnProcedure())
         change.record(events.ProcedureWithdrawn(procedure=name, reason=reason))
+        delete_screening_features(change.session, study_id=caller.study_id)
 
 
 def remove_procedure(caller: Caller, name: str, *, with_pilot: bool = False) -> int:
@@ -59,4 +61,5 @@ def remove_procedure(caller: Caller, name: str, *, with_pilot: bool = False) -> 
             )
         change.restrict(change.study.key_of(name), RemovedProcedure())
         change.record(events.ProcedureRemoved(procedure=name))
+        delete_screening_features(change.session, study_id=caller.study_id)
     return len(cohorts)

@@ -12,7 +12,7 @@ from phasepanel.accounts.models import Researcher, StudyRole
 from phasepanel.actions.change import NO_PROCEDURE, Caller, Change, changing
 from phasepanel.db.store import Store, after_commit
 from phasepanel.errors import ConflictError, ForbiddenError, UserError
-from phasepanel.items.service import set_confirmed
+from phasepanel.items.screening.states import end_carrying_over
 from phasepanel.jobs.models import Job, JobStatus
 from phasepanel.procedures.service import list_procedures
 from phasepanel.procedures.timelines import relabel, stretches_without_label
@@ -113,9 +113,7 @@ def replace_definition(change: Change, definition: Definition) -> None:
         relabel(session, study=study, procedures=procedures, before=before)
     # Another eye, or a longer snippet, shows pictures that nobody has checked.
     if before.picture.eye != definition.picture.eye or before.lengths_s != definition.lengths_s:
-        set_confirmed(
-            session, [p.id for p in list_procedures(session, study=study)], confirmed=False
-        )
+        end_carrying_over(session, [p.id for p in list_procedures(session, study=study)])
     sections = [name for name, section in study.definition if section != getattr(before, name)]
     change.record(events.StudyEdited(sections=sections))
 

@@ -12,7 +12,7 @@ from phasepanel.analysis.funnel import link_counts
 from phasepanel.analysis.runs import complete_run_rows
 from phasepanel.analysis.scope import Scope
 from phasepanel.hashing import inputs_key
-from phasepanel.items.models import Draw, Item, Reference
+from phasepanel.items.models import Draw, Flag, Item, Reference
 from phasepanel.procedures.models import Procedure, Segment
 from phasepanel.runs.models import Prediction, Run
 from phasepanel.survey.models import Feedback, Participant, Question, Response
@@ -84,6 +84,8 @@ def _study_key(scope: Scope) -> str:
             items.join_from(Item, Procedure).outerjoin(Reference),
             *(Item.id, Reference.prompt, Reference.source),
         ),
+        of_procedures(select(Item.clearance).join(Procedure), Item.id),
+        of_procedures(select(Flag.state, Flag.in_bulk).join(Procedure), Flag.id),
         [(run.id, run.title, run.compared, run.outdated_reason, run.grouped_by) for run in runs],
         _rows(scope, predictions.group_by(Run.public_id).order_by(Run.public_id)),
     )

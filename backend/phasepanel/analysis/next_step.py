@@ -6,7 +6,9 @@ from sqlalchemy import ColumnElement, exists, func, select
 from sqlalchemy.orm import Session
 
 from phasepanel.items.models import Draw, Item, ItemStatus
-from phasepanel.items.service import PrepareJob, unconfirmed
+from phasepanel.items.screening.gate import waiting, what_waits
+from phasepanel.items.screening.requests import ScreenJob
+from phasepanel.items.service import PrepareJob
 from phasepanel.jobs.models import UNFINISHED, Job, Queue
 from phasepanel.jobs.service import is_kind
 from phasepanel.procedures.models import Procedure
@@ -18,7 +20,13 @@ from phasepanel.survey.pool import load_pool
 from phasepanel.survey.quotas import Quotas, possible_groups
 from phasepanel.survey.service import free_seats
 
-STAGES = ("Add recordings", "Prepare items", "Open the study", "Train models", "Read the results")
+STAGES = (
+    "Add recordings",
+    "Prepare and screen items",
+    "Open the study",
+    "Train models",
+    "Read the results",
+)
 
 
 @dataclass(frozen=True)
@@ -55,12 +63,15 @@ def _before_recruiting(session: Session, study: Study) -> Step | None:
     """What keeps procedures from participants, if anything does."""
     if _any(session, _is_at_work(study), is_kind(PrepareJob)):
         return Step(1, "wait", "Stills and snippets are being cut.")
+    if _any(session, _is_at_work(study), is_kind(ScreenJob)):
+        return Step(1, "wait", "Stills and snippets are being screened for faces, rooms and names.")
     if count := unprepared(session, study=study):
         text = f"Prepare the items: {count} of the procedures lack their stills and snippets."
         return Step(1, "prepare", text)
-    if study.status != StudyStatus.DRAFT and session.scalar(unconfirmed(study).limit(1)):
-        text = "Look over the new items for names and faces. Nobody is given them until then."
-        return Step(2, "confirm", text)
+    if held_back := waiting(session, study=study):
+        if any(one.unscreened for one in held_back):
+            return Step(1, "screen", f"Screen the items: {what_waits(held_back)}.")
+        return Step(1, "flags", f"Review what screening found: {what_waits(held_back)}.")
     if study.status in (StudyStatus.DRAFT, StudyStatus.PILOT):
         return Step(2, "open", "Look over the items, try the survey yourself, and open the study.")
     if study.status == StudyStatus.PAUSED and not study.consent_confirmed:
@@ -91,13 +102,13 @@ def unprepared(session: Session, *, study: Study) -> int:
     """Procedures that `prepare` could still bring into the pool."""
     settled = select(Draw.procedure_id).where(Draw.ready | Draw.shortfall.is_not(None))
     withdrawn = select(Item.procedure_id).where(Item.status == ItemStatus.WITHDRAWN)
-    waiting = select(func.count()).where(
+    lacking = select(func.count()).where(
         Procedure.study_id == study.id,
         ~Procedure.withdrawn,
         Procedure.id.not_in(settled),
         Procedure.id.not_in(withdrawn),
     )
-    return session.scalars(waiting).one()
+    return session.scalars(lacking).one()
 
 
 def expected_precision(session: Session, *, study: Study) -> str:

@@ -21,6 +21,7 @@ from phasepanel.analysis.standing import Standing
 from phasepanel.analysis.timelines import segment_rows
 from phasepanel.analysis.trials import Trial, analysed_only, people_trials, read_trials, run_trials
 from phasepanel.items.models import Item, ItemStatus, Source
+from phasepanel.items.screening.flags import Tally, tally
 from phasepanel.items.withdrawn import item_is_withdrawn
 from phasepanel.procedures.models import Procedure
 from phasepanel.runs.scores import RunScores, scores_by_run
@@ -116,6 +117,10 @@ class StudyData:
         """The items of the main analysis whose label was corrected."""
         phases, items = self.definition.phase_names, {trial.item for trial in self.main}
         return {item for item in items if self.items[item].corrected_phase in phases}
+
+    @cached_property
+    def screening(self) -> Tally:
+        return tally(self.scope.session, study=self.scope.study)
 
     @cached_property
     def mask_amendments(self) -> tuple[int, int]:

@@ -44,6 +44,7 @@ _NOT_WALKED = (
     "frames",
     "features",
     "reports",
+    "screening",
     "stimuli",
     "uploads/unfinished",
     UPLOADED_RECORDINGS,

@@ -18,6 +18,7 @@ from phasepanel.cli import (
     restrictions,
     results,
     runs,
+    screening,
     serve,
     study,
     survey,
@@ -33,7 +34,18 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.add_typer(study.app, name="study")
-for module in (demo, serve, annotations, procedures, items, runs, survey, results, comparing):
+for module in (
+    demo,
+    serve,
+    annotations,
+    procedures,
+    items,
+    screening,
+    runs,
+    survey,
+    results,
+    comparing,
+):
     app.add_typer(module.app)
 app.add_typer(personal_links.inviting)
 app.add_typer(personal_links.app, name="links")

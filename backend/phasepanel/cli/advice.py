@@ -21,6 +21,9 @@ ADVICE = {
         " Translate it under [translations.{language}] in the study file, or take the language "
         "out of `languages`. `phasepanel study languages` lists the texts."
     ),
+    Code.NOT_SCREENED: " `phasepanel screen {slug}` screens what is left, and lists the flags.",
+    Code.NO_SUCH_FLAG: " `phasepanel screen {slug}` lists the open ones.",
+    Code.NEEDS_REASON: " Give it with --reason.",
     Code.NOT_CONFIRMED: " To do so, add --confirm.",
 }
 

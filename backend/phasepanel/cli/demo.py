@@ -39,7 +39,7 @@ def _open() -> "Study":
 
     find_ffmpeg()
     begin_here()
-    say("Making synthetic recordings, and cutting their stills and snippets.")
+    say("Making synthetic recordings, and cutting and screening their stills and snippets.")
     study, job_ids = demo.set_up(store())
     wait(job_ids)
     demo.open_survey(store(), study=study)

@@ -1,13 +1,15 @@
 """Sampling items, cutting their stimuli and reviewing them."""
 
 import sys
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from phasepanel.cli.common import Slug, caller, print_table, reading, say, store
-from phasepanel.cli.study import say_what_waits
+from phasepanel.cli.screening import Reason, finish_preparing, finish_screening, say_what_waits
+from phasepanel.errors import UserError
 
 app = typer.Typer()
 group = typer.Typer(help="Review the sampled items.", no_args_is_help=True)
@@ -25,20 +27,30 @@ def prepare(
             "--allow-exclusions", help="Go on although over 10% of procedures stay out of the pool."
         ),
     ] = False,
+    cut_only: Annotated[
+        bool, typer.Option("--cut-only", help="Leave the screening for later.")
+    ] = False,
 ) -> None:
-    """Sample items and cut their stills and snippets. What is up to date is left alone."""
+    """Sample items, then cut and screen their stimuli. What is up to date is left alone."""
     from phasepanel.actions import preparing
     from phasepanel.cli.progress import wait
     from phasepanel.video.ffmpeg import find_ffmpeg
 
     if store().settings.broker_url is None:
         find_ffmpeg()  # Said once, and not once for each procedure.
-    jobs = preparing.prepare(caller(slug), allow_exclusions=allow_exclusions)
-    try:
-        wait([job.id for job in jobs])
-    finally:
-        _summarise(slug)
-        say_what_waits(slug)
+    jobs = preparing.prepare(caller(slug), allow_exclusions=allow_exclusions, cut_only=True)
+    steps = [partial(wait, [job.id for job in jobs]), partial(finish_screening, slug)]
+    failures = []
+    # One recording that cannot be cut must not keep the others from being screened.
+    for step in steps[:1] if cut_only else steps:
+        try:
+            step()
+        except UserError as error:
+            failures.append(str(error))
+    _summarise(slug)
+    say_what_waits(slug)
+    if failures:
+        raise UserError("\n".join(failures))
 
 
 def _summarise(slug: str) -> None:
@@ -126,13 +138,26 @@ def redraw(
 ) -> None:
     """Replace items by other seconds of their phases. The report counts every redraw."""
     from phasepanel.actions.items import redraw_items
-    from phasepanel.cli.progress import wait
 
-    redrawn = redraw_items(caller(slug), items)
-    wait([job.id for *_, job in redrawn])
-    for old, new, _ in redrawn:
+    for old, new, _ in redraw_items(caller(slug), items):
         typer.echo(f"{old.public_id} at {old.second} s is now {new.public_id} at {new.second} s.")
-    say_what_waits(slug)
+    finish_preparing(slug)
+
+
+@group.command()
+def leave_out(
+    slug: Slug,
+    procedure: Annotated[str, typer.Argument(help="The procedure's name.")],
+    start_s: Annotated[float, typer.Argument(help="Where the stretch starts, in seconds.")],
+    end_s: Annotated[float, typer.Argument(help="Where it ends.")],
+    reason: Reason = None,
+) -> None:
+    """Leave a stretch of a procedure out, and replace the items that show it."""
+    from phasepanel.actions import stretches
+
+    stretches.leave_out(caller(slug), procedure, start_s=start_s, end_s=end_s, reason=reason)
+    say(f"{procedure} is left out from {start_s:g} to {end_s:g} s.")
+    finish_preparing(slug)
 
 
 @group.command()

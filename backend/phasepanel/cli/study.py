@@ -12,6 +12,7 @@ from phasepanel.cli.annotations import report
 from phasepanel.cli.common import Slug, begin_here, caller, print_table, reading, say, store
 from phasepanel.cli.languages import languages, say_what_is_untranslated
 from phasepanel.cli.read_options import Encoding
+from phasepanel.cli.screening import say_what_waits
 from phasepanel.errors import Code, UserError
 
 if TYPE_CHECKING:
@@ -172,21 +173,6 @@ def delete(slug: Slug, yes: Yes = False) -> None:
         typer.confirm(f"Delete {slug} with all its answers, for good?", abort=True, err=True)
     delete_study(caller(slug))
     say(f"Deleted {slug}.")
-
-
-def say_what_waits(slug: str) -> None:
-    """In a study that has begun, name the procedures that nobody is given until confirmed."""
-    from phasepanel.items.service import unconfirmed
-
-    with reading(slug) as (session, study):
-        names = [procedure.name for procedure in session.scalars(unconfirmed(study))]
-    if names and study.status in ("pilot", "open", "paused"):
-        command = "pilot" if study.status == "pilot" else "open"
-        say(
-            f"Nobody is given {', '.join(names[:20])}{' and more' * (len(names) > 20)} yet. Look "
-            f"over the items for names and faces, then run `phasepanel study {command} {slug} "
-            "--confirm`."
-        )
 
 
 def _change_status(slug: str, status: str, *, confirm: bool = False) -> None:

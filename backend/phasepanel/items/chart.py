@@ -13,6 +13,8 @@ from phasepanel.studies.models import Study
 from phasepanel.timeline import Span, Timeline
 
 _LEFT, _PLOT, _RIGHT, _TOP, _ROW = 250, 680, 30, 40, 22
+# Where the time axis starts and how long it is, in fractions of the picture's width.
+PLOT = tuple(part / (_LEFT + _PLOT + _RIGHT) for part in (_LEFT, _PLOT))
 _LONGEST_LABEL = 36
 _INK, _RULE, _BAR, _EXCLUDED = "#15232a", "#dbe2e5", "#7fbfc4", "#e69f00"
 _TICKS_S = (10, 30, 60, 120, 300, 600, 1200, 1800, 3600, 7200)

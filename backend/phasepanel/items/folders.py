@@ -8,7 +8,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from phasepanel.db.base import random_id
-from phasepanel.db.store import Store
+from phasepanel.db.store import Store, after_commit
 from phasepanel.items.models import Draw, Stimulus
 from phasepanel.jobs.models import Job, JobStatus
 from phasepanel.procedures.models import Procedure
@@ -28,6 +28,20 @@ def stimuli_folder(study_id: int, name: str) -> Path:
 def cutting_folder(study_id: int, job_id: int, attempt: int) -> Path:
     """Where one attempt cuts, before its files are stored."""
     return _root(study_id) / f"cutting-{job_id}-{attempt}"
+
+
+def screening_folder(study_id: int) -> Path:
+    """Where the detectors keep features of the stimuli. It may be deleted at any time."""
+    return study_folder(Path(), study_id) / "screening"
+
+
+def delete_screening_features(session: Session, *, study_id: int) -> None:
+    """After the commit. The next screening computes again those that it needs."""
+
+    def delete(store: Store) -> None:
+        shutil.rmtree(store.media_dir / screening_folder(study_id), ignore_errors=True)
+
+    after_commit(session, delete)
 
 
 def stimulus_paths(session: Session) -> set[str]:

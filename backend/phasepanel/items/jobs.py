@@ -11,6 +11,7 @@ from phasepanel.items.cutting import Cut, Order, Outcome, carry_out
 from phasepanel.items.folders import cutting_folder, stimuli_folder, sweep
 from phasepanel.items.models import Draw, Item, ItemStatus, Stimulus
 from phasepanel.items.sampling import Sample
+from phasepanel.items.screening.states import update_states
 from phasepanel.items.service import (
     PrepareJob,
     cut_key,
@@ -101,7 +102,6 @@ def _store(
     draw.ready = draw.shortfall is None and all(i.status != ItemStatus.WITHDRAWN for i in items)
 
     active = in_use(items)
-    draw.confirmed = bool(draw.confirmed) and set(outcome.drawn.picks) <= set(active)
     for pick in sorted({*active, *outcome.drawn.picks, *outcome.unusable, *outcome.redrawn}):
         item = active.get(pick) or Item(procedure_id=procedure_id, **pick._asdict())
         session.add(item)
@@ -116,6 +116,7 @@ def _store(
             discard_files(session, item=item)
             folder = stimuli_folder(study.id, draw.folder)
             _move_in(item, outcome.cuts[pick], definition, media_dir, folder)
+    update_states(session, study=study, procedures=[procedure])
 
 
 def _move_in(item: Item, cut: Cut, definition: Definition, media_dir: Path, folder: Path) -> None:

@@ -1,4 +1,4 @@
-"""Items, their references and their stimuli."""
+"""Items, their references and their stimuli, and what screening has made of those."""
 
 from enum import StrEnum, auto
 from typing import Any
@@ -21,6 +21,18 @@ class ItemStatus(StrEnum):
     WITHDRAWN = auto()  # by an amendment: it is no longer served or analysed
 
 
+class Clearance(StrEnum):
+    """Whether an item's stimuli may go to participants. `screening.states` derives it."""
+
+    UNSCREENED = auto()
+    FLAGGED = auto()
+    SCREENED = auto()  # by the detectors, and none of its flags is open
+    SIGNED_OFF = auto()  # by a researcher's eye, in place of the detectors
+
+
+CLEARED = (Clearance.SCREENED, Clearance.SIGNED_OFF)
+
+
 class Draw(Base):
     """The outcome of sampling one procedure."""
 
@@ -37,8 +49,6 @@ class Draw(Base):
     folder: Mapped[str] = mapped_column(default=random_id)
     # The rejected seconds that this draw has taken account of, in the order of their rejection.
     rejected: Mapped[list[Any]] = mapped_column(default=list)
-    # A researcher has confirmed that its pictures identify nobody. Until then nobody is given it.
-    confirmed: Mapped[bool] = mapped_column(default=False)
     # Why the procedure stays out of the pool.
     shortfall: Mapped[str | None]
     # It has all its items, and each of them has all its stimuli: it is in the pool.
@@ -101,6 +111,10 @@ class Item(Base):
     sharpness: Mapped[float | None]
     brightness: Mapped[float | None]
     flatness: Mapped[float | None]
+    clearance: Mapped[Clearance] = mapped_column(default=Clearance.UNSCREENED)
+    # It was in a live study before PhasePanel screened anything. Readers who have it keep getting
+    # it, while new readers wait until it is cleared.
+    carried_over: Mapped[bool] = mapped_column(default=False)
 
     references: Mapped[list[Reference]] = relationship(
         lazy="selectin", cascade="all, delete-orphan", passive_deletes=True
@@ -126,3 +140,81 @@ class Stimulus(Base):
     path: Mapped[str | None]
 
     item: Mapped[Item] = relationship(back_populates="stimuli")
+
+
+class Screening(Base):
+    """The detectors have looked at the stimuli of an item that had this picture."""
+
+    __tablename__ = "screenings"
+
+    procedure_id: Mapped[int] = mapped_column(
+        ForeignKey("procedures.id", ondelete="CASCADE"), primary_key=True
+    )
+    # See `Picture.key_at`.
+    key: Mapped[str] = mapped_column(primary_key=True)
+
+
+class SignOff(Base):
+    """A researcher has looked at the stimuli of these seconds, in place of the detectors."""
+
+    __tablename__ = "sign_offs"
+
+    id: Mapped[Id]
+    procedure_id: Mapped[int] = mapped_column(
+        ForeignKey("procedures.id", ondelete="CASCADE"), index=True
+    )
+    seconds: Mapped[list[Any]]
+    # The `Picture` that they saw.
+    view: Mapped[str]
+    masks: Mapped[list[Any]]
+    length_s: Mapped[int]
+
+
+class FlagKind(StrEnum):
+    SCENE = auto()
+    TEXT = auto()
+
+
+class FlagState(StrEnum):
+    OPEN = auto()
+    FINE = auto()
+    MASKED = auto()
+    LEFT_OUT = auto()
+    GONE = auto()  # no item shows its picture now; it counts again if one does
+
+
+class Flag(Base):
+    """Something that the detectors found in the stimuli of the item at `second`.
+
+    It belongs to a picture and not to an item's row, so that it outlasts a new cut or draw.
+    """
+
+    __tablename__ = "flags"
+
+    id: Mapped[Id]
+    public_id: Mapped[PublicId]
+    procedure_id: Mapped[int] = mapped_column(
+        ForeignKey("procedures.id", ondelete="CASCADE"), index=True
+    )
+    second: Mapped[int]
+    # The `Picture` that it was found in.
+    view: Mapped[str]
+    masks: Mapped[list[Any]]
+
+    kind: Mapped[FlagKind]
+    # Times in the procedure: the stretch, and the frame that shows it best.
+    start_s: Mapped[float]
+    end_s: Mapped[float]
+    frame_s: Mapped[float]
+    score: Mapped[float]
+    # Where text is, as masks are written: [x, y, width, height], before the crop.
+    rectangle: Mapped[list[Any] | None]
+
+    # The masks that were on the picture when a researcher found it fine. None if nobody has.
+    fine_with: Mapped[list[Any] | None]
+    # They did so by accepting all open flags at once.
+    in_bulk: Mapped[bool] = mapped_column(default=False)
+    # The public id of the mask or the stretch that a researcher chose for it.
+    restriction: Mapped[str | None]
+    # `screening.states` derives it.
+    state: Mapped[FlagState] = mapped_column(default=FlagState.OPEN)

@@ -3,7 +3,8 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from random import Random
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 
 from phasepanel.hashing import seed_from
 from phasepanel.studies.definition.document import Definition
-from phasepanel.timeline import Span, Timeline
+from phasepanel.timeline import LEFT_OUT, Span, Timeline
 
 
 class Pick(NamedTuple):
@@ -58,8 +59,38 @@ def sample(
 ) -> Sample:
     """Draw the items of the procedure `name`, whose recording has `seconds` whole seconds.
 
-    With `keep`, only the missing items are drawn. No second in `avoid` is drawn.
+    With `keep`, only the missing items are drawn. No second in `avoid` is drawn. A stretch that a
+    researcher left out replaces only the items that would show it, where there is room for that.
     """
+    draw = partial(_sample, name=name, seconds=seconds, definition=definition, avoid=avoid)
+    left_out = [span for span in timeline.excluded if span.label == LEFT_OUT]
+    if left_out and not keep:
+        annotated = tuple(span for span in timeline.excluded if span.label != LEFT_OUT)
+        first = draw(replace(timeline, excluded=annotated), keep=())
+        staying = [
+            pick
+            for pick in first.picks
+            if not any(shows(pick.second, span, definition) for span in left_out)
+        ]
+        if (mended := draw(timeline, keep=staying)).shortfall is None:
+            return mended
+    return draw(timeline, keep=keep)
+
+
+def shows(second: int, span: Span, definition: Definition) -> bool:
+    """Whether a stimulus of the item at this second would show any of the span."""
+    return span.start_s <= second < span.end_s + definition.lengths_s[-1]
+
+
+def _sample(
+    timeline: Timeline,
+    *,
+    name: str,
+    seconds: int,
+    definition: Definition,
+    keep: Sequence[Pick],
+    avoid: Collection[int],
+) -> Sample:
     settings = definition.sampling
     field = _Field(timeline, seconds, definition, avoid)
     random = _stream(definition, name, keep, avoid)

@@ -1,14 +1,14 @@
 """Finding items, and the digests of what they were made from."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 
-from sqlalchemy import Select, exists, select, update
+from sqlalchemy import select
 from sqlalchemy.orm import Session, selectinload
 
 from phasepanel.db.store import Store, after_commit
 from phasepanel.hashing import digest, inputs_key
-from phasepanel.items.models import Draw, Item, ItemStatus, Stimulus
+from phasepanel.items.models import Draw, Item, ItemStatus
 from phasepanel.items.sampling import Pick
 from phasepanel.jobs.models import Job, Queue
 from phasepanel.jobs.payloads import Payload
@@ -26,28 +26,6 @@ _FIRST_SETTINGS = {
     "long_phase_s",
     "attempts",
 }
-
-
-def unconfirmed(study: Study) -> Select[Procedure]:
-    """Prepared procedures whose pictures no researcher has yet confirmed to identify nobody."""
-    in_use = exists().where(Item.procedure_id == Procedure.id, Item.status == ItemStatus.ACTIVE)
-    has_file = exists().where(Stimulus.item_id == Item.id, Stimulus.path.is_not(None))
-    # One that is short of items is never ready, but may still give practice or anchor items.
-    is_cut = Draw.ready | (in_use & ~in_use.where(~has_file))
-    found = select(Procedure).join(Draw).where(Procedure.study_id == study.id)
-    return found.where(is_cut, ~Draw.confirmed).order_by(Procedure.name)
-
-
-def pictures_key(session: Session, *, study: Study) -> str:
-    """Changes when other pictures wait to be confirmed, so that none is confirmed unseen."""
-    waiting = unconfirmed(study).with_only_columns(Draw.folder, Draw.rejected)
-    return digest([tuple(row) for row in session.execute(waiting)])
-
-
-def set_confirmed(session: Session, procedure_ids: Collection[int], *, confirmed: bool) -> None:
-    """Take the confirmation back whenever the pictures may show more than was checked."""
-    draws = update(Draw).where(Draw.procedure_id.in_(procedure_ids))
-    session.execute(draws.values(confirmed=confirmed))
 
 
 def draws_by_procedure(session: Session, *, study: Study) -> dict[int, Draw]:

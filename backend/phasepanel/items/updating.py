@@ -11,7 +11,7 @@ from phasepanel.db.store import after_commit
 from phasepanel.items.folders import sweep
 from phasepanel.items.models import Draw, Item, ItemStatus, Stimulus
 from phasepanel.items.rejections import pick_showing, replacement
-from phasepanel.items.sampling import Pick
+from phasepanel.items.sampling import Pick, shows
 from phasepanel.items.service import (
     cut_key,
     draw_key,
@@ -34,6 +34,7 @@ from phasepanel.restrictions.kinds import (
 )
 from phasepanel.restrictions.record import by_subject, subjects
 from phasepanel.studies.models import Study
+from phasepanel.timeline import Span
 
 
 def update_items(session: Session, *, study: Study, procedures: Sequence[Procedure]) -> list[Job]:
@@ -140,7 +141,7 @@ def _obey(
             return False
         retire(session, item=item, status=ItemStatus.REDRAWN)
         session.add(Item(procedure_id=procedure.id, second=new.second, phase=new.phase))
-        draw.ready = draw.confirmed = False
+        draw.ready = False
         has_gained = True
     return has_gained
 
@@ -158,11 +159,11 @@ def _withdraw(session: Session, draw: Draw, items: Collection[Item]) -> None:
 
 def _withdraw_excluded(session: Session, study: Study, procedure: Procedure, draw: Draw) -> None:
     """Withdraw the items that show an excluded stretch, where no new draw can replace them."""
-    excluded, longest_s = stretches(timeline_of(procedure)), study.definition.lengths_s[-1]
+    excluded = [Span(**vars(one)) for one in stretches(timeline_of(procedure))]
     showing = [
         item
         for item in _active(session, procedure).values()
-        if any(one.start_s <= item.second < one.end_s + longest_s for one in excluded)
+        if any(shows(item.second, span, study.definition) for span in excluded)
     ]
     if showing:
         _withdraw(session, draw, showing)

@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from sqlalchemy import func, select
 
 from phasepanel.actions.change import Caller
+from phasepanel.actions.flags import accept_all
 from phasepanel.actions.importing import import_recordings
 from phasepanel.actions.life_cycle import set_status
 from phasepanel.actions.preparing import prepare
@@ -55,7 +56,7 @@ def demo_definition() -> Definition:
 
 
 def set_up(store: Store) -> tuple[Study, list[int]]:
-    """The study, and the jobs that cut its stimuli. Each step skips what was done before."""
+    """The study, and the jobs that prepare its stimuli. Each step skips what was done before."""
     with store.read() as session:
         study = session.scalar(select(Study).where(Study.slug == SLUG))
     study = study or create_study(store, demo_definition())
@@ -80,7 +81,9 @@ def set_up(store: Store) -> tuple[Study, list[int]]:
 
 
 def open_survey(store: Store, *, study: Study) -> None:
-    """The demo confirms its own pictures, which it has drawn itself."""
+    """The demo accepts the flags on its own pictures, which it has drawn itself."""
+    if study.status != StudyStatus.CLOSED:
+        accept_all(Caller(store, study.id))
     if study.status == StudyStatus.DRAFT:
         set_status(
             Caller(store, study.id), StudyStatus.OPEN, consent_checked=True, de_identified=True

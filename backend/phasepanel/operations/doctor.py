@@ -53,6 +53,7 @@ def examine(
         "Media folder": lambda store: _room_in(store.media_dir),
         "Stimuli": _stimuli,
         "Recordings": _recordings,
+        "Screening": _screening_weights,
         "Backups": _backups,
         "Restrictions": _copies_of_restrictions,
     }
@@ -161,6 +162,15 @@ def _recordings(store: Store) -> str:
             "and training need them. Mount their disk, or import them again from where they are."
         )
     return f"All {len(paths)} files are there."
+
+
+def _screening_weights(store: Store) -> str:
+    path = store.settings.screening_weights
+    if path is None:
+        return "Its weights are downloaded, unless PHASEPANEL_SCREENING_WEIGHTS names their file."
+    if not path.exists():
+        raise UserError(f"{path} does not exist. Correct PHASEPANEL_SCREENING_WEIGHTS.")
+    return f"Its weights are read from {path}."
 
 
 def _backups(store: Store) -> str:

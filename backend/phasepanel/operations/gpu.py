@@ -1,8 +1,8 @@
 """The check of this machine's GPU. It takes seconds, so only `phasepanel doctor` makes it."""
 
 from phasepanel.errors import UserError
+from phasepanel.ml_process import perform
 from phasepanel.operations.doctor import Finding
-from phasepanel.runs.process import perform
 from phasepanel_spec.gpu import has_gpu, is_cpu_chosen
 from phasepanel_spec.tasks import TryDevice
 

@@ -21,6 +21,7 @@ from phasepanel.reports.sections import (
     models,
     phases,
     reliability,
+    screening,
 )
 from phasepanel.studies.definition.document import Definition
 from phasepanel.studies.models import Cohort, Study
@@ -42,7 +43,7 @@ def build_results(
         stamp=" · ".join(notice.stamp for notice in found),
         sections={
             "People against models": comparison.blocks(data),
-            "Procedures and participants": flow.blocks(data),
+            "Procedures and participants": flow.blocks(data) + screening.blocks(data),
             "Conditions": conditions.blocks(data),
             "Groups": groups.blocks(data),
             "Feedback": feedback.blocks(data),

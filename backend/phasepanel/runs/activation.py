@@ -9,13 +9,13 @@ from phasepanel.items.models import Item
 from phasepanel.jobs.attempts import Attempt
 from phasepanel.jobs.models import Job
 from phasepanel.jobs.service import enqueue, latest_job
+from phasepanel.ml_process import perform
 from phasepanel.procedures.models import Procedure
 from phasepanel.procedures.service import recording_of
 from phasepanel.runs.caches import deleting_stale_files, request_frames
 from phasepanel.runs.inputs import Files, sources_of
 from phasepanel.runs.models import HeldOut, Run
 from phasepanel.runs.payloads import ActivationJob
-from phasepanel.runs.process import perform
 from phasepanel.runs.service import get_run
 from phasepanel.studies.models import Study
 from phasepanel.video.recording import Recording

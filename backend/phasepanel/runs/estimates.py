@@ -9,10 +9,10 @@ from sqlalchemy.orm import Session
 from phasepanel.jobs.attempts import Attempt
 from phasepanel.jobs.models import Job
 from phasepanel.jobs.service import enqueue
+from phasepanel.ml_process import perform
 from phasepanel.runs.inputs import Files
 from phasepanel.runs.payloads import EstimateJob
 from phasepanel.runs.plans import Plan
-from phasepanel.runs.process import perform
 from phasepanel.runs.service import reusable_runs
 from phasepanel.studies.models import Study
 from phasepanel_spec import tasks

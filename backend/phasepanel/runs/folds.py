@@ -9,12 +9,12 @@ from sqlalchemy.orm import Session
 from phasepanel.db.base import utcnow
 from phasepanel.hashing import seed_from
 from phasepanel.jobs.attempts import Attempt
+from phasepanel.ml_process import perform
 from phasepanel.runs.caches import ChangedError, deleting_stale_files
 from phasepanel.runs.inputs import Files, Source, sources_of
 from phasepanel.runs.models import Fold, HeldOut, Run
 from phasepanel.runs.payloads import FoldJob
 from phasepanel.runs.predictions import add_predictions, count_answers
-from phasepanel.runs.process import perform
 from phasepanel.runs.service import get_run
 from phasepanel.studies.models import Study
 from phasepanel.studies.service import lock_study

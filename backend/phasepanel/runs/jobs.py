@@ -2,12 +2,12 @@
 
 from phasepanel.items.withdrawn import is_withdrawn
 from phasepanel.jobs.attempts import Attempt
+from phasepanel.ml_process import perform
 from phasepanel.procedures.models import Procedure
 from phasepanel.procedures.service import recording_of
 from phasepanel.runs.caches import ChangedError, deleting_stale_files, remove
 from phasepanel.runs.inputs import Files
 from phasepanel.runs.payloads import FeaturesJob, FramesJob
-from phasepanel.runs.process import perform
 from phasepanel.studies.models import Study
 from phasepanel.video.frames import write_frames
 from phasepanel.video.recording import Recording

@@ -10,11 +10,11 @@ import numpy as np
 
 from phasepanel.db.store import Store
 from phasepanel.errors import UserError
+from phasepanel.ml_process import perform
 from phasepanel.procedures.service import study_masks
 from phasepanel.runs.inputs import Files
 from phasepanel.runs.outdated import Outdated, outdated_runs
 from phasepanel.runs.predictions import Answers
-from phasepanel.runs.process import perform
 from phasepanel.runs.service import get_run
 from phasepanel.studies.models import Study
 from phasepanel.timeline import Span, Timeline

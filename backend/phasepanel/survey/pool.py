@@ -15,7 +15,8 @@ from sqlalchemy import ColumnElement, case, exists, func, select
 from sqlalchemy.orm import Session
 
 from phasepanel.hashing import digest
-from phasepanel.items.models import Draw, Item, ItemStatus, Stimulus
+from phasepanel.items.models import Draw, Item, ItemStatus
+from phasepanel.items.screening.gate import IS_CUT, MAY_BE_GIVEN, items_in_use
 from phasepanel.procedures.models import Procedure
 from phasepanel.studies.models import Study
 from phasepanel.survey.models import Reservation, Role
@@ -27,7 +28,7 @@ class Pool:
 
     # The procedures that a new reader can be given now.
     procedure_ids: list[int] = field(default_factory=list)
-    # Those that will join them once they are drawn or cut again, or confirmed.
+    # Those that will join them once they are drawn or cut again, or cleared by screening.
     waiting: list[int] = field(default_factory=list)
     # The ids of the anchor and the practice items, and of the procedures that they come from.
     reserved: dict[Role, list[int]] = field(default_factory=lambda: defaultdict(list))
@@ -47,14 +48,14 @@ class _Sampled(NamedTuple):
     has_seats: bool
     # It gave too few items for a reader, but may give some for practice.
     is_short: bool
-    # Its stimuli are cut, and confirmed where that is needed.
+    # Its stimuli are cut, and cleared by screening where that is needed.
     can_be_shown: bool
 
 
 def load_pool(session: Session, *, study: Study, confirmed_only: bool = False) -> Pool:
     """The pool as it stands. `confirmed_only` gives the one that participants meet.
 
-    In that one, a procedure waits until a researcher has confirmed that it identifies nobody.
+    In that one, a procedure waits until all its stimuli are screened and no flag is open.
     """
     design, pool = study.definition.design, Pool()
     sampled = _sampled(session, study, confirmed_only=confirmed_only)
@@ -101,16 +102,18 @@ def _sampled(session: Session, study: Study, *, confirmed_only: bool) -> list[_S
         found = exists().where(Item.procedure_id == Procedure.id, Item.status == status, *where)
         return case((Draw.ready, False), else_=found)  # A ready draw needs no look at its items.
 
-    is_cut = exists().where(Stimulus.item_id == Item.id, Stimulus.path.is_not(None))
+    held_back: set[int] = set()
+    if confirmed_only:
+        uncleared = items_in_use(study).where(~MAY_BE_GIVEN).with_only_columns(Item.procedure_id)
+        held_back.update(session.scalars(uncleared.distinct()))
     awaits_draw = Draw.procedure_id.is_(None) & has_item(ItemStatus.OUTDATED)
     rows = session.execute(
         select(
             Procedure.id,
             Procedure.name,
             Draw.ready,
-            Draw.confirmed,
             Draw.shortfall.is_not(None).label("is_short"),
-            (awaits_draw | has_item(ItemStatus.ACTIVE, ~is_cut)).label("is_uncut"),
+            (awaits_draw | has_item(ItemStatus.ACTIVE, ~IS_CUT)).label("is_uncut"),
             has_item(ItemStatus.WITHDRAWN).label("has_gap"),
         )
         .outerjoin_from(Procedure, Draw)
@@ -123,7 +126,7 @@ def _sampled(session: Session, study: Study, *, confirmed_only: bool) -> list[_S
             row.name,
             has_seats=row.ready or (row.is_uncut and not (row.is_short or row.has_gap)),
             is_short=row.is_short,
-            can_be_shown=not row.is_uncut and (row.confirmed or not confirmed_only),
+            can_be_shown=not row.is_uncut and row.id not in held_back,
         )
         for row in rows
         if row.ready is not None or row.is_uncut

@@ -1,22 +1,26 @@
 """Which stimuli a participant may see now. They are patient video."""
 
 from collections.abc import Sequence
+from typing import cast
 
-from sqlalchemy import bindparam, select, update
+from sqlalchemy import bindparam, case, select, update
 from sqlalchemy.orm import Session
 
 from phasepanel.db.base import utcnow
 from phasepanel.errors import NotFoundError
 from phasepanel.hashing import digest
 from phasepanel.items.models import Item, ItemStatus, Stimulus
+from phasepanel.items.screening.gate import MAY_BE_SENT
 from phasepanel.studies.models import Study
 from phasepanel.survey.access import obstacle
 from phasepanel.survey.codes import code_hash
 from phasepanel.survey.models import Participant, ParticipantStatus, Question
 from phasepanel.survey.steps import may_review
 
+# None while a stimulus is cut or screened again. A preview's researcher may see it in any case.
+_PATH = case((MAY_BE_SENT | Participant.preview_id.is_not(None), Stimulus.path))
 _HELD = (
-    select(Question.id, Participant, Study, Question.condition, Stimulus.path)
+    select(Question.id, Participant, Study, Question.condition, _PATH)
     .join_from(Question, Participant)
     .join(Study)
     .join_from(Question, Stimulus)
@@ -26,7 +30,8 @@ _HELD = (
 )
 _HOLDER = select(Participant, Study).join(Study).where(Participant.code_hash == bindparam("hash"))
 _IN_USE = (
-    select(Question.public_id, Question.condition, Stimulus.path)
+    select(Question.public_id, Question.condition, _PATH)
+    .join_from(Question, Participant)
     .join_from(Question, Stimulus)
     .join(Item)
     .where(Question.participant_id == bindparam("who"), Item.status == ItemStatus.ACTIVE)
@@ -39,11 +44,11 @@ _FIRST_SERVED = (
 )
 
 Versions = dict[str, str | None]
-"""The version of each question's stimulus, by the question's id. None while it is cut again."""
+"""The version of each question's stimulus, by the question's id. None while it is prepared."""
 
 
 def serve_stimulus(session: Session, *, slug: str, code: str, question_id: str) -> str | None:
-    """The path of a question's stimulus in the media folder, or None while it is cut again.
+    """The path of a question's stimulus in the media folder, or None while it is prepared again.
 
     It is refused to all but the holder of the private code. Asking counts as their activity.
     """
@@ -61,7 +66,7 @@ def serve_stimulus(session: Session, *, slug: str, code: str, question_id: str) 
         session.flush()
         served = {"question": question, "now": participant.active_at}
         session.connection().execute(_FIRST_SERVED, served)
-    return path
+    return cast(str | None, path)
 
 
 def versions_for_code(session: Session, *, slug: str, code: str) -> Versions:

@@ -7,6 +7,7 @@ from phasepanel.errors import Code, UserError
 ADVICE = {
     Code.STUDY_EXISTS: " Choose another name.",
     Code.NO_SUCH_RESTRICTION: " It may have been lifted already: reload the page.",
+    Code.NOT_SCREENED: " See to that under Screening.",
     Code.FILES_CHANGED: " Check again, then import.",
     Code.CONSENT_NOT_TRANSLATED: " Translate it under Languages, or do without that language.",
     Code.NO_PROCEDURES: " Add them under Recordings.",

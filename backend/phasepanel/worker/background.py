@@ -14,6 +14,7 @@ from sqlalchemy.exc import OperationalError
 from phasepanel.backup.schedule import back_up_if_due
 from phasepanel.db.store import Store
 from phasepanel.errors import UserError
+from phasepanel.items.screening.requests import screen_carried_over
 from phasepanel.jobs.attempts import SWEEP_EVERY_S, sweep
 from phasepanel.logs import log_as_json
 from phasepanel.restrictions.copies import complete_copies
@@ -50,6 +51,8 @@ def background_tasks(store: Store) -> Iterator[None]:
 
     note_server_alive()
     complete_copies(store)
+    with store.write() as session:
+        screen_carried_over(session)
     start_runner_if_dead()
     for task in (
         ("Starting the job runner", SWEEP_EVERY_S, start_runner_if_dead),

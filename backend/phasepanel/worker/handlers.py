@@ -5,6 +5,8 @@ from collections.abc import Callable
 from phasepanel.actions.import_jobs import run_import
 from phasepanel.actions.reporting import ReportJob, make_report
 from phasepanel.items import jobs as item_jobs
+from phasepanel.items.screening.jobs import screen
+from phasepanel.items.screening.requests import ScreenJob
 from phasepanel.items.service import PrepareJob
 from phasepanel.jobs.attempts import Attempt
 from phasepanel.jobs.payloads import PayloadT
@@ -38,6 +40,7 @@ HANDLERS = dict(
     [
         _handles(ImportRequest, run_import),
         _handles(PrepareJob, _prepare),
+        _handles(ScreenJob, screen),
         _handles(ReportJob, make_report),
         _handles(payloads.FramesJob, cache_frames),
         _handles(payloads.AllFramesJob, lambda attempt, job: None),

@@ -73,7 +73,7 @@ def test_leaving_short_procedures_out_keeps_the_settings(store):
     refusal = client.post(f"{API}/preparation", json={}).json()
     assert list(refusal["remedies"]) == ["adopt_proposal", "allow_exclusions"]
     assert "--" not in refusal["detail"]
-    assert len(ok(client.post(f"{API}/preparation", json={"allow_exclusions": True}))) == 2
+    assert len(ok(client.post(f"{API}/preparation", json={"allow_exclusions": True}))) == 3
     assert ok(client.get(f"{API}/definition")) == before
 
 
@@ -105,7 +105,7 @@ def test_refusals_name_no_command(store):
     client = client_of(store)
     for response in (
         client.post("/api/v1/studies", json={"slug": "cholec80"}),
-        client.post(f"{API}/preparation", json={}),
+        client.post(f"{API}/preparation", json={"cut_only": True}),
         client.put(f"{API}/status", json={"status": "open"}),
         client.put(f"{API}/file", content=b"no = toml"),
         *(client.get(f"{API}/{what}/x0") for what in ("items", "jobs", "runs")),

@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 from tests.support.commands import Server
 from tests.support.filmed import API, CHECKED, PAGES, reader, work, write_footage
 from tests.support.researchers import client_of, follow_link, ok, owners_link
+from tests.support.screening import CUT_ONLY, sign_off_all
 from tests.support.studies import add_study
 
 TABS = ["", "/checklist", "/file", "/procedures", "/import", "/items", "/review", "/participants"]
@@ -149,11 +150,12 @@ def test_users_text_stays_text_in_pages_file_names_and_ffmpeg(browser, tmp_path)
     client = client_of(store)
     for path, body in [
         ("imports", {"videos_folder": ".", "annotations_folder": "."}),
-        ("preparation", {}),
+        ("preparation", CUT_ONLY),
     ]:
         ok(client.post(f"{API}/{path}", json=body))
         work(store, client)
     ok(client.post("/api/v1/tokens", json={"name": text}))
+    sign_off_all(client, API)
     ok(client.put(f"{API}/status", json={"status": "open", **CHECKED}))
     reader(store, client)
     (participant,) = ok(client.get(f"{API}/participants"))["rows"]

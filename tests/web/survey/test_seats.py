@@ -6,7 +6,7 @@ import pytest
 from sqlalchemy import select
 
 from phasepanel.db.base import utcnow
-from phasepanel.items.models import Draw, Item, Stimulus
+from phasepanel.items.models import Item, Stimulus
 from phasepanel.studies.models import Link
 from phasepanel.survey.models import Participant, Question, Response, Role
 from tests.support.cards import REASON
@@ -173,9 +173,9 @@ def test_a_free_seat_that_is_being_cut_is_waited_for_and_costs_nobody_theirs(eac
 
 @pytest.mark.parametrize("status", ["open", "pilot"])
 @pytest.mark.parametrize("procedures", [0, 2])
-def test_without_a_confirmed_procedure_the_study_is_being_prepared(store, status, procedures):
+def test_without_a_screened_procedure_the_study_is_being_prepared(store, status, procedures):
     site = Site(store, procedures=procedures, status=status)
-    change(store, Draw, confirmed=False)
+    change(store, Item, clearance="unscreened")
     assert turned_away(site) == "preparing"
 
 

@@ -12,6 +12,7 @@ from phasepanel.reports.content import Block, Text
 from phasepanel.reports.naming import (
     ABSTENTIONS,
 )
+from phasepanel.reports.sections import screening
 from phasepanel.reports.sections.comparison import prediction_kind
 from phasepanel.reports.sections.conditions import order_caveat
 from phasepanel.reports.sections.languages import language_departures, language_methods
@@ -40,7 +41,10 @@ def blocks(data: StudyData) -> list[Block]:
         departures.append("The `report` command can also give the results as planned.")
     departures += _participant_departures(data) + language_departures(data) + _run_departures(data)
     paragraph = " ".join(
-        filter(None, [_sampling(data), _survey(data), _models(data), _tests(data)])
+        filter(
+            None,
+            [_sampling(data), screening.methods(data), _survey(data), _models(data), _tests(data)],
+        )
     )
     return [
         Text("departures", "Departures from the analysis plan", departures or ["There are none."]),

@@ -10,10 +10,22 @@ from phasepanel.web.admin import (
     procedures,
     recruiting,
     runs,
+    screening,
     sign_in,
     study,
 )
 
 router = APIRouter()
-for module in (sign_in, installation, study, languages, procedures, items, recruiting, runs, jobs):
+for module in (
+    sign_in,
+    installation,
+    study,
+    languages,
+    procedures,
+    items,
+    screening,
+    recruiting,
+    runs,
+    jobs,
+):
     router.include_router(module.router)

@@ -13,6 +13,7 @@ from sqlalchemy.orm import Session
 from phasepanel.accounts.models import Researcher, StudyRole
 from phasepanel.analysis.next_step import STAGES, Step, next_step
 from phasepanel.db.address import is_local
+from phasepanel.items.screening.requests import ScreenJob
 from phasepanel.items.service import PrepareJob
 from phasepanel.jobs.models import Job, JobStatus
 from phasepanel.jobs.payloads import Payload
@@ -72,7 +73,7 @@ def study_page(
 
 def _failure_behind(session: Session, study: Study, step: Step) -> Job | None:
     """The failed job, if that is why the next step is one that was already taken."""
-    kinds: dict[str, type[Payload]] = {"prepare": PrepareJob, "train": FoldJob}
+    kinds: dict[str, type[Payload]] = {"prepare": PrepareJob, "screen": ScreenJob, "train": FoldJob}
     kind = kinds.get(step.key)
     if kind is None:
         return None

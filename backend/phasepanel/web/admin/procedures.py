@@ -10,13 +10,14 @@ from phasepanel.analysis.procedures import procedure_page
 from phasepanel.analysis.restrictions import list_restrictions
 from phasepanel.annotations.options import READ_OPTIONS
 from phasepanel.db.paging import Window, page_of
+from phasepanel.items.chart import PLOT
 from phasepanel.items.models import Draw
-from phasepanel.items.service import unconfirmed
+from phasepanel.items.screening.gate import waiting
 from phasepanel.items.withdrawn import is_withdrawn
 from phasepanel.procedures.import_options import IMPORT_OPTIONS
 from phasepanel.procedures.service import get_procedure, recording_of
 from phasepanel.procedures.uploads import Uploads
-from phasepanel.restrictions.kinds import Masked
+from phasepanel.restrictions.kinds import ExcludedStretch, Masked
 from phasepanel.web.access import Editor, Paged, Viewer
 from phasepanel.web.admin.layout import study_page
 
@@ -27,8 +28,8 @@ router = APIRouter(prefix="/admin/studies/{slug}")
 def procedures(request: Request, access: Viewer, window: Paged) -> Response:
     with access.store.read() as session:
         found = procedure_page(session, study=access.study, window=window)
-        waiting = {one.name for one in session.scalars(unconfirmed(access.study))}
-        return study_page(request, session, access, "procedures", procedures=found, waiting=waiting)
+        held = {one.procedure: one for one in waiting(session, study=access.study)}
+        return study_page(request, session, access, "procedures", procedures=found, waiting=held)
 
 
 @router.get("/import")
@@ -52,6 +53,7 @@ def procedure(name: str, request: Request, access: Viewer) -> Response:
     study, filters = access.study, explorer.Filters(procedure=name)
     with access.store.read() as session:
         found = get_procedure(session, study=study, name=name)
+        hidden = list_restrictions(session, study=study, procedure=name)
         return study_page(
             request,
             session,
@@ -59,7 +61,9 @@ def procedure(name: str, request: Request, access: Viewer) -> Response:
             "procedure",
             procedure=found,
             recording=recording_of(found, study.definition),
-            masks=list_restrictions(session, study=study, kind=Masked.kind, procedure=name),
+            masks=[one for one in hidden if one.kind == Masked.kind],
+            stretches=[one for one in hidden if one.kind == ExcludedStretch.kind],
+            plot=PLOT,
             draw=session.get(Draw, found.id),
             withdrawn=is_withdrawn(session, procedure_id=found.id),
             items=explorer.find_items(session, study=study, filters=filters, window=Window(1000)),

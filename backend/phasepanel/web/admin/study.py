@@ -13,7 +13,7 @@ from phasepanel.analysis.participants import participant_rows
 from phasepanel.analysis.recruitment import recruitment
 from phasepanel.analysis.scope import Scope
 from phasepanel.exports.service import FORMATS, TABLES
-from phasepanel.items.service import pictures_key, unconfirmed
+from phasepanel.items.screening.gate import waiting, what_waits
 from phasepanel.jobs.service import latest_job
 from phasepanel.procedures.timelines import stretches_without_label
 from phasepanel.reports.stored import PAGE, Freshness, freshness, report_to_hand_out
@@ -71,8 +71,7 @@ def checklist(request: Request, access: Editor) -> Response:
             pool=pool,
             precision=precision,
             previewable=previewable(session, study=access.study),
-            waiting=session.scalars(unconfirmed(access.study)).all(),
-            pictures=pictures_key(session, study=access.study),
+            waiting=what_waits(waiting(session, study=access.study)),
         )
 
 

@@ -7,7 +7,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, Field
 
-from phasepanel.actions import import_jobs, pictures, preparing, procedures, studies
+from phasepanel.actions import import_jobs, pictures, preparing, procedures, stretches, studies
 from phasepanel.analysis.procedures import ProcedureRow, procedure_page
 from phasepanel.db.paging import Page
 from phasepanel.errors import NotFoundError
@@ -18,7 +18,7 @@ from phasepanel.procedures.service import get_procedure, recording_of
 from phasepanel.studies.definition.picture import Mask
 from phasepanel.video.recording import Recording, Rect
 from phasepanel.web.access import Editor, Paged, Viewer
-from phasepanel.web.api.shapes import JobRow, Label, Reason
+from phasepanel.web.api.shapes import JobRow, Label, Reason, Stretch
 
 router = APIRouter(prefix="/studies/{slug}", tags=["Procedures"])
 
@@ -34,6 +34,7 @@ class LabelMeanings(BaseModel):
 class Preparation(BaseModel):
     allow_exclusions: bool = False
     adopt_proposal: bool = False
+    cut_only: bool = False
 
 
 class NewPicture(BaseModel):
@@ -46,6 +47,10 @@ class NewPicture(BaseModel):
 class NewMasks(Reason):
     masks: Annotated[Masks, Field(min_length=1)]
     all_procedures: bool = False
+
+
+class NewStretch(Stretch):
+    reason: Label | None = None
 
 
 def _rect(mask: Mask) -> Rect:
@@ -67,6 +72,8 @@ def map_labels(given: LabelMeanings, access: Editor) -> None:
 @router.post("/preparation", status_code=202)
 def prepare(given: Preparation, access: Editor) -> list[JobRow]:
     """Sample items and cut their stimuli, with a job for each procedure that needs one.
+
+    A last job screens them, unless `cut_only` leaves that for later.
 
     If over 10% of the procedures are too short, it refuses and proposes other settings. Ask again
     with `adopt_proposal` to write those into the study file, or with `allow_exclusions`.
@@ -136,6 +143,15 @@ def add_masks(name: str, given: NewMasks, access: Editor) -> list[JobRow]:
         access.caller, name, masks, all_procedures=given.all_procedures, reason=given.reason
     )
     return [*map(JobRow.of, jobs)]
+
+
+@router.post("/procedures/{name}/stretches", status_code=202)
+def leave_out(name: str, given: NewStretch, access: Editor) -> list[JobRow]:
+    """Leave a stretch out, as a restriction. The jobs replace the items that showed it.
+
+    Once a live participant has the procedure they are withdrawn instead, which needs a `reason`.
+    """
+    return [*map(JobRow.of, stretches.leave_out(access.caller, name, **dict(given)))]
 
 
 @router.post("/procedures/{name}/withdrawal", status_code=204)

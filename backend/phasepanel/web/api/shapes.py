@@ -48,6 +48,13 @@ class Reason(BaseModel):
     reason: Label
 
 
+class Stretch(BaseModel):
+    """Seconds of a procedure."""
+
+    start_s: float = Field(ge=0, allow_inf_nan=False)
+    end_s: float = Field(gt=0, allow_inf_nan=False)
+
+
 class Problem(BaseModel):
     """The cause and the fix. Each key of `remedies`, set to true in the body, gets past it."""
 

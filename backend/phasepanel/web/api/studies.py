@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Body, Request, Response
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 
 from phasepanel.accounts import members
 from phasepanel.accounts.models import StudyRole
@@ -43,9 +43,6 @@ class NewStatus(BaseModel):
     status: StudyStatus
     consent_checked: bool = False
     de_identified: bool = False
-    pictures: Label | None = Field(
-        None, description="The checklist's digest of what waits to be confirmed."
-    )
 
 
 class StudyRow(BaseModel):
@@ -175,8 +172,8 @@ def get_expected_precision(access: Viewer) -> dict[str, str]:
 def set_status(given: NewStatus, access: Editor) -> None:
     """Leaving draft shows patient video to others, and needs `de_identified`.
 
-    Opening for the first time also needs `consent_checked`. Procedures that are prepared later wait
-    until this is sent again with `de_identified`. Closing is final.
+    Opening for the first time also needs `consent_checked`. Neither a pilot nor the study starts
+    while an item is not screened or a flag is open. Closing is final.
     """
     life_cycle.set_status(access.caller, **dict(given))
 

@@ -1,5 +1,7 @@
 // Drawing the crop and masks on a frame. Each rectangle is also four fields, for the keyboard.
 
+import { onDrag } from "./dragging.js";
+
 const SIDES = ["x", "y", "width", "height"];
 const SMALLEST = 0.005;
 
@@ -17,32 +19,19 @@ function paint() {
   }
 }
 
-function pointOf(event) {
-  const box = canvas.getBoundingClientRect();
-  // Near an edge means the edge, or a mask would leave a sliver of what it hides.
-  const snap = (share) => (share < 0.01 ? 0 : share > 0.99 ? 1 : Math.round(share * 1000) / 1000);
-  return [snap((event.clientX - box.left) / box.width), snap((event.clientY - box.top) / box.height)];
-}
-
 function entryFor(tool) {
   if (tool === "mask") form.querySelector("[data-do=add]").click();
   return [...form.querySelectorAll(`.entry[data-tool=${tool}]`)].at(-1);
 }
 
-canvas.addEventListener("pointerdown", (down) => {
-  down.preventDefault();
-  canvas.setPointerCapture(down.pointerId);
-  const [x0, y0] = pointOf(down);
+onDrag(canvas, () => {
   let entry = null;
-  canvas.onpointermove = (move) => {
-    const [x1, y1] = pointOf(move);
-    const values = [Math.min(x0, x1), Math.min(y0, y1), Math.abs(x1 - x0), Math.abs(y1 - y0)];
-    if (Math.min(values[2], values[3]) < SMALLEST) return;
+  return (dragged) => {
+    if (Math.min(dragged.width, dragged.height) < SMALLEST) return;
     entry ??= entryFor(form.querySelector("[name=tool]:checked").value);
-    SIDES.forEach((side, index) => (field(entry, side).value = Number(values[index].toFixed(3))));
+    for (const side of SIDES) field(entry, side).value = Number(dragged[side].toFixed(3));
     paint();
   };
-  canvas.onlostpointercapture = () => (canvas.onpointermove = null);
 });
 
 document.getElementById("moment").addEventListener("change", ({ target }) => {

@@ -4,7 +4,7 @@ import pytest
 
 from phasepanel.errors import UserError
 from phasepanel.jobs.attempts import SupersededError
-from phasepanel.runs.process import perform
+from phasepanel.ml_process import perform
 from phasepanel_spec.tasks import Embed, Recording, Trunk
 
 

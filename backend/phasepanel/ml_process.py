@@ -12,7 +12,7 @@ from typing import IO, overload
 
 from pydantic import TypeAdapter
 
-from phasepanel.errors import UserError
+from phasepanel.errors import Code, UserError
 from phasepanel_spec.events import (
     Device,
     EpochEnded,
@@ -25,6 +25,7 @@ from phasepanel_spec.events import (
     Resumed,
     Speeds,
 )
+from phasepanel_spec.screening import Screen, Screened
 from phasepanel_spec.tasks import Estimate, Task, Train, TryDevice
 
 OnProgress = Callable[[float, str], None]
@@ -42,9 +43,11 @@ def perform(task: Estimate, progress: OnProgress) -> Speeds: ...
 @overload
 def perform(task: TryDevice, progress: OnProgress) -> Device: ...
 @overload
+def perform(task: Screen, progress: OnProgress) -> Screened: ...
+@overload
 def perform(task: Task, progress: OnProgress) -> Result: ...
 def perform(task: Task, progress: OnProgress, on_epochs: OnEpochs = lambda _: None) -> Result:
-    """Have a new training process carry out the task, and return its result.
+    """Have a new ML process carry out the task, and return its result.
 
     `progress` is called even while the process is silent, and may raise to stop it.
     """
@@ -71,14 +74,14 @@ def perform(task: Task, progress: OnProgress, on_epochs: OnEpochs = lambda _: No
                 match event:
                     case Finished(result=result):
                         return result
-                    case Failed(message=message):
-                        raise UserError(message)
+                    case Failed(message=message, code=code):
+                        raise UserError(message, Code.NO_WEIGHTS if code == "weights" else None)
                     case Progress(fraction=fraction, message=message):
                         latest = (fraction, message)
                     case Resumed() | EpochEnded():
                         on_epochs(event)
                 progress(*latest)
-            raise _failure(child.wait(), errors)
+            raise _failure(task, child.wait(), errors)
         finally:
             child.kill()
 
@@ -105,17 +108,20 @@ def _events(lines: IO[bytes]) -> Iterator[Event | None]:
         yield _EVENT.validate_json(line)
 
 
-def _failure(status: int, errors: IO[bytes]) -> Exception:
+def _failure(task: Task, status: int, errors: IO[bytes]) -> Exception:
+    is_screening = isinstance(task, Screen)
+    process = "The screening process" if is_screening else "The training process"
     if status == -signal.SIGKILL:
-        return UserError(
-            "The training process was killed, most often for lack of memory. Train again to go on "
-            "from the last epoch, or lower training.batch_frames in the study file."
+        advice = (
+            "Screen again to go on."
+            if is_screening
+            else "Train again to go on from the last epoch, or lower training.batch_frames in the "
+            "study file."
         )
+        return UserError(f"{process} was killed, most often for lack of memory. {advice}")
     errors.seek(0)
     error_output = errors.read().decode(errors="replace").strip()[-_ERROR_CHARACTERS:]
     last_line = error_output.rpartition("\n")[2][:300] or "It said nothing"
-    error = RuntimeError(
-        f"The training process ended with status {status}. {last_line}. See the job's log."
-    )
+    error = RuntimeError(f"{process} ended with status {status}. {last_line}. See the job's log.")
     error.add_note(error_output)
     return error

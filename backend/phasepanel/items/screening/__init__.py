@@ -1,0 +1,1 @@
+"""Looking for faces, rooms and names in the stimuli before any participant gets them."""
