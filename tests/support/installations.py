@@ -15,12 +15,8 @@ import tomli_w
 
 from tests.support.forking import run_command
 from tests.support.participants import HttpParticipant
-<<<<<<< Updated upstream
-from tests.support.services import ForkedProcess, Redis, free_port, wait_until
-=======
 from tests.support.screening import CUT_ONLY, sign_off_all
-from tests.support.services import Process, Redis, free_port, wait_until
->>>>>>> Stashed changes
+from tests.support.services import ForkedProcess, Redis, free_port, wait_until
 
 SLUG = "cards"
 API = f"/api/v1/studies/{SLUG}"
