@@ -95,6 +95,8 @@ def test_filling_in_a_text_only_puts_values_in():
         ("de-AT,de;q=0.9,en;q=0.8", "de"),
         ("sv, en;q=0.2, de;q=0.7", "de"),
         ("PT", "pt-BR"),
+        ("zh-TW,zh;q=0.9", "zh-Hant"),
+        ("zh-nonsense-1", "zh-Hans"),
         ("de;q=0, en;q=0.1", "en"),
         ("sv,*;q=0.5", None),
         (";;,q=,de;q=x", None),
@@ -102,4 +104,4 @@ def test_filling_in_a_text_only_puts_values_in():
     ],
 )
 def test_a_browser_gets_the_offered_language_that_it_ranks_highest(header, expected):
-    assert preferred(header, ["en", "de", "pt-BR"]) == expected
+    assert preferred(header, ["en", "de", "pt-BR", "zh-Hans", "zh-Hant"]) == expected

@@ -2,8 +2,10 @@
 
 import html
 import io
+import json
 import re
 import tomllib
+from importlib.resources import files
 from zipfile import ZipFile
 
 import pytest
@@ -272,6 +274,19 @@ def test_rule_7_adding_a_language_to_a_live_study_is_an_audited_amendment(store)
     assert reader.visit() == "section"
     with refused("cannot change: translations"):
         site.translate("ar", {CONSENT: "لا"})
+
+
+def test_rule_7_a_study_that_the_first_release_froze_can_add_a_language(store):
+    site = MultilingualSite(store)
+    first = json.loads(files("phasepanel_migrations").joinpath("wording_0001.json").read_bytes())
+    first["section"]["final"] = "As it was worded then."
+    change(store, Study, wording=first, protocol_hash="as it was")
+    site.freeze()
+    site.api("PUT", "/languages/de")
+    assert site.api("GET", "/languages")[1]["missing"] == ["wording.section.final"]
+    assert "Etwa 30 Minuten" in site.first_page("de")
+    (kept,) = rows(store, select(Study.wording))
+    assert (site.hash, {page: kept[page] for page in first}) == ("as it was", first)
 
 
 def test_the_hash_covers_translations_of_the_protocol_but_no_button(store):

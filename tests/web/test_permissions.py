@@ -38,10 +38,14 @@ ROUTES = {
         GET A/items/{item_id}/maps/{run_id}, GET A/recruitment, GET A/participants, GET A/runs,
         GET A/runs/{run_id}, GET A/jobs, GET A/jobs/{job_id}, GET A/exports/{table},
         GET A/archive, GET A/overview, GET A/report, POST A/report, GET A/members, GET A/audit,
+        GET P/languages, GET P/languages/{language}, GET A/languages,
+        GET A/languages/{language}/texts,
         GET P/restrictions, GET A/restrictions, GET P/screening, GET A/screening, GET A/flags,
         GET A/flags/{flag_id}/frame.jpg, GET A/flags/{flag_id}/snippet.mp4,
         GET P/targets, GET A/targets""",
     "editor": """
+        PUT A/languages/{language}, DELETE A/languages/{language},
+        PATCH A/languages/{language}/texts,
         GET P/checklist, GET P/preview, POST P/preview,
         GET P/import, PUT A/definition, PUT A/file, PUT A/status,
         GET A/link, GET A/qr.svg, OPTIONS A/uploads, POST A/uploads, HEAD A/uploads/{upload_id},
@@ -108,6 +112,7 @@ def ids_in(store):
         "run_id": first("runs")["id"],
         "job_id": first("jobs")["id"],
         "condition": "frame",
+        "language": "de",
         "flag_id": "x0",
         "table": "responses",
     }

@@ -48,6 +48,7 @@ def start_preview(
     ticket: str = "",
     profile: Mapping[str, str] | None = None,
     procedure: str = "",
+    language: str = "",
 ) -> str:
     """Take a researcher into the survey as a pilot participant. Returns their private code.
 
@@ -65,6 +66,7 @@ def start_preview(
                 code=code,
                 profile=profile or {},
                 procedure=procedure,
+                language=language,
             )
     return code
 

@@ -90,6 +90,7 @@ def _take_part(session: Session, study: Study, reader: Reader, *, dropout: float
         study=study,
         cohort=Cohort.SIMULATED,
         profile=reader.profile,
+        language=study.definition.languages[0],
         code=code_from(new_ticket()),
         rng=rng,
     )

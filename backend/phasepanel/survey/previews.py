@@ -27,6 +27,7 @@ def start_preview(
     code: str,
     profile: Mapping[str, str],
     procedure: str,
+    language: str,
 ) -> None:
     """Start this researcher as a pilot participant, whatever the study's status.
 
@@ -44,4 +45,5 @@ def start_preview(
         code=code,
         preview=link,
         procedure_id=chosen,
+        language=language or study.definition.languages[0],
     )

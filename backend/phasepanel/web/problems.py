@@ -40,7 +40,7 @@ async def _respond(request: Request, error: Exception) -> Response:
     if status == 401 and (wants_page or request.url.path.startswith("/admin")):
         return RedirectResponse(f"/admin/sign-in?{urlencode({'next': _way_back(request)})}", 303)
     if wants_page and not request.url.path.startswith(("/admin", "/api")):
-        response = problem_page(request, status, has_no_study=isinstance(error, NotFoundError))
+        response = problem_page(request, status, message)
     elif wants_page:
         title = _TITLES.get(status, "That did not work")
         values = {"title": title, "message": message, "is_for_researchers": True}

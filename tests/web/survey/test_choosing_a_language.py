@@ -123,6 +123,7 @@ def test_a_preview_goes_on_in_the_language_of_its_consent_page(site, store):
     assert language_of(editor.get(f"{PAGES}/preview?lang=de").text) == "de"
     form = site.speaker("de").open()
     assert language_of(editor.post(f"{PAGES}/preview", data=form).text) == "de"
+    assert [row.language for row in site.participants] == ["de"]
 
 
 def test_the_methods_name_the_languages_and_what_was_model_translated(site, store):

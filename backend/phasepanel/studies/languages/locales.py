@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from babel import Locale
 
-from phasepanel.studies.definition.translations import ENGLISH, PLURAL_FORMS
+from phasepanel.studies.definition.translations import ENGLISH, PLURAL_FORMS, language_code
 
 _WISH = re.compile(r"\s*([a-z][a-z0-9-]*)\s*(?:;\s*q=([01](?:\.\d*)?))?\s*")
 _LONGEST_HEADER = 1000
@@ -20,6 +20,12 @@ def locale_of(language: str) -> Locale:
 def base_of(language: str) -> str:
     """The language without its script and region: `de` for `de-CH`."""
     return language.partition("-")[0]
+
+
+def reads_alike(language: str, other: str) -> bool:
+    """Whether they differ in their region at most, as `de` and `de-CH` do. Scripts count."""
+    first, second = locale_of(language), locale_of(other)
+    return (first.language, first.script) == (second.language, second.script)
 
 
 def english_name(language: str) -> str:
@@ -51,5 +57,14 @@ def preferred(accept_language: str, offered: Iterable[str]) -> str | None:
     for code, weight in sorted(wishes, key=lambda wish: -wish[1]):
         related = [known for known in by_code if base_of(known) == base_of(code)]
         if weight and related:
-            return by_code[code if code in related else min(related, key=len)]
+            return by_code[code if code in related else _nearest(code, related)]
     return None
+
+
+def _nearest(code: str, related: list[str]) -> str:
+    """Of several kinds of one language, the most general in this code's script, if there is one."""
+    try:
+        alike = [known for known in related if reads_alike(language_code(code), known)]
+    except ValueError:
+        alike = []
+    return min(alike or related, key=len)

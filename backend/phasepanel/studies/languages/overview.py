@@ -22,6 +22,8 @@ class LanguageRow:
     missing: list[str]
     outdated: list[str]
     has_consent: bool
+    # The statement that participants agree to, as they read it.
+    consent: str
 
 
 def language_overview(texts: StudyTexts) -> list[LanguageRow]:
@@ -32,7 +34,8 @@ def language_overview(texts: StudyTexts) -> list[LanguageRow]:
 
 
 def language_row(texts: StudyTexts, code: str) -> LanguageRow:
-    states = {key: text.state for key, text in texts.shown(code).items()}
+    shown = texts.shown(code)
+    states = {key: text.state for key, text in shown.items()}
     return LanguageRow(
         code=code,
         name=english_name(code),
@@ -43,4 +46,5 @@ def language_row(texts: StudyTexts, code: str) -> LanguageRow:
         missing=[key for key, state in states.items() if state == State.MISSING],
         outdated=[key for key, state in states.items() if state == State.OUTDATED],
         has_consent=not texts.lacking_consent(code),
+        consent=str(shown["texts.consent"].message) if "texts.consent" in shown else "",
     )

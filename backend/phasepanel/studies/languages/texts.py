@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from phasepanel.studies.definition.document import Definition
 from phasepanel.studies.definition.translations import ENGLISH, FIXED, Message
 from phasepanel.studies.languages.catalogues import SHIPPED, Catalogue, catalogue_of, entry_id
-from phasepanel.studies.languages.locales import base_of
+from phasepanel.studies.languages.locales import base_of, reads_alike
 from phasepanel.studies.languages.own_texts import TITLE, own_texts, preset_texts
 from phasepanel.studies.languages.phrases import general_form
 from phasepanel.studies.wording import PAGES_WITHOUT_STUDY, WORDS, protocol_wording
@@ -116,7 +116,7 @@ class StudyTexts:
     def default(self, key: str, source: Source, language: str) -> Shown:
         """What is shown unless the study has a translation of its own."""
         has_words = any(map(str.isalpha, general_form(source.message)))
-        if base_of(source.language) == base_of(language) or not has_words:
+        if reads_alike(source.language, language) or not has_words:
             return Shown(source.message, language, State.ORIGINAL, source)
         copy = self.wording.get(_COPIES, {}).get(language) if source.in_protocol else None
         catalogue = catalogue_of(language) if copy is None else copy

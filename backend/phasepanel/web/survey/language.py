@@ -10,6 +10,7 @@ from phasepanel.studies.definition.translations import Message
 from phasepanel.studies.languages.catalogues import SHIPPED, shipped_page
 from phasepanel.studies.languages.locales import base_of, direction_of, own_name, preferred
 from phasepanel.studies.languages.phrases import Phrase
+from phasepanel.studies.wording import WORDS
 from phasepanel.web.context import page, templates
 
 # Any page's address may ask for a language with this parameter.
@@ -39,10 +40,11 @@ def language_values(request: Request, offered: Sequence[str], language: str) -> 
     return {"language": language, "direction": direction_of(language), "language_links": menu}
 
 
-def problem_page(request: Request, status: int, *, has_no_study: bool) -> Response:
+def problem_page(request: Request, status: int, message: str) -> Response:
     """An error page for a participant. The study may be out of reach, so it uses no text of it."""
     chosen = base_of(request.cookies.get(LANGUAGE_COOKIE, ""))
     language = chosen if chosen in SHIPPED else _ranked(request, SHIPPED)[0]
+    has_no_study = message == WORDS["no_study"]["text"]
     name = "no_study" if has_no_study else "outage" if status >= 500 else "problem"
     words = shipped_page(name, language)
     values = {"title": words["title"], "message": words["text"], "is_for_researchers": False}

@@ -31,7 +31,11 @@ def start(
     except FormError as error:
         return consent_page(visit, form, visit.explain(error), action=_action(request, procedure))
     code = participants.start_preview(
-        caller, ticket=form.get("ticket", ""), profile=profile, procedure=procedure
+        caller,
+        ticket=form.get("ticket", ""),
+        profile=profile,
+        procedure=procedure,
+        language=visit.reading.language,
     )
     response = visit.remember(visit.go(), LANGUAGE_COOKIE, visit.reading.language)
     return visit.sign_in(response, code)

@@ -12,7 +12,8 @@ let isSaved = false;
 async function save() {
   const body = { texts: {}, based_on: {} };
   for (const pair of edited()) {
-    body.texts[pair.id] = Object.fromEntries(boxesOf(pair).map((box) => [box.dataset.form, box.value]));
+    const forms = boxesOf(pair).map((box) => [box.dataset.form, box.value]);
+    body.texts[pair.id] = forms.length > 1 ? Object.fromEntries(forms) : forms[0][1];
     body.based_on[pair.id] = pair.dataset.version;
   }
   try {
