@@ -16,7 +16,7 @@ from alembic.config import Config
 
 from tests.db import pin_study
 from tests.db.pin_study import COHORTS, FORMATS, UNSEEN
-from tests.support.installations import API, Installation
+from tests.support.installations import API, CONFIRMED, Installation
 
 RELEASED = sorted(path.name.partition("-")[0] for path in FORMATS.glob("*-study.tar.xz"))
 
@@ -199,6 +199,21 @@ def assert_half_way_reader_finishes(owner, then):
     assert (finished["standing"], finished["protocol_hash"]) == ("analysed", then["protocol_hash"])
 
 
+def assert_half_way_reader_is_served(owner, then):
+    reader = owner.resume(then["codes"]["half_way"])
+    assert {reader.stimulus(question).status_code for question in reader.questions} == {200}
+
+
+def assert_flags_hold_back_only_new_readers(owner, then):
+    """The server has screened the study unasked, and found the clock on its test cards."""
+    waiting = owner.get("/screening")["waiting"]
+    assert waiting
+    assert all(one["flags"] and not one["unscreened"] for one in waiting)
+    if owner.visitor().consent():
+        assert owner.rows("/participants")[0]["procedure"] not in [w["procedure"] for w in waiting]
+    assert_half_way_reader_is_served(owner, then)
+
+
 def test_it_opens_with_the_same_exports_and_results(released, then):
     with released.serving(does_jobs=False) as owner:
         assert_same_exports(owner, then)
@@ -213,8 +228,11 @@ def test_it_goes_on_and_nothing_is_made_again(released, unpacked, then):
     with released.serving(does_jobs=False) as owner:
         cut = stimuli(owner)
         assert len(cut) == 28
+        assert not owner.visitor().consent(), "Nothing is screened yet"
+        assert_half_way_reader_is_served(owner, then)
     with released.serving() as owner:
         owner.wait_for_jobs()
+        assert_flags_hold_back_only_new_readers(owner, then)
         assert {owner.get(f"/jobs/{job}")["status"] for job in then["queued"]} == {"done"}
         assert len(owner.rows("/items", procedure="op6")) == 3
 
@@ -224,6 +242,8 @@ def test_it_goes_on_and_nothing_is_made_again(released, unpacked, then):
         assert not owner.get(f"/runs/{then['run']}")["outdated"]
         assert pin_study.protocol_hash(owner) == then["protocol_hash"]
         assert_half_way_reader_finishes(owner, then)
+        owner.send("POST", "/flags/acceptance/all")
+        assert owner.visitor().consent()
     assert_same_prediction(released, then, unpacked / UNSEEN)
 
 
@@ -233,6 +253,7 @@ def test_its_backup_restores_without_the_reader_who_withdrew_since(empty, unpack
     with empty.serving(does_jobs=False) as owner:
         assert_same_exports(owner, then)
         assert len(stimuli(owner)) == 28
-        owner.open_study()
+        # Its readers need not wait for the screening.
+        owner.send("PUT", "/status", {"status": "open", **CONFIRMED})
         assert pin_study.protocol_hash(owner) == then["protocol_hash"]
         assert_half_way_reader_finishes(owner, then)

@@ -107,7 +107,8 @@ def test_a_study_runs_behind_https(deployment, https):
     for command in (
         "study create /recordings/study.toml",
         "import cholec80 --videos /recordings --annotations /recordings/spans.csv",
-        "prepare cholec80",
+        "prepare cholec80 --cut-only",
+        "screen cholec80 --sign-off synthetic",
         "backup --out /data/backups/by-hand.zip",
         "study pilot cholec80 --confirm",
     ):

@@ -59,6 +59,15 @@ def add_recordings(page, folder, tmp_path):
     press(page, "Prepare items")
 
 
+def review_flags(page):
+    """Nothing in this footage identifies anyone, so whatever is flagged is fine."""
+    page.get_by_role("link", name=re.compile("Review the flags|Go to the checklist")).wait_for()
+    page.get_by_role("link", name="Screening", exact=True).click()
+    while not page.get_by_text("No flag is open").is_visible():
+        page.wait_for_timeout(500)
+        page.keyboard.press("f")
+
+
 def run_whole_study(page, phone, owners_link, folder, training, tmp_path):
     """`page` is the researcher's and `phone` a participant's. `folder` has the footage."""
     page.set_default_timeout(300_000)
@@ -66,6 +75,7 @@ def run_whole_study(page, phone, owners_link, folder, training, tmp_path):
     follow_link(page, owners_link)
     create_study(page, training)
     add_recordings(page, folder, tmp_path)
+    review_flags(page)
 
     follow(page, "Go to the checklist")
     page.get_by_label("This is the consent text").check()

@@ -60,6 +60,7 @@ def test_people_beside_models(
         folder / "annotations.csv",
     )
     run(store, "prepare", "cholec80")
+    run(store, "screen", "cholec80", "--accept-all")
     run(store, "train", "cholec80", "--recipe", "frozen")
 
     with Server(store) as server, browser.new_context() as context:

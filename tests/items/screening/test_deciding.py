@@ -51,7 +51,7 @@ def test_a_proposed_mask_undoes_the_crop(site):
     crop = {"x": 0.5, "y": 0.2, "width": 0.5, "height": 0.8}
     assert site.attempt("PUT", "/procedures/op1/picture", {"crop": crop})
     flag, _ = site.screen(op1=[text()])
-    wanted = {"x": 0.55, "y": 0.44, "width": 0.15, "height": 0.16}
+    wanted = {"x": 0.55, "y": 0.44, "width": 0.15, "height": 0.144}
     assert flag["rectangle"] == pytest.approx(wanted, abs=0.01)
     site.found = {}
     assert site.decide("mask", [flag])

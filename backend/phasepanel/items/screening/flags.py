@@ -19,6 +19,8 @@ from phasepanel.video.recording import WHOLE, Rect
 
 # As many crops as can be read on one screen.
 _LARGEST_GROUP = 20
+# Of the picture's height. A taller rectangle's text could not be read in a small crop.
+_TALLEST_GROUPED = 0.2
 # What reaches a stimulus's first or last frame goes on beyond it, for a time that nobody knows.
 _UNSEEN_MARGIN_S = 5
 
@@ -157,6 +159,7 @@ def _groups(flags: Sequence[Flag]) -> list[list[Flag]]:
             group
             for group in groups
             if flag.rectangle and group[0].rectangle and len(group) < _LARGEST_GROUP
+            if max(flag.rectangle[3], group[0].rectangle[3]) <= _TALLEST_GROUPED
             if likeness(Rect(*group[0].rectangle), Rect(*flag.rectangle)) >= 0.5
         )
         if group := next(fitting, None):

@@ -31,5 +31,5 @@ class Picture(Section):
     masks: tuple[Mask, ...] = Field(
         default=(),
         description="Rectangles to black out. Mask burned-in names, and any bar that names the "
-        "instruments. PhasePanel does not de-identify video for you.",
+        "instruments. Screening proposes masks, but can miss text.",
     )

@@ -21,7 +21,7 @@ let groups = [];
 let position = 0;
 // The group on the screen, the flag of it whose frame is large, and since when it is all there.
 let [shown, enlarged, shownAt] = [null, null, Infinity];
-let [isBusy, isAtWork] = [false, false];
+let [isBusy, isAtWork, hasShownAll] = [false, false, false];
 // The ids of the flags of each decision made on this page, for taking them back.
 const decisions = [];
 
@@ -38,7 +38,7 @@ async function load() {
 async function go(to) {
   position = groups.length ? (to + groups.length) % groups.length : 0;
   const group = groups[position] ?? null;
-  [shown, shownAt] = [group, Infinity];
+  [shown, shownAt, hasShownAll] = [group, Infinity, false];
   form.choose();
   for (const id of ["none", "trouble"]) showProblem(byId(id), "");
   byId("flag").hidden = !group;
@@ -87,7 +87,16 @@ const isLoaded = () => shownAt < Infinity;
 
 const acts = {
   async fine() {
-    if (form.mode === "choose" && isSeen()) await decide("acceptance", shown, { picture: shown[0].picture }, "Found fine");
+    if (form.mode !== "choose" || !isSeen()) return;
+    // A long group may run off the screen, and nothing is fine before it has been on it.
+    if (!hasShownAll && byId("crops").getBoundingClientRect().bottom > innerHeight) {
+      hasShownAll = true;
+      byId("crops").scrollIntoView({ block: "end" });
+      byId("hint").textContent = "Here is the rest of the text. Choose Fine again if all of it is.";
+      shownAt = performance.now();
+      return;
+    }
+    await decide("acceptance", shown, { picture: shown[0].picture }, "Found fine");
   },
   async mask() {
     if (form.mode === "mask") await mask(false);
@@ -139,12 +148,18 @@ document.addEventListener("keydown", (event) => {
   act(acts[name]);
 });
 
+async function lookForMore() {
+  const wasAtWork = isAtWork;
+  await load().catch(() => {}); // A restart of the server is no news.
+  if (groups.length || wasAtWork !== isAtWork) await go(0);
+}
+
 async function follow() {
   await act(reload);
   for (;;) {
     await new Promise((resolve) => setTimeout(resolve, POLL_MS));
     // What is on the screen stays there: only a decision or a step replaces it.
-    if (!document.hidden && !shown) await act(() => load().then(() => (groups.length || !isAtWork) && go(0), () => {}));
+    if (!document.hidden && !shown) await act(lookForMore);
   }
 }
 

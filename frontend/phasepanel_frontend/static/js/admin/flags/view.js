@@ -46,6 +46,7 @@ export async function show(group, choose, isWanted) {
     return button;
   });
   byId("crops").replaceChildren(...(group.length > 1 ? crops : []));
+  byId("crops").style.setProperty("--share", String((first.rectangle?.width ?? 0) / first.crop.width));
   crops[0].click();
   byId("what").textContent = first.kind === "scene" ? "An unusual scene" : group.length > 1 ? `Text in the same place, ${group.length} times` : "Text";
   byId("hint").textContent = `${group.length > 1 ? "Read each piece under the frame. " : ""}${HINTS[first.kind]}`;
