@@ -90,7 +90,8 @@ def targets(scope: Scope, people: Sequence[ParticipantRow]) -> Targets:
         notes=[
             "These figures go by the numbers of readers, never by their answers. Decide when to "
             "stop by them or by a date: stopping on a result makes its p value too small.",
-            f"Further participants are for {POWER:.0%} power, and must finish to count. "
+            f"Further participants must finish, and give {POWER:.0%} power to show a difference of "
+            f"{plan.difference_points:g} points or equivalence within {plan.margin_points:g}. "
             + assumptions(plan),
         ],
     )

@@ -4,6 +4,7 @@ import json
 from collections import Counter
 from importlib.metadata import version
 
+from phasepanel.analysis.funnel import funnel
 from phasepanel.analysis.notices import plan_changes
 from phasepanel.analysis.runs import RunRow
 from phasepanel.analysis.standing import Reason, Standing
@@ -17,6 +18,7 @@ from phasepanel.reports.sections.comparison import prediction_kind
 from phasepanel.reports.sections.conditions import order_caveat
 from phasepanel.reports.sections.languages import language_departures, language_methods
 from phasepanel.studies.definition.analysis import EVERYONE
+from phasepanel.survey.quotas import Quotas
 
 # How the methods describe the people whom each standing or reason keeps out of the analysis.
 LEFT_OUT: dict[Standing | Reason, str] = {
@@ -131,6 +133,7 @@ def _survey(data: StudyData) -> str:
     sentences = [
         f"{len(data.participants)} {' '.join([*cohorts, 'participants'])} started and "
         f"{len(data.analysed)} were analysed ({groups}).",
+        _recruiting(data),
         _exclusions(data),
         _left_out(data),
         f"Each was assigned one procedure at random, named the phase of its items from "
@@ -145,6 +148,19 @@ def _survey(data: StudyData) -> str:
         language_methods(data),
         "“Cannot tell” was allowed and counted as wrong." * design.cannot_tell,
         "An item that failed to load was dropped in every condition, and for the model.",
+    ]
+    return " ".join(filter(None, sentences))
+
+
+def _recruiting(data: StudyData) -> str:
+    """Sentences on personal links and quotas, for a study that has them."""
+    scope, total = data.scope, funnel(data.scope, data.participants).total
+    quotas = Quotas.of(scope.session, study=scope.study, cohort=scope.cohort).limits
+    listed = ", ".join(f"{group} {quota}" for group, quota in quotas.items())
+    sentences = [
+        f"Of {total.invited} personal links, {total.opened} were opened and {total.links_used} "
+        "led to consent." * bool(total.invited),
+        f"Groups were limited by quotas ({listed})." * bool(quotas),
     ]
     return " ".join(filter(None, sentences))
 
