@@ -12,7 +12,7 @@ PAGES = f"/admin/studies/{SLUG}"
 
 def press(page, *keys, counts):
     """Once the flag has been on the screen long enough to be judged."""
-    expect(page.locator("#flag:not([aria-busy]), #none:not([hidden])").first).to_be_attached()
+    page.locator("#flag:not([aria-busy])").wait_for()
     page.wait_for_timeout(500)
     for key in keys:
         page.keyboard.press(key)
