@@ -19,6 +19,7 @@ services:
       PHASEPANEL_BROKER_PASSWORD_FILE: /secrets/broker
       PHASEPANEL_MEDIA_DIR: /data/media
       PHASEPANEL_RECORDINGS_DIR: /recordings
+      PHASEPANEL_SCREENING_WEIGHTS: ${PHASEPANEL_SCREENING_WEIGHTS:-}
       HF_HOME: /data/weights
 
   worker:

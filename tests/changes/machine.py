@@ -27,6 +27,7 @@ from tests.support.screening import CUT_ONLY
 
 REASON = {"reason": "A test"}
 MASKS = [{"x": x, "y": 0.3, "width": 0.15, "height": 0.3} for x in (0.2, 0.5, 0.8)]
+DECISIONS = ("acceptance", "reopening", "mask", "exclusion")
 PROFESSIONS = ("Medical Student", "Consultant")
 
 numbers = st.integers(0, 11)
@@ -162,6 +163,30 @@ class Study(RuleBasedStateMachine):
         if item and self.did("redraw", self.site.attempt("POST", f"/items/{item['id']}/redraw")):
             self.memory.hidden_seconds.add((item["procedure"], item["second"]))
 
+    @rule(number=numbers)
+    def leave_a_stretch_out(self, number):
+        if item := pick(self.site.items(), number):
+            stretch = {"start_s": item["second"], "end_s": item["second"] + 1, **REASON}
+            path = f"/procedures/{item['procedure']}/stretches"
+            assert self.did("leave out", self.site.attempt("POST", path, stretch))
+            self.memory.hidden_seconds.add((item["procedure"], item["second"]))
+
+    @rule(number=numbers, decisions=st.lists(st.sampled_from(DECISIONS), max_size=2))
+    def raise_a_flag_and_decide(self, number, decisions):
+        site, memory = self.site, self.memory
+        if item := pick(site.items(), number):
+            body = {"flags": [site.raise_flag(item, MASKS[0])], "rectangle": MASKS[0], **REASON}
+            self.did("flag")
+            for decision in decisions:
+                # Reopening would lift what was hidden, which `memory` does not follow.
+                if site.attempt("POST", f"/flags/{decision}", body) and decision in DECISIONS[2:]:
+                    if decision == "mask":
+                        added = (item["procedure"], MASKS[0])
+                        memory.masks += [added] * (added not in memory.masks)
+                    else:
+                        memory.hidden_seconds.add((item["procedure"], item["second"]))
+                    break
+
     @rule(number=numbers, whole=st.booleans())
     def withdraw_an_item_or_procedure(self, number, whole):
         if item := pick(self.site.items(), number):
@@ -185,6 +210,7 @@ class Study(RuleBasedStateMachine):
             row = site.rows("/participants")[0]
             theirs = {item["id"] for item in site.items() if item["procedure"] == row["procedure"]}
             assert theirs <= memory.confirmed
+            assert row["procedure"] not in {flag["procedure"] for flag in site.rows("/flags")}
             assert browser.begin() == "section"
             assert len(browser.questions) == 2
             browser.private_code = browser.code

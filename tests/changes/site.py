@@ -5,13 +5,18 @@ import tomllib
 
 from fastapi.testclient import TestClient
 
+from phasepanel.actions.change import Caller, changing
 from phasepanel.actions.studies import create_study
 from phasepanel.db.schema import open_store
+from phasepanel.items.screening.findings import flag_for
+from phasepanel.items.screening.pictures import Picture
 from phasepanel.jobs.attempts import claim
+from phasepanel.procedures.service import get_procedure
 from phasepanel.settings import Settings
 from phasepanel.studies.file import preset_text, validate
 from phasepanel.web.app import create_app
 from phasepanel.worker.execute import execute
+from phasepanel_spec.screening import Finding
 from tests.support.installations import API, SLUG, table, write_annotations, write_card
 from tests.support.participants import HttpParticipant
 from tests.support.researchers import client_of, ok
@@ -102,6 +107,19 @@ class Site:
 
     def sign_off(self):
         sign_off_all(self.owner, API)
+
+    def raise_flag(self, item, rectangle):
+        """As if the detectors had found text in the item's still. Returns the flag's id."""
+        with changing(Caller(self.store, self.study.id)) as change:
+            procedure = get_procedure(change.session, study=change.study, name=item["procedure"])
+            found = Finding(
+                kind="text", start_s=0, end_s=0, frame_s=0, score=1, rectangle=rectangle
+            )
+            picture = Picture.of(procedure, change.study.definition)
+            flag = flag_for(found, picture, second=item["second"], length_s=0, fps=None)
+            flag.procedure_id = procedure.id
+            change.session.add(flag)
+        return flag.public_id
 
     def visitor(self, link=None):
         return HttpParticipant(TestClient(self.app), link or self.get("/link")["link"])

@@ -9,7 +9,7 @@ from hypothesis.stateful import run_state_machine_as_test
 from tests.changes.machine import EDITS, MASKS, Study
 from tests.changes.site import write_recordings
 
-ACTIONS = 24
+ACTIONS = 26
 
 
 @pytest.fixture(scope="module")
@@ -70,6 +70,8 @@ def test_the_rules_hold_on_a_tour_of_every_action(tmp_path, recordings, postgres
         (study.lift_a_mask, 1),
         (study.withdraw_an_item_or_procedure, 0, False),
         (study.a_participant_withdraws, 1),
+        (study.raise_a_flag_and_decide, 0, ["acceptance", "reopening"]),
+        (study.leave_a_stretch_out, 1),
         (study.replace_the_link,),
         (study.restore, 1),
         (study.restore, 0),

@@ -209,8 +209,7 @@ def assert_flags_hold_back_only_new_readers(owner, then):
     waiting = owner.get("/screening")["waiting"]
     assert waiting
     assert all(one["flags"] and not one["unscreened"] for one in waiting)
-    if owner.visitor().consent():
-        assert owner.rows("/participants")[0]["procedure"] not in [w["procedure"] for w in waiting]
+    assert not owner.visitor().consent()
     assert_half_way_reader_is_served(owner, then)
 
 
@@ -228,7 +227,7 @@ def test_it_goes_on_and_nothing_is_made_again(released, unpacked, then):
     with released.serving(does_jobs=False) as owner:
         cut = stimuli(owner)
         assert len(cut) == 28
-        assert not owner.visitor().consent(), "Nothing is screened yet"
+        assert owner.visitor().open(), "It goes on recruiting"
         assert_half_way_reader_is_served(owner, then)
     with released.serving() as owner:
         owner.wait_for_jobs()
@@ -240,10 +239,9 @@ def test_it_goes_on_and_nothing_is_made_again(released, unpacked, then):
         assert owner.prepare() == []
         assert cut.items() <= stimuli(owner).items()
         assert not owner.get(f"/runs/{then['run']}")["outdated"]
-        assert pin_study.protocol_hash(owner) == then["protocol_hash"]
         assert_half_way_reader_finishes(owner, then)
         owner.send("POST", "/flags/acceptance/all")
-        assert owner.visitor().consent()
+        assert pin_study.protocol_hash(owner) == then["protocol_hash"]
     assert_same_prediction(released, then, unpacked / UNSEEN)
 
 

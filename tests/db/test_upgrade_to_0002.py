@@ -91,7 +91,6 @@ def test_an_excluded_readers_seat_is_free_until_they_are_included(upgraded):
     store = upgraded("UPDATE participants SET excluded_reason = 'Synthetic' WHERE id = 2;")
     with store.read() as session:
         study, excluded = session.get_one(Study, 1), session.get_one(Participant, 2)
-    screening.sign_off(Caller(store, 1), [one.name for one in rows(store)["procedures"]])
     take_part(store, study)
     take_part(store, study)
     with pytest.raises(RefusedError):

@@ -7,6 +7,7 @@ from phasepanel.accounts import events
 from phasepanel.actions.change import Caller, Change, changing
 from phasepanel.actions.restrictions import lift_in
 from phasepanel.errors import UserError
+from phasepanel.items.screening.states import end_carrying_over
 from phasepanel.jobs.models import Job
 from phasepanel.procedures.models import Procedure
 from phasepanel.procedures.service import get_procedure, recording_of, require_unshown, was_shown
@@ -72,6 +73,7 @@ def _crop(change: Change, procedure: Procedure, crop: Rect | None) -> None:
     if (crop or WHOLE) == (before or WHOLE):
         crop = before
     else:
+        end_carrying_over(change.session, [procedure.id])
         change.record(events.CropSet(procedure=procedure.name))
     procedure.crop = list(astuple(crop)) if crop else None
     procedure.crop_eye = definition.picture.eye

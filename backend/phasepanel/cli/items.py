@@ -96,6 +96,7 @@ def pool(slug: Slug) -> None:
             for row in rows
         ),
     )
+    say_what_waits(slug)
 
 
 @group.command()

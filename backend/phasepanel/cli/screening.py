@@ -108,7 +108,7 @@ def say_what_waits(slug: str) -> None:
         procedures = waiting(session, study=study)
     if procedures:
         say(
-            f"No new reader is given {_some([one.procedure for one in procedures])} yet: "
+            f"Screening has not cleared {_some([one.procedure for one in procedures])} yet: "
             f"{what_waits(procedures)}. Go to Screening in the dashboard, or run "
             f"`phasepanel screen {slug}`."
         )

@@ -113,7 +113,7 @@ class Item(Base):
     flatness: Mapped[float | None]
     clearance: Mapped[Clearance] = mapped_column(default=Clearance.UNSCREENED)
     # It was in a live study before PhasePanel screened anything. Readers who have it keep getting
-    # it, while new readers wait until it is cleared.
+    # it, and so do new readers until its procedure is flagged.
     carried_over: Mapped[bool] = mapped_column(default=False)
 
     references: Mapped[list[Reference]] = relationship(

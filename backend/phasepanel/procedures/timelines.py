@@ -17,7 +17,7 @@ from phasepanel.restrictions.kinds import ExcludedStretch
 from phasepanel.restrictions.record import restrict
 from phasepanel.studies.definition.document import Definition
 from phasepanel.studies.models import Study
-from phasepanel.timeline import Span, Timeline
+from phasepanel.timeline import LEFT_OUT, Span, Timeline
 
 _COPIES = TypeAdapter(list[WrittenSpans])
 
@@ -79,7 +79,7 @@ def stretches_without_label(session: Session, *, study: Study) -> int:
     excluded = vocabulary_of(study.definition).excluded
     counts = select(Segment.label, func.count()).join(Procedure).group_by(Segment.label)
     counts = counts.where(
-        Procedure.study_id == study.id, Segment.excluded, Segment.label != OVERLAP
+        Procedure.study_id == study.id, Segment.excluded, Segment.label.not_in((OVERLAP, LEFT_OUT))
     )
     return sum(count for label, count in session.execute(counts) if identity(label) not in excluded)
 

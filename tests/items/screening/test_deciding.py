@@ -127,6 +127,7 @@ def test_the_report_counts_the_decisions(site):
     with ZipFile(io.BytesIO(site.get("/report").content)) as report:
         results = json.dumps(json.loads(report.read("results.json")))
     assert "raised 6 flags: 3 found fine (2 of them all at once), 2 masked, 1 left out." in results
+    assert "that researchers left out: 1." in results
     assert '{"step": "Flags masked", "n": 2}' in results
     assert site.decide("reopening", flags[3:4])
     assert site.owner.get(f"{API}/report").status_code == 404

@@ -13,14 +13,18 @@ from phasepanel.items.models import (
     FlagState,
     Item,
     ItemStatus,
+    Screening,
     Stimulus,
 )
 from phasepanel.procedures.models import Procedure
 from phasepanel.studies.models import Study
 
+_IS_CLEARED = Item.clearance.in_(CLEARED)
+_AWAITS_FIRST_SCREENING = ~exists().where(Screening.procedure_id == Item.procedure_id)
 # Conditions on an item: that a new reader may be given it, and that its holder may be sent it.
-MAY_BE_GIVEN = Item.clearance.in_(CLEARED)
-MAY_BE_SENT = MAY_BE_GIVEN | Item.carried_over
+# A study that was live before screening came in goes on recruiting until something is found.
+MAY_BE_GIVEN = _IS_CLEARED | (Item.carried_over & _AWAITS_FIRST_SCREENING)
+MAY_BE_SENT = _IS_CLEARED | Item.carried_over
 
 IS_CUT = exists().where(Stimulus.item_id == Item.id, Stimulus.path.is_not(None))
 AWAITS_SCREENING = (Item.clearance == Clearance.UNSCREENED) & IS_CUT
@@ -28,7 +32,7 @@ AWAITS_SCREENING = (Item.clearance == Clearance.UNSCREENED) & IS_CUT
 
 @dataclass(frozen=True)
 class Waiting:
-    """A procedure that no new reader is given, with its unscreened items and its open flags."""
+    """A procedure that is not cleared, with its unscreened items and its open flags."""
 
     procedure: str
     unscreened: int
@@ -41,13 +45,13 @@ def items_in_use(study: Study) -> Select[Item]:
 
 
 def waiting(session: Session, *, study: Study, with_carried_over: bool = True) -> list[Waiting]:
-    """The procedures that screening holds back, by name. Items that are not cut do not count."""
+    """The procedures that are not cleared, by name. Items that are not cut do not count."""
     open_flags = select(func.count()).where(
         Flag.procedure_id == Item.procedure_id,
         Flag.second == Item.second,
         Flag.state == FlagState.OPEN,
     )
-    held_back = items_in_use(study).where(~(MAY_BE_GIVEN if with_carried_over else MAY_BE_SENT))
+    held_back = items_in_use(study).where(~(_IS_CLEARED if with_carried_over else MAY_BE_SENT))
     counts = held_back.with_only_columns(
         Procedure.name,
         func.count(case((AWAITS_SCREENING, 1))),

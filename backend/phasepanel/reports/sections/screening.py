@@ -1,9 +1,11 @@
 """How the stimuli were screened for faces, rooms and names, and what became of the flags."""
 
 from phasepanel.analysis.study_data import StudyData
+from phasepanel.analysis.timelines import segment_rows
 from phasepanel.items.models import Clearance, FlagKind, FlagState
 from phasepanel.reports.content import Block, Table
 from phasepanel.reports.sections.flow import STEPS
+from phasepanel.timeline import LEFT_OUT
 
 
 def blocks(data: StudyData) -> list[Block]:
@@ -21,6 +23,7 @@ def blocks(data: StudyData) -> list[Block]:
         "Flags masked": tally.count(FlagState.MASKED),
         "Flags whose stretch was left out": tally.count(FlagState.LEFT_OUT),
         "Flags still open": tally.count(FlagState.OPEN),
+        "Stretches left out, for a flag or otherwise": _stretches(data),
     }
     rows = [{"step": step, "n": n} for step, n in steps.items()]
     return [Table("screening", "Screening for faces, rooms and names", STEPS, rows)]
@@ -52,7 +55,13 @@ def methods(data: StudyData) -> str:
         )
     if sentences and (unscreened := tally.items[Clearance.UNSCREENED]):
         sentences.append(f"Items not screened: {unscreened}.")
+    if stretches := _stretches(data):
+        sentences.append(f"Stretches of video that researchers left out: {stretches}.")
     return " ".join(sentences)
+
+
+def _stretches(data: StudyData) -> int:
+    return sum(row.excluded and row.label == LEFT_OUT for row in segment_rows(data.scope))
 
 
 def _detected(data: StudyData) -> int:

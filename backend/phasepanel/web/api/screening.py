@@ -27,7 +27,7 @@ class Standing(BaseModel):
     decided_flags: int
     # Stimuli are being cut or screened, so more flags may come.
     is_at_work: bool
-    # The procedures that no new reader is given.
+    # The procedures with unscreened items or open flags.
     waiting: list[Waiting]
 
 
