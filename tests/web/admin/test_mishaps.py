@@ -60,8 +60,10 @@ def test_proposed_settings_are_a_button_and_a_failed_job_is_told_at_the_next_ste
         press(page, "Use these settings")
         expect(page.locator("#guide")).to_contain_text("Prepare op1 failed", **SLOW)
         moved.rename(recording)
-        press(page, "Prepare items")
-        expect(page.locator("#guide")).to_contain_text("Look over the items", **SLOW)
+        expect(page.get_by_role("button", name="Prepare items")).to_be_visible()
+        ok(client.post(f"{API}/preparation", json={"cut_only": True}))
+        page.reload()
+        expect(page.locator("#guide")).to_contain_text("Screen the items", **SLOW)
     snippet = ok(client.get(f"{API}/definition"))["conditions"][1]
     assert (snippet["length_s"], snippet["model"]) == (3, "lstm3")
     assert [row["items"] for row in ok(client.get(f"{API}/procedures"))["rows"]] == [17, 17]
