@@ -4,7 +4,7 @@ from dataclasses import asdict
 
 from phasepanel.analysis.funnel import funnel, language_name
 from phasepanel.analysis.study_data import StudyData
-from phasepanel.reports.content import Block, Field, Table, count, percent
+from phasepanel.reports.content import Block, Field, Table, count, or_missing, percent
 from phasepanel.studies.definition.analysis import EVERYONE
 
 _LINKS = [
@@ -28,6 +28,17 @@ def blocks(data: StudyData) -> list[Block]:
     found = funnel(data.scope, data.participants)
     stages = _PEOPLE if found.total.invited is None else [*_LINKS, *_PEOPLE, *_LINK_RATES]
     groups = found.by_group | {EVERYONE: found.total}
+    languages = Table(
+        "recruitment_languages",
+        "Recruitment by language",
+        [Field("Language", "name"), *_PEOPLE, _COMPLETION],
+        [
+            {"name": language_name(code), "language": code} | asdict(row)
+            for code, row in found.by_language.items()
+        ],
+        "People choose their language when they consent, so earlier stages have none.",
+        folded=len(found.by_language) < 2,
+    )
     return [
         Table(
             "recruitment",
@@ -36,15 +47,5 @@ def blocks(data: StudyData) -> list[Block]:
             [{"group": group} | asdict(row) for group, row in groups.items()],
             " ".join(["The rates are those of the CHERRIES checklist.", *found.notes]),
         ),
-        Table(
-            "recruitment_languages",
-            "Recruitment by language",
-            [Field("Language", "name"), *_PEOPLE, _COMPLETION],
-            [
-                {"name": language_name(code), "language": code} | asdict(row)
-                for code, row in found.by_language.items()
-            ],
-            "People choose their language when they consent, so earlier stages have none.",
-            folded=len(found.by_language) < 2,
-        ),
+        or_missing(languages, (found.by_language, "Nobody has consented yet.")),
     ]
