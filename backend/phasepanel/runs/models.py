@@ -8,6 +8,7 @@ from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from phasepanel.db.base import Base, Created, Id, PublicId
 from phasepanel.runs.settings import RunSettings
+from phasepanel.studies.prompts import PHASE
 
 # The recipe of a run whose predictions were imported.
 EXTERNAL = "external"
@@ -102,6 +103,7 @@ class Prediction(Base):
     item_id: Mapped[int] = mapped_column(
         ForeignKey("items.id", ondelete="CASCADE"), primary_key=True, index=True
     )
+    prompt: Mapped[str] = mapped_column(primary_key=True, default=PHASE, server_default=PHASE)
     # From 1. None for an external run.
     fold: Mapped[int | None]
     # None where the model abstained, which counts as wrong.

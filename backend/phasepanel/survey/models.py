@@ -135,6 +135,20 @@ class Question(Base):
     served_at: Mapped[datetime | None]
 
 
+class Suggestion(Base):
+    """What a model says to one prompt of an assisted question. It never changes."""
+
+    __tablename__ = "suggestions"
+
+    question_id: Mapped[int] = mapped_column(
+        ForeignKey("questions.id", ondelete="CASCADE"), primary_key=True
+    )
+    prompt: Mapped[str] = mapped_column(primary_key=True)
+    run_id: Mapped[int] = mapped_column(ForeignKey("runs.id"), index=True)
+    value: Mapped[str]
+    probability: Mapped[float | None]
+
+
 class Answer(Base):
     """What a response says to one prompt in one round."""
 
@@ -149,7 +163,11 @@ class Answer(Base):
 
 
 class Response(Base):
-    """How a question ended, and how long it took. Only the outcome `answered` has answers."""
+    """How a question ended, and how long it took. Only the outcome `answered` has answers.
+
+    Its first round is `assisted` where the suggestion is shown with the picture, and otherwise
+    `alone`. Where the suggestion comes after the first answer, a second round follows.
+    """
 
     __tablename__ = "responses"
 
@@ -158,6 +176,9 @@ class Response(Base):
     )
     outcome: Mapped[Outcome]
     response_ms: Mapped[int | None]
+    # The same for the second round, once it has ended.
+    second_outcome: Mapped[Outcome | None]
+    second_response_ms: Mapped[int | None]
     replays: Mapped[int] = mapped_column(default=0)
     # It arrived after the assignment was taken back, or after the study closed.
     late: Mapped[bool] = mapped_column(default=False)

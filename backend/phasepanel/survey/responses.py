@@ -122,7 +122,7 @@ _INSERT_ANSWERS = insert(Answer)
 def store_answers(session: Session, *, slug: str, answers: Sequence[GivenResponse]) -> Receipt:
     """Store answers of one participant. The first answer to a question stands."""
     study, participant, ids, skip = _claim(session, slug, [each.question for each in answers])
-    definition, prompts = study.definition, study.definition.prompts
+    definition, prompts = study.definition, study.definition.asked
     # Whoever met an older protocol chose among other phases, and must not freeze this one.
     is_current = participant.status != ParticipantStatus.ABANDONED or (
         participant.protocol_hash == study.protocol_hash
@@ -130,7 +130,7 @@ def store_answers(session: Session, *, slug: str, answers: Sequence[GivenRespons
     if is_current:
         for each in answers:
             for key, value in each.by_prompt.items():
-                prompts[key].check(value)
+                prompts[key].stored(value)
             if each.outcome == Outcome.CANNOT_TELL and not definition.design.cannot_tell:
                 raise UserError("This study does not offer `cannot_tell`.")
         if participant.cohort == Cohort.LIVE:

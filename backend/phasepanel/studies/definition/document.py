@@ -8,10 +8,11 @@ from pydantic import Field, StringConstraints, model_validator
 from phasepanel.annotations.labels import label_key
 from phasepanel.hashing import digest
 from phasepanel.studies.definition.analysis import EVERYONE, Analysis, check_analysis
-from phasepanel.studies.definition.arms import Arm, arms_of
+from phasepanel.studies.definition.arms import Arm, arms_of, check_arms
 from phasepanel.studies.definition.base import Name, Section, SettingError, require_unique
 from phasepanel.studies.definition.phases import Labels, Phase
 from phasepanel.studies.definition.picture import Mask, Picture
+from phasepanel.studies.definition.prompts import MOST_PROMPTS, OwnPrompt
 from phasepanel.studies.definition.sampling import PAPER_CONDITIONS, Condition, Sampling
 from phasepanel.studies.definition.survey import Access, Design, FormQuestion, Texts, check_survey
 from phasepanel.studies.definition.training import Training, check_models
@@ -49,11 +50,16 @@ class Definition(Section):
         "and nl.",
     )
     phases: tuple[Phase, ...] = Field(
-        min_length=2,
+        default=(),
         max_length=100,
         description="Participants choose among these, in this order. A preset's descriptions are "
         "PhasePanel's own wording and have not been validated: replace them with your "
         "study's validated text.",
+    )
+    prompts: tuple[OwnPrompt, ...] = Field(
+        default=(),
+        max_length=MOST_PROMPTS,
+        description="Your own questions about each stimulus, after the phase or instead of it.",
     )
     labels: Labels = Field(
         default=Labels(), description="What to do with labels in the annotations that are no phase."
@@ -108,6 +114,15 @@ class Definition(Section):
     )
 
     @model_validator(mode="after")
+    def _something_is_asked(self) -> Self:
+        if len(self.phases) < 2 and (self.phases or self.design.ask_phase):
+            raise SettingError("give at least two phases", "phases")
+        if not (self.design.ask_phase or self.prompts):
+            raise SettingError("add a prompt, or ask for the phase", "prompts")
+        require_unique((each.key for each in self.prompts), "prompt's key", "prompts")
+        return self
+
+    @model_validator(mode="after")
     def _names_are_unambiguous(self) -> Self:
         meanings = [(phase.name, *phase.aliases) for phase in self.phases]
         meanings += [self.labels.exclude, self.labels.ignore]
@@ -118,14 +133,7 @@ class Definition(Section):
             )
         require_unique(keys, "phase name, alias and label", "phases")
         require_unique(self.languages, "language", "languages")
-        require_unique(
-            (condition.name for condition in self.conditions), "condition's name", "conditions"
-        )
-        require_unique(
-            (condition.length_s for condition in self.conditions),
-            "condition's length",
-            "conditions",
-        )
+        check_arms(self.conditions, self.design)
         check_survey(
             design=self.design,
             conditions=self.conditions,
@@ -146,7 +154,7 @@ class Definition(Section):
 
     @property
     def snippet_lengths_s(self) -> tuple[int, ...]:
-        return tuple(sorted(c.length_s for c in self.conditions if c.length_s))
+        return tuple(length_s for length_s in self.lengths_s if length_s)
 
     @property
     def lengths_s(self) -> tuple[int, ...]:
@@ -159,7 +167,7 @@ class Definition(Section):
 
     @property
     def arms(self) -> tuple[Arm, ...]:
-        return arms_of(self.conditions, counterbalanced=self.design.order == "counterbalanced")
+        return arms_of(self.conditions, self.design)
 
     @property
     def section_count(self) -> int:
@@ -176,9 +184,12 @@ class Definition(Section):
         return Choice(PHASE, self.phase_names)
 
     @property
-    def prompts(self) -> dict[str, Prompt]:
-        """What is asked about each stimulus, keyed by the prompt's key."""
-        return {PHASE: self.phase_prompt, CONFIDENCE: Scale(CONFIDENCE, 1, 5)}
+    def asked(self) -> dict[str, Prompt]:
+        """What is asked about each stimulus, in order and keyed by the prompt's key."""
+        prompts: list[Prompt] = [self.phase_prompt] if self.design.ask_phase else []
+        prompts += [each.prompt for each in self.prompts]
+        prompts += [Scale(CONFIDENCE, 1, 5)] if self.design.ask_confidence else []
+        return {prompt.key: prompt for prompt in prompts}
 
     def with_masks(self, masks: Iterable[Mask]) -> Self:
         picture = self.picture.model_copy(update={"masks": tuple(masks)})
@@ -199,7 +210,15 @@ class Definition(Section):
         """
         document = self.model_dump(mode="json", exclude_defaults=True)
         sections = ("seed", "sampling", "texts", "design", "profile", "feedback")
+        # A study that has neither prompts nor assistance has no such entries at all.
+        later = {
+            "prompts": document.get("prompts"),
+            "assistance": [
+                [c.name, c.assist, c.model, c.show_probability] for c in self.conditions if c.assist
+            ],
+        }
         return {
+            **{section: value for section, value in later.items() if value},
             "phases": [[phase.name, phase.description] for phase in self.phases],
             "conditions": [[condition.name, condition.length_s] for condition in self.conditions],
             **{section: document.get(section) for section in sections},

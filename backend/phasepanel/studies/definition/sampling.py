@@ -1,8 +1,10 @@
 """Which seconds become items, and the conditions under which each is shown."""
 
-from pydantic import Field
+from typing import Literal, Self
 
-from phasepanel.studies.definition.base import Key, Name, Section
+from pydantic import Field, model_validator
+
+from phasepanel.studies.definition.base import Key, Name, Section, SettingError
 from phasepanel_spec.models import SINGLE_FRAME, lstm
 
 
@@ -57,6 +59,22 @@ class Condition(Section):
         description="The model that sees what the reader sees, such as resnet50 or lstm10. "
         "Readers are compared with it.",
     )
+    assist: Literal["after", "with"] | None = Field(
+        default=None,
+        description="Show readers that model's answer: after their own, which they may then "
+        "change, or with the picture from the start. Leave this empty for unassisted reading.",
+    )
+    show_probability: bool = Field(
+        default=False, description="Show the model's probability beside its answer."
+    )
+
+    @model_validator(mode="after")
+    def _has_a_model_to_show(self) -> Self:
+        if self.assist and not self.model:
+            raise SettingError("name the model whose answers readers are shown", "model")
+        if self.show_probability and not self.assist:
+            raise SettingError("only an assisted condition shows a probability", "show_probability")
+        return self
 
 
 PAPER_CONDITIONS = (

@@ -72,6 +72,23 @@ class Design(Section):
         description="With more than one, agreement between readers can be measured. Each group's "
         "readers are spread over the procedures, joining those that other groups have begun.",
     )
+    procedures_per_reader: Annotated[int, Field(ge=1, le=1000)] | Literal["all"] = Field(
+        default=1,
+        description="How many procedures each reader gets, with their items shuffled together. "
+        "With all, every reader reads every procedure, as an expert panel does.",
+    )
+    washout_days: int = Field(
+        default=0,
+        ge=0,
+        le=365,
+        description="How many days after the end of one condition a reader's next one opens.",
+    )
+    ask_phase: bool = Field(
+        default=True, description="Ask for the phase. Without it, the study needs its own prompts."
+    )
+    ask_confidence: bool = Field(
+        default=True, description="Ask how confident the reader is, from 1 to 5."
+    )
     further_readers: bool = Field(
         default=False,
         description="When every seat is held, give the least-read procedure one more reader "
@@ -131,7 +148,8 @@ class Design(Section):
 
     @property
     def shares_items(self) -> bool:
-        return self.readers_per_procedure > 1 or self.further_readers or self.anchor_items > 0
+        several = self.readers_per_procedure > 1 or self.procedures_per_reader == "all"
+        return several or self.further_readers or self.anchor_items > 0
 
 
 class Access(Section):
