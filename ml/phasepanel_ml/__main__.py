@@ -22,6 +22,7 @@ from phasepanel_spec.tasks import Task
 PROGRESS_INTERVAL_S = 0.5
 NICENESS = 10
 SILENT_DOWNLOAD_S = 60
+MOST_SCREENING_THREADS = 8
 
 
 def _end_with_parent() -> None:
@@ -59,12 +60,14 @@ def _lower_priority() -> None:
 def _perform(task: Task, report: Report) -> Result:
     """Import only what the task needs: screening starts seconds sooner without torch."""
     if isinstance(task, Screen):
+        limit = os.environ.get("OMP_NUM_THREADS", "")
+        cores = int(limit) if limit.isdecimal() else os.cpu_count() or 1
         # It works on one item for each core, so NumPy must not start threads of its own.
         for library in ("OMP", "OPENBLAS", "MKL"):
             os.environ[f"{library}_NUM_THREADS"] = "1"
         from phasepanel_ml.screening.study import screen
 
-        return screen(task, report)
+        return screen(task, report, threads=min(max(cores, 1), MOST_SCREENING_THREADS))
 
     from phasepanel_ml import hardware
     from phasepanel_ml.tasks import perform

@@ -1,6 +1,5 @@
 """Screening a study: look at each item once, learn what is usual, and judge."""
 
-import os
 import threading
 import zlib
 from collections import defaultdict
@@ -25,7 +24,6 @@ from phasepanel_spec.screening import Finding, Screen, Screened, StimulusFile
 
 # Beyond these, a larger study costs no more to learn from.
 REFERENCE_ITEMS, _REFERENCE_FRAMES = 512, 1024
-_MOST_THREADS = 8
 
 
 @dataclass(frozen=True)
@@ -60,7 +58,8 @@ class _Looker:
         return look
 
 
-def screen(task: Screen, report: Report) -> Screened:
+def screen(task: Screen, report: Report, threads: int = 1) -> Screened:
+    """Each thread works on an item of its own."""
     items = _items_in_turn(task)
     needed = {item.cache for item in items}
     for path in set(task.cache.glob("*.npz")) - needed:
@@ -72,7 +71,7 @@ def screen(task: Screen, report: Report) -> Screened:
     looker = _Looker(task.weights)
     reference = items[:REFERENCE_ITEMS]
     wanted = reference + [item for item in items[REFERENCE_ITEMS:] if item.is_judged]
-    _look_at_all([item for item in wanted if not item.cache.exists()], looker, report)
+    _look_at_all([item for item in wanted if not item.cache.exists()], looker, threads, report)
 
     usual = _usual(reference, looker)
     findings: dict[str, list[Finding]] = {}
@@ -103,8 +102,8 @@ def _items_in_turn(task: Screen) -> list[_Item]:
     return [item for _, item in sorted(turns, key=lambda pair: pair[0])]
 
 
-def _look_at_all(items: list[_Item], looker: _Looker, report: Report) -> None:
-    """Fill the cache, on every core."""
+def _look_at_all(items: list[_Item], looker: _Looker, threads: int, report: Report) -> None:
+    """Fill the cache. Only a judged item's damaged file is an error."""
 
     def cache(item: _Item) -> None:
         try:
@@ -115,7 +114,7 @@ def _look_at_all(items: list[_Item], looker: _Looker, report: Report) -> None:
 
     if items:
         _ = looker.networks  # Missing weights stop the task here, and only once.
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as pool:
+    with ThreadPoolExecutor(threads) as pool:
         for done, _ in enumerate(pool.map(cache, items), start=1):
             report(Progress.of(done, len(items), f"Screened {done:,} of {len(items):,} items"))
 
