@@ -44,7 +44,7 @@ class TextTracker:
             known = any(piece.box.joined(line) == piece.box for piece in self._pieces)
             if known or self._lettering.is_text(picture, line):
                 height = line.bottom - line.top
-                box = line.grown(height, height / 3, picture.size)
+                box = line.grown(1.5 * height, height / 3, picture.size)
                 self._keep(_Piece(box, [(len(self._greys) - 1, line, score)]))
 
     def pieces(self) -> tuple[Floats, Floats]:
