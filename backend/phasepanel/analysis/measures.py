@@ -19,5 +19,5 @@ def abstention_rate(trials: Sequence[Trial]) -> float:
 
 def spread_of(trials: Sequence[Trial], options: Sequence[str]) -> float | Unavailable:
     """How widely the answers scatter, from 0 to 1. Abstentions are left out."""
-    items, references = [t.item for t in trials], [t.reference for t in trials]
+    items, references = [t.item for t in trials], [str(t.reference) for t in trials]
     return spread_of_one_answer_per_item(items, references, [t.answer for t in trials], options)

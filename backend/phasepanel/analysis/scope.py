@@ -1,15 +1,17 @@
 """Which data a count, a table or a report is about."""
 
 from dataclasses import dataclass
-from typing import Self
+from functools import cached_property
+from typing import Literal, Self
 
-from sqlalchemy import ColumnElement, and_
+from sqlalchemy import ColumnElement, and_, case, literal
 from sqlalchemy.orm import Session
 
 from phasepanel.items.models import Source
 from phasepanel.studies.definition.document import Definition
 from phasepanel.studies.models import Cohort, Study
-from phasepanel.survey.models import Participant
+from phasepanel.studies.prompts import CONFIDENCE, PHASE, Choice, Prompt, Scale
+from phasepanel.survey.models import Participant, Question, Round
 
 
 @dataclass(frozen=True)
@@ -33,3 +35,37 @@ class Scope:
     def has_participant(self) -> ColumnElement[bool]:
         """The SQL condition that a participant is in this cohort. It keeps cohorts apart."""
         return and_(Participant.study_id == self.study.id, Participant.cohort == self.cohort)
+
+    @cached_property
+    def prompts(self) -> dict[str, Prompt]:
+        """The prompts that give trials, by their keys. Confidence is a field of each trial."""
+        return {key: each for key, each in self.definition.asked.items() if key != CONFIDENCE}
+
+    def options_of(self, key: str) -> tuple[str, ...]:
+        """The answers that a prompt can have, as they are stored. Points have no such list."""
+        match self.definition.phase_prompt if key == PHASE else self.prompts.get(key):
+            case Choice(options=options):
+                return options
+            case Scale(lowest=lowest, highest=highest):
+                return tuple(map(str, range(lowest, highest + 1)))
+        return ()
+
+    def label_of(self, key: str) -> str:
+        """A prompt as researchers read it."""
+        return next((each.label for each in self.definition.prompts if each.key == key), "Phase")
+
+    def assisted(self, form: Literal["after", "with"] | None = None) -> list[str]:
+        """The names of the conditions that show a suggestion in this form, or in either."""
+        return [c.name for c in self.definition.conditions if c.assist and form in (None, c.assist)]
+
+    @property
+    def read_alone(self) -> list[str]:
+        """The names of the conditions in which readers answer before they see any suggestion."""
+        return [c.name for c in self.definition.conditions if c.assist != "with"]
+
+    @property
+    def first_round(self) -> ColumnElement[str]:
+        """The SQL for the round in which a question gets its first answers."""
+        if not (shown := self.assisted("with")):
+            return literal(Round.ALONE.value)
+        return case((Question.condition.in_(shown), Round.ASSISTED.value), else_=Round.ALONE.value)

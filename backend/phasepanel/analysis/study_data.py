@@ -207,7 +207,7 @@ class StudyData:
 
     def matrix(self, trials: Sequence[Trial]) -> Confusion:
         phases = self.definition.phase_names
-        return confusion([t.reference for t in trials], [t.answer for t in trials], phases)
+        return confusion([str(t.reference) for t in trials], [t.answer for t in trials], phases)
 
     @cached_property
     def _answers(self) -> dict[tuple[str, str], list[Trial]]:
