@@ -119,7 +119,7 @@ def test_the_procedure_of_someone_who_withdrew_is_shown_nowhere(store):
         delete(Question).where(Question.participant_id == 1),
     )
     with store.read() as session:
-        assert session.get(Assignment, 1)
+        assert session.query(Assignment).filter_by(participant_id=1).one()
     assert [p["procedure"] for p in records(store, study, "participants")] == ["", "case001"]
     assert "case000" not in ok(client_of(store).get(f"{PAGES}/participants")).text
     assert row(results(store, study)["flow_procedures"], step="Assigned to a participant")["n"] == 1

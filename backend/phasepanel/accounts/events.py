@@ -259,6 +259,13 @@ class RunImported(Event, frozen=True):
     run: str
 
 
+class SuggestionsFixed(Event, frozen=True):
+    text = "Fixed the suggestions under {condition}: the answers of {run}, run {run_id}"
+    condition: str
+    run: str
+    run_id: str
+
+
 class RunCancelled(Event, frozen=True):
     text = "Cancelled the run {run}"
     run: str

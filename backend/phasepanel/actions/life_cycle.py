@@ -6,11 +6,13 @@ from phasepanel.errors import Code, UserError
 from phasepanel.hashing import digest
 from phasepanel.items.screening.gate import require_cleared
 from phasepanel.restrictions.kinds import ClosedStudy, OldLink
+from phasepanel.runs.labels import run_label
 from phasepanel.studies import service
 from phasepanel.studies.links import end_previews, shared_links
 from phasepanel.studies.models import Link, Study, StudyStatus
 from phasepanel.survey.downtime import note_resumed
 from phasepanel.survey.service import check_design, release_outdated
+from phasepanel.survey.suggestions import suggesting_runs
 
 _SHOWING = (StudyStatus.PILOT, StudyStatus.OPEN)
 
@@ -70,6 +72,17 @@ def _move(change: Change, status: StudyStatus) -> None:
     admits_first = status in _SHOWING and not study.frozen_at
     if admits_first and (problems := check_design(session, study=study)):
         raise UserError("\n".join(problems))
+    if status == StudyStatus.OPEN and not study.suggesting_runs:
+        _fix_suggestions(change)
     if status == StudyStatus.CLOSED:
         change.restrict(study.key, ClosedStudy())
     change.record(events.StatusSet(status=status))
+
+
+def _fix_suggestions(change: Change) -> None:
+    """From now on, assisted conditions show the answers of the runs that speak for them now."""
+    runs = suggesting_runs(change.session, study=change.study)
+    change.study.suggesting_runs = {name: run.public_id for name, run in runs.items()} or None
+    for name, run in runs.items():
+        label = run_label(change.session, run=run)
+        change.record(events.SuggestionsFixed(condition=name, run=label, run_id=run.public_id))

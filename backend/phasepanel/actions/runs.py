@@ -4,6 +4,8 @@ from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import NamedTuple
 
+from sqlalchemy import delete
+
 from phasepanel.accounts import audit, events
 from phasepanel.actions.change import NO_PROCEDURE, Caller, changing
 from phasepanel.analysis.run_list import run_of
@@ -17,6 +19,8 @@ from phasepanel.runs.labels import run_label
 from phasepanel.runs.models import Run
 from phasepanel.runs.plans import Plan, plan_training
 from phasepanel.studies.models import Study
+from phasepanel.survey.models import Participant
+from phasepanel.survey.suggestions import require_not_shown, was_shown
 
 Planner = Callable[..., list[Plan]]
 """Such as `plan_training` with its choices filled in. It is given session, study and media_dir."""
@@ -81,14 +85,20 @@ def retry_run(caller: Caller, public_id: str) -> None:
 
 
 def delete_run(caller: Caller, public_id: str) -> None:
-    """Delete a run with its weights and predictions."""
+    """Delete a run with its weights and predictions, unless people are or were shown its answers.
+
+    Simulated participants and previews that had its suggestions go with it.
+    """
     # Its jobs are stopped before the study is locked. `actions.jobs` says why.
     with caller.store.write() as session:
         study = session.get_one(Study, caller.study_id)
         run = run_of(session, study=study, public_id=public_id)
+        require_not_shown(session, study=study, run=run)
         service.stop_for_deletion(session, study=study, run=run)
     with changing(caller, procedures=NO_PROCEDURE) as change:
         run = run_of(change.session, study=change.study, public_id=public_id)
+        require_not_shown(change.session, study=change.study, run=run)
+        change.session.execute(delete(Participant).where(was_shown(run)))
         change.record(events.RunDeleted(run=run_label(change.session, run=run)))
         service.delete_run(change.session, study=change.study, run=run)
 

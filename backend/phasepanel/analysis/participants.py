@@ -42,7 +42,8 @@ class ParticipantRow:
     exclusion: Exclusion | None
     # What a researcher wrote when excluding them.
     excluded_reason: str | None
-    # Someone who withdrew has no group, procedure or language.
+    # Someone who withdrew has no group, procedure or language. Several procedures are joined
+    # by "; ".
     group: str | None
     procedure: str | None
     profile: dict[str, str]
@@ -83,14 +84,11 @@ def participant_rows(scope: Scope) -> list[ParticipantRow]:
             Participant.protocol_hash,
             Participant.started_at,
             Participant.finished_at,
-            Procedure.name.label("procedure"),
         )
-        .outerjoin(Assignment, Assignment.participant_id == Participant.id)
-        .outerjoin(Procedure, Procedure.id == Assignment.procedure_id)
         .where(scope.has_participant)
         .order_by(Participant.id)
     )
-    rows = []
+    rows, procedures = [], _procedure_names(scope)
     for person in people:
         key, status, profile = person.id, person.status, person.profile
         questions, answered, failures, *counted = counts.get(key, (0, 0, 0))
@@ -114,7 +112,7 @@ def participant_rows(scope: Scope) -> list[ParticipantRow]:
                 exclusion=exclusion,
                 excluded_reason=person.excluded_reason,
                 group=None if withdrew else scope.definition.group_of(profile) or NOT_STATED,
-                procedure=None if withdrew else person.procedure,
+                procedure=None if withdrew else "; ".join(procedures[key]) or None,
                 profile=profile,
                 language=None if withdrew else person.language,
                 conditions=person.arm,
@@ -141,6 +139,17 @@ def group_names(scope: Scope, people: Iterable[ParticipantRow]) -> list[str]:
     """The plan's groups, followed by "Not stated" if one of these people is in none of them."""
     planned = scope.definition.analysis.group_names(scope.definition.profile)
     return list(dict.fromkeys([*planned, *(person.group for person in people if person.group)]))
+
+
+def _procedure_names(scope: Scope) -> dict[int, list[str]]:
+    """For each participant's key, the sorted names of the procedures that they were given."""
+    given = select(Participant.id, Procedure.name).join_from(Participant, Assignment)
+    names = defaultdict(list)
+    for key, name in sorted(
+        scope.session.execute(given.join(Procedure).where(scope.has_participant))
+    ):
+        names[key].append(name)
+    return names
 
 
 def _question_counts(scope: Scope, counts: ColumnElement[bool]) -> dict[int, tuple[int, ...]]:

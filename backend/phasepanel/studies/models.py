@@ -70,6 +70,9 @@ class Study(Base):
     # The study file as it stood at the first live response: the analysis plan that counts.
     frozen_definition: Mapped[Definition | None] = mapped_column(DefinitionJson)
     frozen_at: Mapped[datetime | None]
+    # The public id of the run whose answers each assisted condition shows, under the condition's
+    # name. Opening the study fixes them. See `survey.suggestions`.
+    suggesting_runs: Mapped[dict[str, Any] | None]
 
     links: Mapped[list["Link"]] = relationship(order_by="Link.id", passive_deletes=True)
 

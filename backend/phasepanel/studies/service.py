@@ -82,7 +82,7 @@ def set_definition(session: Session, *, study: Study, definition: Definition) ->
     new = merged(old, StudyTexts(definition, old.wording)).with_copies()
     before, after = study.definition.protocol(), definition.protocol()
     said, says = old.protocol(), new.protocol()
-    changed = [section for section in before if before[section] != after[section]]
+    changed = [name for name in before | after if before.get(name) != after.get(name)]
     if not changed and any(says.get(text) != message for text, message in said.items()):
         is_dropped = set(old.definition.languages) - set(new.definition.languages)
         changed = ["languages" if is_dropped else "translations"]

@@ -1,7 +1,7 @@
 """Who may start, and who may go on."""
 
 import secrets
-from datetime import timedelta
+from datetime import datetime, timedelta
 from enum import StrEnum, auto
 from typing import NamedTuple
 
@@ -39,6 +39,7 @@ class Reason(StrEnum):
     WITHDRAWN = auto()
     PREVIEW_OVER = auto()
     SIGNED_OUT = auto()
+    WASHOUT = auto()
 
 
 class RefusedError(UserError):
@@ -125,8 +126,23 @@ def obstacle(study: Study, participant: Participant) -> Reason | None:
         case ParticipantStatus.ABANDONED, _:
             same = participant.protocol_hash == study.protocol_hash
             return Reason.TAKEN_BACK if same else Reason.CHANGED
-        case ParticipantStatus.STARTED, Cohort.LIVE:
-            return _NOT_OPEN.get(study.status)
+        case ParticipantStatus.STARTED, Cohort.LIVE if study.status in _NOT_OPEN:
+            return _NOT_OPEN[study.status]
         case ParticipantStatus.STARTED, Cohort.PILOT if study.status != StudyStatus.PILOT:
             return None if participant.preview else Reason.PILOT_OVER
-    return None
+    return Reason.WASHOUT if next_section_opens_at(study, participant) else None
+
+
+def next_section_opens_at(study: Study, participant: Participant) -> datetime | None:
+    """When the section that a participant has reached opens. None if they need not wait.
+
+    The washout runs from when they went on to it, by sending the last section's feedback. Until
+    then, `obstacle` is `Reason.WASHOUT`, and no stimulus or answer of that section may pass.
+    Previews and simulated participants never wait.
+    """
+    days, ended_at = study.definition.design.washout_days, participant.section_ended_at
+    waits = participant.cohort != Cohort.SIMULATED and participant.preview_id is None
+    if not (days and ended_at and waits and participant.status == ParticipantStatus.STARTED):
+        return None
+    opens_at = ended_at + timedelta(days=days)
+    return opens_at if opens_at > utcnow() else None

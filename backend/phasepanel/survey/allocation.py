@@ -1,7 +1,7 @@
-"""Choosing a new reader's procedure and arm, or the true reason why there is none for them."""
+"""Choosing a new reader's procedures and arm, or the true reason why there is none for them."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from random import Random
@@ -27,48 +27,92 @@ class Newcomer:
     pool: Pool
     # Their group under the analysis plan. Those who have none form one.
     group: str | None
-    # The procedure that their browser had before it withdrew.
-    earlier: int | None = None
+    # The procedures that their browser had before it withdrew.
+    earlier: frozenset[int] = frozenset()
 
     def refusal(self) -> Reason | None:
-        """Why they cannot be given a procedure now. None if they can."""
+        """Why they cannot be given their procedures now. None if they can."""
         if reason := self._lack_of_seat():
             return reason
         needed, idle = self._in_the_way
         return Reason.GROUP_FULL if len(idle) < needed else None
 
     def _lack_of_seat(self) -> Reason | None:
-        """Why no newcomer of any group can be given a procedure now."""
+        """Why no newcomer of any group can be given their procedures now."""
         ready, waiting = self.pool.procedure_ids, self.pool.waiting
         if self.pool.problems:
             ready, waiting = [], ready + waiting
         if self.cohort != Cohort.LIVE:
-            return None if ready and self.earlier not in waiting else Reason.PREPARING
-        awaited = self._with_free_seat(waiting)
-        if self._with_free_seat(ready) and self.earlier not in awaited:
+            is_ready = len(ready) >= self._wanted and self.earlier.isdisjoint(waiting)
+            return None if is_ready else Reason.PREPARING
+        free, awaited = self._with_free_seat(ready), self._with_free_seat(waiting)
+        if len(free) >= self._wanted and self.earlier.isdisjoint(awaited):
             return None
-        if awaited:  # A seat is about to be there, so nobody loses theirs.
+        if len(free + awaited) >= self._wanted:  # Seats are about to be there: nobody loses theirs.
             return Reason.PREPARING
         if self._has_room(ready):
             return None
         is_any_held = any(count.total for count in self._readers.values())
-        return Reason.FULL if is_any_held and not self._has_room(waiting) else Reason.PREPARING
+        is_full = is_any_held and not self._has_room(ready + waiting)
+        return Reason.FULL if is_full else Reason.PREPARING
 
-    def choose_procedure(self, rng: Random) -> int:
-        """A procedure with a free seat, else with an idle one, else the least read if allowed."""
+    def choose_procedures(self, rng: Random) -> list[int]:
+        """Procedures with a free seat, then with an idle one, then the least read if allowed."""
         if reason := self.refusal():
             raise RefusedError(reason)
         self._make_way()
         ready = self.pool.procedure_ids
-        if free := self._with_free_seat(ready):
-            return self._choose({each: self._rank(each) for each in free}, rng)
+        chosen = self._with_free_seat(ready)
+        if len(chosen) >= self._wanted:
+            return self._among_free(chosen, rng)
         if self.cohort == Cohort.LIVE:
-            idle = seats.idle_seats(self.session, study=self.study, pool=ready)
-            if freed := seats.take_back_first(self.session, idle):
-                return freed
-            if not self.study.definition.design.further_readers:
-                raise RefusedError(Reason.FULL)  # The idle reader came back this instant.
-        return self._choose({each: (self._readers[each].total,) for each in ready}, rng)
+            chosen += self._take_back_for(chosen, rng)
+            if len(chosen) < self._wanted and not self.study.definition.design.further_readers:
+                raise RefusedError(Reason.FULL)  # An idle reader came back this instant.
+        ranks = {each: (self._readers[each].total,) for each in ready if each not in chosen}
+        while len(chosen) < self._wanted:
+            chosen.append(self._choose(ranks, rng))
+            del ranks[chosen[-1]]
+        return chosen
+
+    def _among_free(self, procedure_ids: list[int], rng: Random) -> list[int]:
+        """Those of the lowest rank, unless that would leave seats which no later reader can fill.
+
+        Nobody takes two seats of one procedure. So a procedure with a free seat for every reader
+        who is still to come can be passed over only so often.
+        """
+        seats_each = self.study.definition.design.readers_per_procedure
+        free = {each: seats_each - self._readers[each].total for each in procedure_ids}
+        later = seats.readers_seated(list(free.values()), self._wanted) - 1
+        spare = sum(min(count, later) for count in free.values()) - later * self._wanted
+        ranks, chosen = {each: self._rank(each) for each in procedure_ids}, []
+        for _ in range(self._wanted):
+            harmless = {
+                each: rank
+                for each, rank in ranks.items()
+                if spare > 0 or free[each] > later or each in self.earlier
+            }
+            chosen.append(self._choose(harmless, rng))
+            spare -= free[chosen[-1]] <= later
+            del ranks[chosen[-1]]
+        return chosen
+
+    def _take_back_for(self, free: Collection[int], rng: Random) -> list[int]:
+        """Take back idle seats until they and the free ones are enough. Gives their procedures.
+
+        Nobody loses their seats if that would not be enough.
+        """
+        others = set(self.pool.procedure_ids) - set(free)
+        idlers, lacking = self._idlers(others), self._wanted - len(free)
+        freed: set[int] = set()
+        if len({each for idler in idlers for each in idler.procedure_ids}) >= lacking:
+            for idler in idlers:
+                helps = len(freed) < lacking and not freed.issuperset(idler.procedure_ids)
+                if helps and seats.take_back_if_idle(self.session, idler):
+                    freed.update(idler.procedure_ids)
+        vars(self).pop("_readers", None)
+        order = sorted(freed, key=lambda p: (p not in self.earlier, self._rank(p), rng.random()))
+        return order[:lacking]
 
     def choose_arm(self, rng: Random) -> Arm:
         """The arm with the fewest readers of their group.
@@ -94,8 +138,8 @@ class Newcomer:
         return min(definition.arms, key=fullness)
 
     @cached_property
-    def _in_the_way(self) -> tuple[int, list[seats.IdleSeat]]:
-        """How many seats must be taken back before the quotas admit them, and which ones may be.
+    def _in_the_way(self) -> tuple[int, list[seats.Idler]]:
+        """How many readers must lose their seats before the quotas admit them, and who may.
 
         A full quota can take only from its own idle readers. A group without a quota cannot have
         the seats that are kept for others, be they free or idle.
@@ -114,14 +158,14 @@ class Newcomer:
             whose = ~in_groups(definition, quotas.within_limit)
         if needed <= 0 or not is_live:
             return needed, []
-        return needed, seats.idle_seats(session, study=study, pool=pool, whose=whose)
+        return needed, seats.idlers(session, study=study, pool=pool, whose=whose)
 
     def _make_way(self) -> None:
         """Take back the idle seats that keep the quotas from admitting them."""
         needed, idle = self._in_the_way
         remaining = iter(idle)
         for _ in range(needed):
-            if seats.take_back_first(self.session, remaining) is None:
+            if not any(seats.take_back_if_idle(self.session, each) for each in remaining):
                 raise RefusedError(Reason.GROUP_FULL)  # An idle reader came back this instant.
             vars(self).pop("_readers", None)
 
@@ -134,9 +178,9 @@ class Newcomer:
         return readers.peers, readers.total == readers.peers
 
     def _choose(self, ranks: Mapping[int, tuple[int, ...]], rng: Random) -> int:
-        """Their earlier procedure if it is on offer, and else one of the lowest rank by chance."""
-        if self.earlier is not None and self.earlier in ranks:
-            return self.earlier
+        """An earlier procedure of theirs if on offer, or else one of the lowest rank by chance."""
+        if again := self.earlier.intersection(ranks):
+            return min(again)
         lowest = min(ranks.values())
         return rng.choice([each for each, rank in ranks.items() if rank == lowest])
 
@@ -145,11 +189,21 @@ class Newcomer:
         return [each for each in procedure_ids if self._readers[each].total < wanted]
 
     def _has_room(self, procedure_ids: Sequence[int]) -> bool:
-        """Whether these full procedures take a further reader, or have a seat to take back."""
-        return bool(procedure_ids) and (
-            self.study.definition.design.further_readers
-            or bool(seats.idle_seats(self.session, study=self.study, pool=procedure_ids))
-        )
+        """Whether enough of these take a further reader, or have a seat that is free or idle."""
+        if len(procedure_ids) < self._wanted:
+            return False
+        if self.study.definition.design.further_readers:
+            return True
+        idle = {each for idler in self._idlers(procedure_ids) for each in idler.procedure_ids}
+        return len(idle.union(self._with_free_seat(procedure_ids))) >= self._wanted
+
+    def _idlers(self, procedure_ids: Collection[int]) -> list[seats.Idler]:
+        return seats.idlers(self.session, study=self.study, pool=set(procedure_ids))
+
+    @property
+    def _wanted(self) -> int:
+        """How many procedures they get."""
+        return self.study.definition.design.procedures_each(self.pool.size)
 
     @cached_property
     def _readers(self) -> dict[int, seats.Readers]:

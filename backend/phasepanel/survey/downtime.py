@@ -41,6 +41,12 @@ def serving_until(session: Session) -> datetime:
     return now if since is None or now - since < SILENCE else since
 
 
+def idle_since(study: Study, active_at: datetime, section_ended_at: datetime | None) -> datetime:
+    """When a participant's idle time began: at their last request, or at the end of a washout."""
+    washout = timedelta(days=study.definition.design.washout_days)
+    return max(active_at, section_ended_at + washout) if washout and section_ended_at else active_at
+
+
 def is_serving(session: Session) -> bool:
     """Whether a server of this installation runs now."""
     since = session.scalars(select(Installation.served_at)).one()
@@ -64,15 +70,15 @@ def _bring_back(session: Session, now: datetime, step: timedelta) -> None:
 
 def _give_back(session: Session, study: Study, start: datetime, end: datetime) -> None:
     """Move each unfinished participant's last activity on by their idle time in this span."""
-    idle = select(Participant.id, Participant.active_at).where(
+    idle = select(Participant.id, Participant.active_at, Participant.section_ended_at).where(
         Participant.study_id == study.id,
         Participant.status == ParticipantStatus.STARTED,
         Participant.active_at < end,
     )
-    moves = [
-        {"who": who, "moved": active_at + (end - max(start, active_at))}
-        for who, active_at in session.execute(idle.order_by(Participant.id))
-    ]
+    moves = []
+    for who, active_at, ended_at in session.execute(idle.order_by(Participant.id)):
+        if (since := idle_since(study, active_at, ended_at)) < end:
+            moves.append({"who": who, "moved": since + (end - max(start, since))})
     if moves and start < end:
         move = update(Participant).where(
             Participant.id == bindparam("who"), Participant.active_at < bindparam("moved")

@@ -5,9 +5,9 @@ from enum import StrEnum, auto
 from typing import Any
 
 from sqlalchemy import ForeignKey, Index, UniqueConstraint, text
-from sqlalchemy.orm import Mapped, mapped_column, relationship
+from sqlalchemy.orm import Mapped, mapped_column, relationship, validates
 
-from phasepanel.db.base import Base, Created, Id, PublicId, random_id
+from phasepanel.db.base import Base, Created, Id, PublicId, random_id, utcnow
 from phasepanel.studies.models import Cohort, Link, PersonalLink
 
 
@@ -22,7 +22,7 @@ class ParticipantStatus(StrEnum):
 class Role(StrEnum):
     """Why a question is asked."""
 
-    MAIN = auto()  # an item of the reader's own procedure
+    MAIN = auto()  # an item of one of the reader's own procedures
     ANCHOR = auto()  # an item that everyone gets, to measure agreement
     PRACTICE = auto()  # it shows its answer, and is not analysed
 
@@ -58,6 +58,8 @@ class Participant(Base):
     arm: Mapped[list[Any]]
     # The section that they have reached, from 1. It is 0 while they read the phases.
     section: Mapped[int] = mapped_column(default=0)
+    # When they last went on from one section to another. A washout runs from then.
+    section_ended_at: Mapped[datetime | None]
     started_at: Mapped[Created]
     # Their last request, moved forward by any time since for which the study was paused or down.
     active_at: Mapped[Created]
@@ -75,6 +77,12 @@ class Participant(Base):
     preview: Mapped[Link | None] = relationship()
     personal_link: Mapped[PersonalLink | None] = relationship()
 
+    @validates("section")
+    def _note_end_of_section(self, _: str, section: int) -> int:
+        if self.section and section != self.section:
+            self.section_ended_at = utcnow()
+        return section
+
     def end_invitation(self) -> None:
         """Mark their personal link as finished, and forget that it was theirs."""
         if self.personal_link:
@@ -83,7 +91,7 @@ class Participant(Base):
 
 
 class Assignment(Base):
-    """The procedure that a participant was given. They hold its seat until `taken_back_at`."""
+    """A procedure that a participant was given. They hold its seat until `taken_back_at`."""
 
     __tablename__ = "assignments"
     __table_args__ = (
@@ -100,7 +108,7 @@ class Assignment(Base):
     participant_id: Mapped[int] = mapped_column(
         ForeignKey("participants.id", ondelete="CASCADE"), primary_key=True
     )
-    procedure_id: Mapped[int] = mapped_column(ForeignKey("procedures.id"))
+    procedure_id: Mapped[int] = mapped_column(ForeignKey("procedures.id"), primary_key=True)
     # None outside the live cohort, which leaves the row out of the unique index.
     seat: Mapped[int | None]
     # When the seat was freed: by idleness, a change of protocol, exclusion or withdrawal.

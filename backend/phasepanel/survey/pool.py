@@ -18,8 +18,9 @@ from phasepanel.hashing import digest
 from phasepanel.items.models import Draw, Item, ItemStatus
 from phasepanel.items.screening.gate import IS_CUT, MAY_BE_GIVEN, items_in_use
 from phasepanel.procedures.models import Procedure
-from phasepanel.studies.models import Study
-from phasepanel.survey.models import Reservation, Role
+from phasepanel.studies.models import Cohort, Study
+from phasepanel.survey.models import Assignment, Participant, ParticipantStatus, Reservation, Role
+from phasepanel.survey.suggestions import Assistance, load_assistance
 
 
 @dataclass
@@ -37,6 +38,14 @@ class Pool:
     is_fixed: bool = False
     # Why nobody can start on these procedures, in words for a researcher.
     problems: list[str] = field(default_factory=list)
+    # Why a prepared procedure gets no readers, under its name.
+    left_out: dict[str, str] = field(default_factory=dict)
+    assistance: Assistance = field(default_factory=Assistance)
+
+    @property
+    def size(self) -> int:
+        """How many procedures get readers, now or soon."""
+        return len(self.procedure_ids) + len(self.waiting)
 
 
 class _Sampled(NamedTuple):
@@ -57,7 +66,8 @@ def load_pool(session: Session, *, study: Study, confirmed_only: bool = False) -
 
     In that one, a procedure waits until all its stimuli are screened and no flag is open.
     """
-    design, pool = study.definition.design, Pool()
+    design, pool = study.definition.design, Pool(assistance=load_assistance(session, study=study))
+    pool.problems += pool.assistance.problems
     sampled = _sampled(session, study, confirmed_only=confirmed_only)
     if design.anchor_items or design.practice_items:
         fixed = select(Reservation.role, Item.id, Item.procedure_id).join(Item)
@@ -68,6 +78,7 @@ def load_pool(session: Session, *, study: Study, confirmed_only: bool = False) -
             pool.is_fixed = True
         if not pool.is_fixed:
             _reserve(session, study, pool, sampled)
+    panel = _panel(session, study) if design.is_crossed else set()
     for each in sampled:
         if each.id in pool.set_aside:
             if not each.can_be_shown:
@@ -75,16 +86,77 @@ def load_pool(session: Session, *, study: Study, confirmed_only: bool = False) -
                     f"{each.name} gives anchor or practice items, and its stimuli are not ready. "
                     "Wait until they are cut, or prepare the items."
                 )
-        elif each.has_seats:
-            (pool.procedure_ids if each.can_be_shown else pool.waiting).append(each.id)
-    if not pool.procedure_ids:
-        pool.problems.append(
+        elif each.has_seats or each.id in panel:
+            _admit(pool, each, panel)
+    _check_anchors(session, pool)
+    if problem := _too_few(pool, wanted=design.procedures_each(len(pool.procedure_ids))):
+        pool.problems.append(problem)
+    return pool
+
+
+def _panel(session: Session, study: Study) -> set[int]:
+    """The ids of the procedures that live readers have. A panel's later readers get these."""
+    theirs = (
+        select(Assignment.procedure_id)
+        .join(Participant)
+        .where(Participant.study_id == study.id, Participant.cohort == Cohort.LIVE)
+        .where(Participant.status.in_((ParticipantStatus.STARTED, ParticipantStatus.FINISHED)))
+    )
+    return set(session.scalars(theirs.distinct()))
+
+
+def _admit(pool: Pool, procedure: _Sampled, panel: set[int]) -> None:
+    """Put a procedure among those that are ready or waiting, or say why it is left out."""
+    lacking = pool.assistance.lacking.get(procedure.id)
+    if panel and procedure.id not in panel:
+        pool.left_out[procedure.name] = (
+            "The first live reader did not get it, and all read the same."
+        )
+    # An item that is drawn anew gets the run's answer once it is cut.
+    elif lacking and procedure.can_be_shown:
+        items = "1 item has" if lacking == 1 else f"{lacking:,} items have"
+        pool.left_out[procedure.name] = f"{items} no suggestion: the run gives no usable answer."
+        if panel:
+            pool.problems.append(
+                f"Every reader must get {procedure.name}, where {items} no suggestion. Withdraw "
+                "those items or the procedure."
+            )
+    else:
+        (pool.procedure_ids if procedure.can_be_shown else pool.waiting).append(procedure.id)
+
+
+def _check_anchors(session: Session, pool: Pool) -> None:
+    """An anchor without a suggestion would stand out among the reader's own items."""
+    if pool.assistance.lacking and pool.reserved[Role.ANCHOR]:
+        anchors = select(Procedure.name).join(Item).where(Item.id.in_(pool.reserved[Role.ANCHOR]))
+        lacking = anchors.where(Procedure.id.in_(pool.assistance.lacking)).distinct()
+        pool.problems += [
+            f"{name} gives anchor items, and some of its items have no suggestion. Name another "
+            "anchor procedure, or use a run that answers on all its items."
+            for name in sorted(session.scalars(lacking))
+        ]
+
+
+def _too_few(pool: Pool, *, wanted: int) -> str | None:
+    """Why the ready procedures are not enough for one reader, who gets `wanted` of them."""
+    if (ready := len(pool.procedure_ids)) >= wanted:
+        return None
+    if ready:
+        return (
+            f"Each reader gets {wanted:,} procedures, and the pool has {ready:,}. Add and prepare "
+            "procedures, or lower the design's procedures per reader."
+        )
+    if pool.assistance.lacking and pool.left_out and not pool.waiting:
+        return (
+            "No procedure has a suggestion for each of its items. Train the model again, or import "
+            "predictions that cover them."
+        )
+    if pool.set_aside and not pool.waiting:
+        return (
             "Anchor and practice items take up every prepared procedure, so none is left for "
             "readers. Add procedures, or lower the design's anchor or practice items."
-            if pool.set_aside and not pool.waiting
-            else "No procedure is ready. Import recordings, then prepare the items."
         )
-    return pool
+    return "No procedure is ready. Import recordings, then prepare the items."
 
 
 def fix_reservations(session: Session, *, study: Study, pool: Pool) -> None:
@@ -142,6 +214,8 @@ def _reserve(session: Session, study: Study, pool: Pool, sampled: Sequence[_Samp
     found = {
         one.name: one for one in sampled if one.id in items and (one.has_seats or one.is_short)
     }
+    lacking = pool.assistance.lacking
+    has_readers = {name: one.has_seats and one.id not in lacking for name, one in found.items()}
     taken = {*design.anchor_procedures, *design.practice_procedures}
     # Each section has practice items of its own, since their answers are shown.
     practice_items = design.practice_items * definition.section_count
@@ -149,10 +223,10 @@ def _reserve(session: Session, study: Study, pool: Pool, sampled: Sequence[_Samp
         (Role.PRACTICE, practice_items, design.practice_procedures),
         (Role.ANCHOR, design.anchor_items, design.anchor_procedures),
     ):
-        # Procedures too short for the pool cost no seat, but would make untypical anchors.
+        # Procedures that stay out of the pool cost no seat, but would make untypical anchors.
         spare = sorted(
-            (n for n in found if n not in taken and (found[n].has_seats or role != Role.ANCHOR)),
-            key=lambda name: (found[name].has_seats, digest(definition.seed, "reserve", name)),
+            (n for n in found if n not in taken and (has_readers[n] or role != Role.ANCHOR)),
+            key=lambda name: (has_readers[name], digest(definition.seed, "reserve", name)),
         )
         names = [name for name in named if name in found]
         while not named and spare and sum(items[found[name].id] for name in names) < wanted:

@@ -31,7 +31,7 @@ def start_preview(
 ) -> None:
     """Start this researcher as a pilot participant, whatever the study's status.
 
-    Without a procedure's name they get one as anyone would. The caller holds the study's lock.
+    Without a procedure's name they get theirs as anyone would. The caller holds the study's lock.
     """
     chosen = previewable(session, study=study).get(procedure) if procedure else None
     if procedure and chosen is None:

@@ -1,5 +1,6 @@
 """Making a new participant's questions."""
 
+from collections.abc import Collection
 from random import Random
 
 from sqlalchemy import insert, select
@@ -9,6 +10,7 @@ from phasepanel.items.models import Item, ItemStatus, Stimulus
 from phasepanel.studies.models import Study
 from phasepanel.survey.models import Participant, Question, Role
 from phasepanel.survey.pool import Pool
+from phasepanel.survey.suggestions import add_suggestions
 
 
 def add_questions(
@@ -16,16 +18,19 @@ def add_questions(
     *,
     study: Study,
     participant: Participant,
-    procedure_id: int,
+    procedure_ids: Collection[int],
     pool: Pool,
     rng: Random,
 ) -> None:
-    """Store a section for each condition of their arm: practice first, then the rest shuffled."""
+    """Store a section for each condition of their arm: practice first, then the rest shuffled.
+
+    The items of several procedures are shuffled together.
+    """
     practice, anchors = pool.reserved[Role.PRACTICE], pool.reserved[Role.ANCHOR]
     stimuli = session.execute(
         select(Stimulus.id, Stimulus.length_s, Item.id)
         .join(Item)
-        .where((Item.procedure_id == procedure_id) | Item.id.in_(practice + anchors))
+        .where(Item.procedure_id.in_(procedure_ids) | Item.id.in_(practice + anchors))
         .where(Item.status == ItemStatus.ACTIVE)
         .order_by(Stimulus.id)
     ).all()
@@ -52,3 +57,4 @@ def add_questions(
     ]
     if rows:
         session.connection().execute(insert(Question), rows)
+    add_suggestions(session, study=study, participant=participant, runs=pool.assistance.runs)

@@ -46,14 +46,14 @@ class Quotas:
 
 
 def places_held(session: Session, *, study: Study, cohort: Cohort) -> Counter[str | None]:
-    """How many of each group hold a seat. Readers of a withdrawn procedure no longer count."""
+    """How many of each group hold a seat. Seats in a withdrawn procedure no longer count."""
     definition, key = study.definition, study.definition.analysis.group_by
+    seated = select(Assignment.participant_id).join(Procedure)
+    seated = seated.where(Procedure.study_id == study.id, ~Procedure.withdrawn)
     holders = (
         select(_answer(definition).label("answer"))
-        .join_from(Participant, Assignment)
-        .join(Procedure)
         .where(Participant.study_id == study.id, Participant.cohort == cohort)
-        .where(Assignment.taken_back_at.is_(None), ~Procedure.withdrawn)
+        .where(Participant.id.in_(seated.where(Assignment.taken_back_at.is_(None))))
         .subquery()
     )
     counts = select(holders.c.answer, func.count()).group_by(holders.c.answer)

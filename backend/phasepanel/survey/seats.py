@@ -1,8 +1,9 @@
 """Taking, freeing and counting seats. Whoever changes one holds the study's lock."""
 
 import json
+from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime, timedelta
 from itertools import count
 from typing import NamedTuple
@@ -13,12 +14,16 @@ from sqlalchemy.orm import Session
 from phasepanel.db.base import utcnow
 from phasepanel.items.models import Item, ItemStatus, Stimulus
 from phasepanel.studies.definition.arms import Arm
+from phasepanel.studies.definition.survey import Design
 from phasepanel.studies.models import Cohort, Study
-from phasepanel.survey.downtime import serving_until
+from phasepanel.survey.downtime import idle_since, serving_until
 from phasepanel.survey.models import Assignment, Participant, ParticipantStatus, Question, Response
 
 IDLE_WITHOUT_ANSWER = timedelta(minutes=15)
 IDLE_WITH_ANSWER = timedelta(hours=24)
+# The same two limits where readers take many sittings, and may well be away for weeks.
+LONG_IDLE_WITHOUT_ANSWER = timedelta(hours=24)
+LONG_IDLE_WITH_ANSWER = timedelta(days=30)
 EVERYBODY = true()
 
 # Whoever left at the last feedback form has given all that the main analysis needs.
@@ -31,6 +36,9 @@ _HAS_QUESTIONS_LEFT = (
     .where(Response.question_id.is_(None))
     .exists()
 )
+_HAS_ANSWERED = exists().where(
+    Question.participant_id == Participant.id, Response.question_id == Question.id
+)
 
 
 class Readers(NamedTuple):
@@ -40,40 +48,48 @@ class Readers(NamedTuple):
     peers: int = 0
 
 
-class IdleSeat(NamedTuple):
+class Idler(NamedTuple):
+    """A live reader whose seats may be taken back."""
+
     participant_id: int
-    procedure_id: int
+    procedure_ids: list[int]
     active_at: datetime
 
 
-def take(session: Session, *, participant: Participant, procedure_id: int) -> None:
-    """Assign the procedure to a new participant. Only a live one gets a numbered seat."""
-    seat = _first_free_seat(session, procedure_id) if participant.cohort == Cohort.LIVE else None
-    session.add(Assignment(participant_id=participant.id, procedure_id=procedure_id, seat=seat))
+def take(session: Session, *, participant: Participant, procedure_ids: Sequence[int]) -> None:
+    """Assign the procedures to a new participant. Only a live one gets numbered seats."""
+    is_live = participant.cohort == Cohort.LIVE
+    numbers = _first_free_seats(session, procedure_ids) if is_live else {}
+    session.add_all(
+        Assignment(participant_id=participant.id, procedure_id=each, seat=numbers.get(each))
+        for each in procedure_ids
+    )
 
 
-def _first_free_seat(session: Session, procedure_id: int) -> int:
-    held = select(Assignment.seat).filter_by(procedure_id=procedure_id, taken_back_at=None)
-    numbers = set(session.scalars(held))
-    return next(n for n in count(1) if n not in numbers)
+def _first_free_seats(session: Session, procedure_ids: Sequence[int]) -> dict[int, int]:
+    seats = select(Assignment.procedure_id, Assignment.seat).filter_by(taken_back_at=None)
+    rows = session.execute(seats.where(Assignment.procedure_id.in_(procedure_ids)))
+    held = {(procedure_id, seat) for procedure_id, seat in rows}
+    return {each: next(n for n in count(1) if (each, n) not in held) for each in procedure_ids}
 
 
 def release(session: Session, *, participant: Participant) -> None:
-    """Free the seat of someone who no longer counts."""
+    """Free the seats of someone who no longer counts."""
     held = update(Assignment).filter_by(participant_id=participant.id, taken_back_at=None)
     session.execute(held.values(taken_back_at=utcnow()))
 
 
 def regain(session: Session, *, participant: Participant) -> None:
-    """Seat someone who counts again. If their seat was refilled, they are a further reader."""
-    assignment = session.get(Assignment, participant.id)
-    counts = participant.status in (ParticipantStatus.STARTED, ParticipantStatus.FINISHED)
-    if counts and assignment and assignment.taken_back_at:
-        if assignment.seat:
-            assignment.seat = _first_free_seat(session, assignment.procedure_id)
-        assignment.taken_back_at = None
-        if participant.status == ParticipantStatus.STARTED:
-            participant.active_at = utcnow()  # They could not answer while they were excluded.
+    """Seat someone who counts again. Where their seat was refilled, they are a further reader."""
+    if participant.status not in (ParticipantStatus.STARTED, ParticipantStatus.FINISHED):
+        return
+    theirs = select(Assignment).filter_by(participant_id=participant.id)
+    freed = session.scalars(theirs.where(Assignment.taken_back_at.is_not(None))).all()
+    numbers = _first_free_seats(session, [each.procedure_id for each in freed if each.seat])
+    for each in freed:
+        each.seat, each.taken_back_at = numbers.get(each.procedure_id), None
+    if freed and participant.status == ParticipantStatus.STARTED:
+        participant.active_at = utcnow()  # They could not answer while they were excluded.
 
 
 def reader_counts(
@@ -90,18 +106,34 @@ def reader_counts(
     return defaultdict(Readers, {id_: Readers(*counts) for id_, *counts in session.execute(held)})
 
 
-def count_free(study: Study, readers: Mapping[int, Readers], procedure_ids: Iterable[int]) -> int:
-    """How many seats of these procedures nobody holds. `readers` comes from `reader_counts`."""
-    wanted = study.definition.design.readers_per_procedure
-    return sum(max(0, wanted - readers[each].total) for each in procedure_ids)
+def count_free(study: Study, readers: Mapping[int, Readers], procedure_ids: Collection[int]) -> int:
+    """How many more readers these procedures seat. `readers` comes from `reader_counts`."""
+    design = study.definition.design
+    free = [max(0, design.readers_per_procedure - readers[each].total) for each in procedure_ids]
+    return readers_seated(free, design.procedures_each(len(procedure_ids)))
+
+
+def readers_seated(free: Sequence[int], each: int) -> int:
+    """How many readers can take `each` different procedures, which have so many free seats."""
+    if each == 1:
+        return sum(free)
+
+    def are_too_many(readers: int) -> bool:
+        return sum(min(seats, readers) for seats in free) < readers * each
+
+    return bisect_left(range(sum(free) // each + 1), True, key=are_too_many) - 1
 
 
 def arm_counts(
     session: Session, *, study: Study, cohort: Cohort, peers: ColumnElement[bool]
 ) -> dict[Arm, Readers]:
     """How many have finished or are at work in each arm. Someone who drifts off is not counted."""
+    design, now = study.definition.design, utcnow()
+    is_present = Participant.active_at > now - IDLE_WITHOUT_ANSWER
+    if design.takes_many_sittings:  # Between two sittings, nobody has drifted off.
+        is_present |= _HAS_ANSWERED & ~_is_idle(design, now)
     at_work = (Participant.status == ParticipantStatus.STARTED) & (
-        (Participant.active_at > utcnow() - IDLE_WITHOUT_ANSWER) | ~_HAS_QUESTIONS_LEFT
+        is_present | ~_HAS_QUESTIONS_LEFT
     )
     arm = cast(Participant.arm, Text)
     rows = session.execute(
@@ -114,30 +146,46 @@ def arm_counts(
     return defaultdict(Readers, {tuple(json.loads(a)): Readers(*counts) for a, *counts in rows})
 
 
-def idle_seats(
+def idlers(
     session: Session,
     *,
     study: Study,
     pool: Collection[int] | None,
     whose: ColumnElement[bool] = EVERYBODY,
-) -> list[IdleSeat]:
-    """The live seats that may be taken back, longest idle first. No `pool` means any procedure."""
-    now = serving_until(session)
-    answered = exists().where(
-        Question.participant_id == Participant.id, Response.question_id == Question.id
-    )
+) -> list[Idler]:
+    """The idle live readers who hold a seat in the pool, longest idle first.
+
+    No `pool` means any procedure. Each lists only those of their procedures that are in it.
+    """
+    design = study.definition.design
     idle = (
-        select(Participant.id, Assignment.procedure_id, Participant.active_at)
+        select(Participant.id, Participant.active_at, Participant.section_ended_at)
+        .add_columns(Assignment.procedure_id)
         .join(Assignment)
         .where(Participant.study_id == study.id, Participant.cohort == Cohort.LIVE)
         .where(Assignment.taken_back_at.is_(None), whose)
         .where(Participant.status == ParticipantStatus.STARTED, _HAS_QUESTIONS_LEFT)
-        .where(Participant.active_at <= now - IDLE_WITHOUT_ANSWER)
-        .where(~answered | (Participant.active_at <= now - IDLE_WITH_ANSWER))
-        .order_by(Participant.active_at)
+        .where(_is_idle(design, serving_until(session)))
     )
-    found = map(IdleSeat._make, session.execute(idle))
-    return [seat for seat in found if pool is None or seat.procedure_id in pool]
+    found: dict[int, Idler] = {}
+    since = {}
+    for who, active_at, ended_at, procedure_id in session.execute(idle):
+        if pool is None or procedure_id in pool:
+            found.setdefault(who, Idler(who, [], active_at)).procedure_ids.append(procedure_id)
+            since[who] = idle_since(study, active_at, ended_at)
+    return [found[who] for who in sorted(found, key=since.__getitem__)]
+
+
+def _is_idle(design: Design, now: datetime) -> ColumnElement[bool]:
+    """The condition that a participant has been away for too long. A washout does not count."""
+    without, with_answer = IDLE_WITHOUT_ANSWER, IDLE_WITH_ANSWER
+    if design.takes_many_sittings:
+        without, with_answer = LONG_IDLE_WITHOUT_ANSWER, LONG_IDLE_WITH_ANSWER
+    is_long_gone = Participant.active_at <= now - with_answer
+    if design.washout_days:
+        ended_at, washout = Participant.section_ended_at, timedelta(days=design.washout_days)
+        is_long_gone &= ended_at.is_(None) | (ended_at <= now - with_answer - washout)
+    return (Participant.active_at <= now - without) & (~_HAS_ANSWERED | is_long_gone)
 
 
 def take_back(session: Session, *who: ColumnElement[bool]) -> bool:
@@ -151,10 +199,10 @@ def take_back(session: Session, *who: ColumnElement[bool]) -> bool:
     return bool(ids)
 
 
-def take_back_first(session: Session, idle: Iterable[IdleSeat]) -> int | None:
-    """Free the first of these seats that is still idle. Returns its procedure's id, if any."""
-    for who, procedure_id, active_at in idle:
-        # Answers are stored without the study's lock, so they may have come back this instant.
-        if take_back(session, Participant.id == who, Participant.active_at <= active_at):
-            return procedure_id
-    return None
+def take_back_if_idle(session: Session, idler: Idler) -> bool:
+    """Free an idle reader's seats, and say if that was done.
+
+    Answers are stored without the study's lock, so they may have come back this instant.
+    """
+    is_still_idle = Participant.active_at <= idler.active_at
+    return take_back(session, Participant.id == idler.participant_id, is_still_idle)

@@ -86,12 +86,12 @@ def start(
     procedure_id: int | None = None,
     withdrawn_id: str = "",
 ) -> Participant:
-    """Store a new participant with a procedure and questions. The caller holds the study's lock.
+    """Store a new participant with procedures and questions. The caller holds the study's lock.
 
     Someone whose profile the plan excludes is stored as ineligible, with neither. `withdrawn_id` is
-    the public id of a withdrawn participant whose procedure they should get if it has a free seat.
+    the public id of a withdrawn participant whose procedures they get where a seat is free.
     Without `rng`, no seed leads to the order of the questions, so nobody can undo the shuffle.
-    A preview may choose its `procedure_id`.
+    A preview may choose a `procedure_id`, and then gets that one alone.
     """
     participant = Participant(
         study_id=study.id,
@@ -115,17 +115,17 @@ def start(
         raise UserError("\n".join(pool.problems))
     earlier = _given_before(session, study, cohort, withdrawn_id)
     newcomer = Newcomer(session, study, cohort, pool, study.definition.group_of(profile), earlier)
-    procedure_id = procedure_id or newcomer.choose_procedure(rng)
+    chosen = [procedure_id] if procedure_id else newcomer.choose_procedures(rng)
     participant.arm = list(newcomer.choose_arm(rng))
     session.add(participant)
     session.flush()
-    seats.take(session, participant=participant, procedure_id=procedure_id)
+    seats.take(session, participant=participant, procedure_ids=chosen)
     add_questions(
-        session, study=study, participant=participant, procedure_id=procedure_id, pool=pool, rng=rng
+        session, study=study, participant=participant, procedure_ids=chosen, pool=pool, rng=rng
     )
     if cohort == Cohort.LIVE:
         fix_reservations(session, study=study, pool=pool)
-        given = Procedure.id.in_([procedure_id, *pool.set_aside])
+        given = Procedure.id.in_([*chosen, *pool.set_aside])
         session.execute(update(Procedure).where(given, ~Procedure.shown).values(shown=True))
     return participant
 
@@ -143,13 +143,15 @@ def check_room(session: Session, *, study: Study, cohort: Cohort, withdrawn_id: 
         raise RefusedError(reason)
 
 
-def _given_before(session: Session, study: Study, cohort: Cohort, withdrawn_id: str) -> int | None:
-    """The id of the procedure that the withdrawn participant with this public id had, if any."""
+def _given_before(
+    session: Session, study: Study, cohort: Cohort, withdrawn_id: str
+) -> frozenset[int]:
+    """The ids of the procedures that the withdrawn participant with this public id had."""
     given = select(Assignment.procedure_id).join(Participant)
     theirs = given.filter_by(
         study_id=study.id, cohort=cohort, status=ParticipantStatus.WITHDRAWN, public_id=withdrawn_id
     )
-    return session.scalar(theirs) if withdrawn_id else None
+    return frozenset(session.scalars(theirs) if withdrawn_id else ())
 
 
 def find_participant(session: Session, *, study: Study, code: str) -> Participant | None:
@@ -159,9 +161,9 @@ def find_participant(session: Session, *, study: Study, code: str) -> Participan
 
 
 def withdraw(session: Session, *, participant: Participant) -> None:
-    """Delete all that the participant gave, and free their seat.
+    """Delete all that the participant gave, and free their seats.
 
-    Their row stays, to be counted. So does their released assignment, so that starting again in the
+    Their row stays, to be counted. So do their released assignments, so that starting again in the
     same browser shows no further procedure.
     """
     # Their row first: an answer on its way then either goes with the rest or is refused.
@@ -184,6 +186,7 @@ def release_outdated(session: Session, *, study: Study) -> None:
         give_back(session, study=study, link=link)
         participant.personal_link = None
     seats.take_back(session, *outdated)
+    study.suggesting_runs = None  # Opening fixes them anew, for the conditions as they are now.
     at_work = exists().where(
         ours, Participant.cohort == Cohort.LIVE, Participant.status == ParticipantStatus.STARTED
     )
@@ -212,15 +215,22 @@ def _quotas_beyond_seats(session: Session, study: Study, pool: Pool) -> list[str
     total = held + _free_among(session, study, pool.procedure_ids + pool.waiting)
     advice = (
         f"The quotas add up to {wanted:,} readers, and the study has {total:,} seats. Lower the "
-        "quotas, or add and prepare procedures."
+        f"quotas, or {_more_seats(study)}."
     )
     return [advice] if wanted > total else []
 
 
+def _more_seats(study: Study) -> str:
+    is_crossed = study.definition.design.is_crossed
+    return "raise the readers per procedure" if is_crossed else "add and prepare procedures"
+
+
 def free_seats(session: Session, *, study: Study) -> int:
-    """How many live seats are free now. Idle ones and those being prepared are not counted."""
+    """How many more live readers fit now. Idle seats and those being prepared are not counted."""
     pool = load_pool(session, study=study, confirmed_only=study.status != StudyStatus.DRAFT)
-    return _free_among(session, study, pool.procedure_ids)
+    # A panel is as large as it is, whichever of its procedures is being cut just now.
+    awaited = pool.waiting if study.definition.design.is_crossed else []
+    return _free_among(session, study, pool.procedure_ids + awaited)
 
 
 def _free_among(session: Session, study: Study, procedure_ids: list[int]) -> int:

@@ -147,8 +147,26 @@ class Design(Section):
         return self
 
     @property
+    def is_crossed(self) -> bool:
+        """Whether every reader reads every procedure."""
+        return self.procedures_per_reader == "all"
+
+    @property
+    def takes_many_sittings(self) -> bool:
+        return self.procedures_per_reader != 1 or self.washout_days > 0
+
+    def procedures_each(self, pool: int) -> int:
+        """How many procedures a reader gets from a pool of this size."""
+        return max(pool, 1) if self.procedures_per_reader == "all" else self.procedures_per_reader
+
+    def capacity(self, pool: int) -> int:
+        """How many readers a pool of this size seats."""
+        each = self.procedures_each(pool)
+        return pool * self.readers_per_procedure // each if pool >= each else 0
+
+    @property
     def shares_items(self) -> bool:
-        several = self.readers_per_procedure > 1 or self.procedures_per_reader == "all"
+        several = self.readers_per_procedure > 1 or self.is_crossed
         return several or self.further_readers or self.anchor_items > 0
 
 

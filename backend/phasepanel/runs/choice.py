@@ -1,0 +1,24 @@
+"""Which of several runs speaks for a model."""
+
+from collections.abc import Collection, Sequence
+
+from phasepanel.runs.models import Run
+from phasepanel.studies.definition.document import Definition
+
+
+def run_for(
+    model: str, definition: Definition, complete: Sequence[Run], outdated: Collection[int]
+) -> Run | None:
+    """The complete run that the plan or the name itself points to, or else the model's fittest.
+
+    Never by accuracy: picking the best of several runs would flatter the model.
+    """
+
+    def fitness(run: Run) -> tuple[object, ...]:
+        planned = run.recipe == definition.training.recipe
+        return not run.fixed_split, run.fraction, run.id not in outdated, planned, run.id
+
+    if named := definition.analysis.runs.get(model):
+        fitting = (run for run in complete if run.model == model or run.is_imported)
+        return next((run for run in fitting if run.public_id == named), None)
+    return max((r for r in complete if model in (r.model, r.public_id)), key=fitness, default=None)
