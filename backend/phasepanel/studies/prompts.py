@@ -77,12 +77,19 @@ class Points:
         points = value if isinstance(value, list) else []
         if not 1 <= len(points) <= self.most or not all(map(_is_point, points)):
             raise UserError(f"The {self.key} must be 1 to {self.most} points on the picture.")
-        return " ".join(f"{x:z.3f},{y:z.3f}" for x, y in points)
+        return as_text(points)
 
     @staticmethod
     def places(answer: str) -> list[Point]:
         """The points in a stored answer."""
         return [(float(x), float(y)) for x, y in (pair.split(",") for pair in answer.split())]
+
+
+def as_text(value: object) -> str:
+    """How an answer of any kind is stored. Unlike a prompt's `stored`, this checks nothing."""
+    if isinstance(value, list):
+        return " ".join(",".join(f"{part:z.3f}" for part in point) for point in value)
+    return str(value)
 
 
 def _is_point(value: object) -> bool:

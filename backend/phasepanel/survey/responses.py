@@ -9,21 +9,23 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, Field, StringConstraints, model_validator
-from sqlalchemy import bindparam, exists, func, insert, select, update
+from pydantic import BaseModel, Field, StrictFloat, StrictInt, StringConstraints, model_validator
+from sqlalchemy import Row, bindparam, exists, func, insert, select, update
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import Session, aliased
 
 from phasepanel.db.base import utcnow
 from phasepanel.errors import NotFoundError, UserError
 from phasepanel.items.models import Item, ItemStatus, Stimulus
-from phasepanel.studies.definition.base import Name
+from phasepanel.studies.definition.base import Key, Name
+from phasepanel.studies.definition.document import Definition
+from phasepanel.studies.definition.prompts import MOST_PROMPTS
 from phasepanel.studies.models import Cohort, Study, StudyStatus
-from phasepanel.studies.prompts import CONFIDENCE, PHASE
+from phasepanel.studies.prompts import CONFIDENCE, PHASE, as_text
 from phasepanel.studies.service import freeze, get_study, lock_study
 from phasepanel.studies.wording import WORDS
 from phasepanel.survey import steps
-from phasepanel.survey.access import obstacle
+from phasepanel.survey.access import next_section_opens_at, obstacle
 from phasepanel.survey.forms import clean_answers, clean_text, missing
 from phasepanel.survey.models import (
     Answer,
@@ -33,39 +35,45 @@ from phasepanel.survey.models import (
     ParticipantStatus,
     Question,
     Response,
+    Role,
     Round,
 )
 
 QuestionId = Annotated[str, StringConstraints(pattern=r"^\w{1,40}$")]
 Rating = Annotated[int, Field(ge=1, le=5)]
 Count = Annotated[int, Field(ge=0, lt=2**31)]
+_Point = Annotated[list[StrictFloat], Field(max_length=2)]
+Value = StrictInt | Name | Annotated[list[_Point], Field(max_length=10)]
 
 
 class GivenResponse(BaseModel):
-    """A response as the browser sends it. `answer` is the phase."""
+    """One round of a response, as the browser sends it."""
 
     question: QuestionId
     outcome: Outcome = Outcome.ANSWERED
+    # The answer to each prompt, under its key: an option, a number, or a list of points.
+    values: Annotated[dict[Key, Value], Field(max_length=MOST_PROMPTS + 2)] = {}
+    # The phase and the confidence may come under these names, as earlier releases queued them.
     answer: Name | None = None
     confidence: Rating | None = None
+    # It is the second round, given after the model's answer was shown.
+    second: bool = False
     response_ms: Count | None = None
     replays: Count = 0
 
     @model_validator(mode="after")
     def _fits_its_outcome(self) -> Self:
-        given = [value is not None for value in (self.answer, self.confidence, self.response_ms)]
-        answered, shown = self.outcome == Outcome.ANSWERED, self.outcome != Outcome.FAILED
-        if given != [answered, answered, shown]:
+        given = bool(self.by_prompt), self.response_ms is not None
+        if given != (self.outcome == Outcome.ANSWERED, self.outcome != Outcome.FAILED):
             raise ValueError(
-                "an answer has a phase, a confidence and a time, `cannot_tell` only a time, "
-                "and a failure none of them"
+                "an answer has values and a time, `cannot_tell` only a time, and a failure neither"
             )
         return self
 
     @property
     def by_prompt(self) -> dict[str, object]:
-        given: dict[str, object] = {PHASE: self.answer, CONFIDENCE: self.confidence}
-        return given if self.outcome == Outcome.ANSWERED else {}
+        named = {PHASE: self.answer, CONFIDENCE: self.confidence}
+        return {**{key: value for key, value in named.items() if value is not None}, **self.values}
 
 
 class SectionFeedback(BaseModel):
@@ -85,7 +93,7 @@ class Receipt:
     """What the browser is told once its answer or feedback is stored."""
 
     may_go_on: bool
-    # Later questions to pass over: answered on another device, or withdrawn.
+    # Later questions of the section to pass over: answered on another device, or withdrawn.
     skip: Sequence[str] = ()
 
 
@@ -96,10 +104,12 @@ _TO_SKIP = (
     .join_from(_LATER, Stimulus)
     .join(Item)
     .where(_LATER.participant_id == Question.participant_id, _LATER.position > Question.position)
+    .where(_LATER.condition == Question.condition)
     .where((Item.status != ItemStatus.ACTIVE) | exists().where(Response.question_id == _LATER.id))
 )
 _OWNER = (
-    select(Question.id, Question.public_id, _TO_SKIP.label("skip"), Participant, Study)
+    select(Question.id, Question.public_id, Question.condition, Question.role)
+    .add_columns(_TO_SKIP.label("skip"), Participant, Study)
     .join_from(Question, Participant)
     .join(Study)
     .where(Question.public_id.in_(bindparam("ids")), Study.slug == bindparam("slug"))
@@ -116,52 +126,86 @@ _INSERT_ONCE = {
     for dialect, module in (("sqlite", sqlite), ("postgresql", postgresql))
     for table, key in ((Response, Response.question_id), (Feedback, Feedback.participant_id))
 }
+_END_SECOND_ROUND = (
+    update(Response)
+    .where(Response.question_id == bindparam("question"), Response.outcome != Outcome.FAILED)
+    .where(Response.second_outcome.is_(None))
+    .values(second_outcome=bindparam("ended"), second_response_ms=bindparam("ms"))
+    .values(late=Response.late | bindparam("is_late"))
+)
 _INSERT_ANSWERS = insert(Answer)
 
 
 def store_answers(session: Session, *, slug: str, answers: Sequence[GivenResponse]) -> Receipt:
-    """Store answers of one participant. The first answer to a question stands."""
-    study, participant, ids, skip = _claim(session, slug, [each.question for each in answers])
-    definition, prompts = study.definition, study.definition.asked
-    # Whoever met an older protocol chose among other phases, and must not freeze this one.
+    """Store answers of one participant. In each round of a question, the first answer stands."""
+    study, participant, rows = _claim(session, slug, {each.question for each in answers})
+    questions = {row.public_id: row for row in rows}
+    # Whoever met an older protocol had other prompts, and must not freeze this one.
     is_current = participant.status != ParticipantStatus.ABANDONED or (
         participant.protocol_hash == study.protocol_hash
     )
-    if is_current:
-        for each in answers:
-            for key, value in each.by_prompt.items():
-                prompts[key].stored(value)
-            if each.outcome == Outcome.CANNOT_TELL and not definition.design.cannot_tell:
-                raise UserError("This study does not offer `cannot_tell`.")
-        if participant.cohort == Cohort.LIVE:
-            freeze(session, study=study)
-    late = _is_late(study, participant)
-    rows = [
-        each.model_dump(include={"outcome", "response_ms", "replays"})
-        | {"question_id": ids[each.question], "late": late}
-        for each in answers
+    if next_section_opens_at(study, participant) and any(
+        row.condition == participant.arm[participant.section - 1] for row in rows
+    ):
+        raise UserError("This part of the study has not opened yet.")
+    late, values = _is_late(study, participant), []
+    firsts = {questions[each.question].id: each for each in reversed(answers) if not each.second}
+    columns = {"outcome", "response_ms", "replays"}
+    ended = [
+        each.model_dump(include=columns) | {"question_id": id_, "late": late}
+        for id_, each in firsts.items()
     ]
-    new = _insert_once(session, Response, rows)
-    values = [
-        {
-            "question_id": ids[each.question],
-            "prompt": key,
-            "round": Round.ALONE,
-            "value": str(value),
-        }
-        for each in answers
-        if ids[each.question] in new
-        for key, value in each.by_prompt.items()
-    ]
+    new = _insert_once(session, Response, ended) if ended else set()
+    for each in answers:
+        question = questions[each.question]
+        assist = study.definition.assist_of(question.condition)
+        if not is_current:
+            texts = {key: as_text(value) for key, value in each.by_prompt.items()}
+        elif each.second and not steps.has_two_rounds(assist, question.role):
+            raise UserError("This question has no second round.")
+        else:
+            texts = _checked(study.definition, each)
+        if each.second:
+            is_new = _end_second_round(session, question.id, each, late=late)
+        else:
+            is_new = question.id in new and firsts[question.id] is each
+        is_assisted = each.second or (assist == "with" and question.role != Role.PRACTICE)
+        row = {"question_id": question.id, "round": Round.ASSISTED if is_assisted else Round.ALONE}
+        values += [row | {"prompt": key, "value": text} for key, text in texts.items() if is_new]
+    if is_current and participant.cohort == Cohort.LIVE:
+        freeze(session, study=study)
     if values:
         session.connection().execute(_INSERT_ANSWERS, values)
+    skip = (rows[-1].skip or "").split()
     return Receipt(may_go_on=obstacle(study, participant) is None, skip=skip)
+
+
+def _checked(definition: Definition, given: GivenResponse) -> dict[str, str]:
+    """The text to store for each prompt. Raises unless the study allows just this response."""
+    if given.outcome == Outcome.CANNOT_TELL and not definition.design.cannot_tell:
+        raise UserError("This study does not offer `cannot_tell`.")
+    prompts, values = definition.asked, given.by_prompt
+    if values and values.keys() != prompts.keys():
+        raise UserError(f"An answer needs a value for each of these only: {', '.join(prompts)}.")
+    return {key: prompts[key].stored(value) for key, value in values.items()}
+
+
+def _end_second_round(
+    session: Session, question_id: int, given: GivenResponse, *, late: bool
+) -> bool:
+    """Note how a question's second round ended. False if it had ended before, or has none."""
+    ended = {"question": question_id, "ended": given.outcome, "ms": given.response_ms}
+    if session.connection().execute(_END_SECOND_ROUND, ended | {"is_late": late}).rowcount:
+        return True
+    if not session.scalar(select(exists().where(Response.question_id == question_id))):
+        raise UserError("The second answer to a question comes after the first.")
+    return False
 
 
 def store_feedback(session: Session, *, slug: str, feedback: SectionFeedback) -> Receipt:
     """Store a section's feedback, which ends that section."""
-    study, participant, *_ = _claim(session, slug, [feedback.question])
-    sections = steps.load_sections(session, participant=participant)
+    study, participant, _ = _claim(session, slug, {feedback.question})
+    sections = steps.load_sections(session, study=study, participant=participant)
     section = next(s for s in sections if any(q.id == feedback.question for q in s.questions))
     if section.number >= participant.section and participant.finished_at is None:
         if section.number > participant.section or section.pending:
@@ -200,14 +244,16 @@ def _feedback_row(study: Study, section: steps.Section, given: SectionFeedback) 
 
 
 def _claim(
-    session: Session, slug: str, ids: list[str]
-) -> tuple[Study, Participant, dict[str, int], list[str]]:
+    session: Session, slug: str, ids: set[str]
+) -> tuple[Study, Participant, Sequence[Row[Any]]]:
     """Find the participant whose questions these are, lock their row and note their activity.
 
-    Returns the study, the participant, the row id for each public id, and the questions to skip.
+    Returns the study, the participant, and a row of `_OWNER` for each question, in order.
     """
     unknown = NotFoundError("This question is not known. Its participant may have withdrawn.")
-    rows = session.execute(_OWNER, {"ids": ids, "slug": slug}).all() if slug.isprintable() else []
+    rows = (
+        session.execute(_OWNER, {"ids": [*ids], "slug": slug}).all() if slug.isprintable() else []
+    )
     if len(rows) != len(ids) or len({row.Participant for row in rows}) != 1:
         raise unknown
     *_, participant, study = rows[0]
@@ -219,12 +265,7 @@ def _claim(
         session.refresh(participant)
     if participant.status == ParticipantStatus.WITHDRAWN:
         raise unknown
-    return (
-        study,
-        participant,
-        {row.public_id: row.id for row in rows},
-        (rows[-1].skip or "").split(),
-    )
+    return study, participant, rows
 
 
 def _is_late(study: Study, participant: Participant) -> bool:

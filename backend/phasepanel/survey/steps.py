@@ -8,7 +8,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from phasepanel.db.base import utcnow
-from phasepanel.items.models import Item, ItemStatus, Stimulus
+from phasepanel.items.models import Item, ItemStatus, Reference, Source, Stimulus
 from phasepanel.studies.definition.document import Definition
 from phasepanel.studies.definition.survey import FormQuestion
 from phasepanel.studies.models import Allocation, Study, StudyStatus
@@ -25,16 +25,42 @@ from phasepanel.survey.models import (
 )
 
 
+def has_two_rounds(assist: str | None, role: Role) -> bool:
+    """Whether a question is answered alone, and again with the model's answer."""
+    return assist == "after" and role != Role.PRACTICE
+
+
 class Asked(NamedTuple):
-    """A question with its true phase. Only `id` may reach a participant who has not finished."""
+    """A question with its references. Only `id` may reach a participant who has not finished."""
 
     id: str
     role: Role
-    phase: str
     is_active: bool
+    # How its first or only round ended, and then its second.
     outcome: Outcome | None
-    answer: str | None
+    second_outcome: Outcome | None
+    # The time of both rounds together.
     response_ms: int | None
+    has_two_rounds: bool
+    # The right value of each prompt that has one, under the prompt's key.
+    references: dict[str, str]
+
+    @property
+    def phase(self) -> str:
+        """The annotated phase, or "" if the item has none."""
+        return self.references.get(PHASE, "")
+
+    @property
+    def awaits_second(self) -> bool:
+        """Whether its first answer is stored, and the one with the model's help is due."""
+        has_first = self.outcome not in (None, Outcome.FAILED)
+        return self.has_two_rounds and has_first and self.second_outcome is None
+
+    @property
+    def is_pending(self) -> bool:
+        return self.is_active and (self.outcome is None or self.awaits_second)
+
+    answer: str | None = None
 
     @property
     def score(self) -> int:
@@ -49,11 +75,13 @@ class Section:
     is_last: bool
     condition: str
     length_s: int
+    # When the model's answer is shown: `after` the reader's own, `with` the picture, or never.
+    assist: str | None
     questions: Sequence[Asked]
 
     @property
     def pending(self) -> list[Asked]:
-        return [each for each in self.questions if each.is_active and each.outcome is None]
+        return [each for each in self.questions if each.is_pending]
 
     @property
     def counted(self) -> list[Asked]:
@@ -75,34 +103,42 @@ class Section:
         return definition.feedback if asked else ()
 
 
-def load_sections(session: Session, *, participant: Participant) -> list[Section]:
+def load_sections(session: Session, *, study: Study, participant: Participant) -> list[Section]:
+    annotated = (Reference.item_id == Item.id) & (Reference.source == Source.ANNOTATION)
     rows = session.execute(
-        select(
-            Question.condition,
-            Stimulus.length_s,
-            Question.public_id,
-            Question.role,
-            Item.phase,
-            Item.status == ItemStatus.ACTIVE,
-            Response.outcome,
-            Answer.value,
-            Response.response_ms,
-        )
+        select(Question.condition, Stimulus.length_s, Reference.prompt, Reference.value)
+        .add_columns(Question.public_id, Question.role, Item.status == ItemStatus.ACTIVE)
+        .add_columns(Response.outcome, Response.second_outcome)
+        .add_columns(Response.response_ms, Response.second_response_ms)
+        .add_columns(Answer.value)
         .join_from(Question, Stimulus)
         .join(Item)
-        .outerjoin(Response)
+        .outerjoin(Reference, annotated)
+        .outerjoin(Response, Response.question_id == Question.id)
         .outerjoin(Answer, (Answer.question_id == Question.id) & (Answer.prompt == PHASE))
         .where(Question.participant_id == participant.id)
         .order_by(Question.position)
-    ).all()
-    lengths_s = {row[0]: row[1] for row in rows}
+    )
+    assists = {name: study.definition.assist_of(name) for name in participant.arm}
+    lengths_s: dict[str, int] = {}
+    asked: dict[str, dict[str, Asked]] = {name: {} for name in participant.arm}
+    for name, length_s, prompt, reference, id_, role, *rest in rows:
+        is_active, outcome, second, first_ms, second_ms, answer = rest
+        lengths_s[name] = length_s
+        if id_ not in asked[name]:
+            twice = has_two_rounds(assists[name], role)
+            ms = first_ms + (second_ms or 0) if first_ms is not None else None
+            asked[name][id_] = Asked(id_, role, is_active, outcome, second, ms, twice, {}, answer)
+        if prompt:
+            asked[name][id_].references[prompt] = reference
     return [
         Section(
             number=number,
             is_last=number == len(participant.arm),
             condition=name,
             length_s=lengths_s.get(name, 0),
-            questions=[Asked._make(row[2:]) for row in rows if row[0] == name],
+            assist=assists[name],
+            questions=[*asked[name].values()],
         )
         for number, name in enumerate(participant.arm, 1)
     ]
@@ -113,7 +149,7 @@ def visit(
 ) -> list[Section]:
     """Note their activity, move them past what needs no more from them, and give their sections."""
     session.refresh(participant, with_for_update={"key_share": True})
-    sections = load_sections(session, participant=participant)
+    sections = load_sections(session, study=study, participant=participant)
     if participant.status == ParticipantStatus.STARTED:
         participant.active_at = utcnow()
         done = (

@@ -165,6 +165,10 @@ class Definition(Section):
         """None if the study has no condition of this name."""
         return next((c.length_s for c in self.conditions if c.name == condition), None)
 
+    def assist_of(self, condition: str) -> str | None:
+        """`after` or `with`. None if the condition is unassisted, or the study no longer has it."""
+        return next((c.assist for c in self.conditions if c.name == condition), None)
+
     @property
     def arms(self) -> tuple[Arm, ...]:
         return arms_of(self.conditions, self.design)

@@ -108,6 +108,8 @@ def opened(request: Request, store: StoreDep, slug: str, form: FormDep) -> None:
 @router.get("/start")
 @router.get("/begin")
 @router.get("/leave")
+@router.get("/answers")
+@router.get("/feedback")
 def reopen(request: Request, store: StoreDep, slug: str, code: str = "") -> Response:
     """A form's address stays in the address bar after a refusal or an outage, so it must open."""
     with store.read() as session:

@@ -66,7 +66,7 @@ def review(request: Request, store: StoreDep, slug: str) -> Response:
         visit = Visit(request, session, slug)
         if not (visit.participant and steps.may_review(visit.study, visit.participant)):
             return visit.go()
-        sections = steps.load_sections(session, participant=visit.participant)
+        sections = steps.load_sections(session, study=visit.study, participant=visit.participant)
         versions = stimulus_versions(session, study=visit.study, participant=visit.participant)
     counted = [section for section in sections if section.counted]
     return visit.own_page("review", sections=counted, versions=versions)
