@@ -20,6 +20,8 @@ class Code(StrEnum):
     NO_SUCH_RUN = auto()
     NO_SUCH_RESTRICTION = auto()
     NO_PROCEDURES = auto()
+    NO_ITEMS_LISTED = auto()
+    NOTHING_TO_TRAIN_ON = auto()
     TOO_MANY_LEFT_OUT = auto()
     OTHER_SETTINGS_PROPOSED = auto()
     HAS_PILOT_ANSWERS = auto()

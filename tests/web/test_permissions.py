@@ -42,6 +42,7 @@ ROUTES = {
         GET A/languages/{language}/texts,
         GET P/restrictions, GET A/restrictions, GET P/screening, GET A/screening, GET A/flags,
         GET A/flags/{flag_id}/frame.jpg, GET A/flags/{flag_id}/snippet.mp4,
+        GET P/item-list, GET A/item-list,
         GET P/targets, GET A/targets""",
     "editor": """
         PUT A/languages/{language}, DELETE A/languages/{language},
@@ -58,6 +59,8 @@ ROUTES = {
         DELETE A/participants/{participant_id}/exclusion, POST A/runs,
         POST A/runs/{run_id}/cancel, POST A/runs/{run_id}/retry, DELETE A/runs/{run_id},
         POST A/jobs/{job_id}/cancel, POST A/jobs/{job_id}/retry,
+        POST A/item-list, DELETE A/item-list, DELETE A/item-list/{name}/{second},
+        POST A/runs/imports,
         POST A/screening, GET P/procedures/{name}/sign-off, POST A/procedures/{name}/sign-off,
         POST A/procedures/{name}/stretches, POST A/flags/acceptance, POST A/flags/acceptance/all,
         POST A/flags/mask, POST A/flags/exclusion, POST A/flags/reopening,
@@ -114,6 +117,7 @@ def ids_in(store):
         "condition": "frame",
         "language": "de",
         "flag_id": "x0",
+        "second": "1",
         "table": "responses",
     }
 

@@ -130,6 +130,22 @@ class Prepared(Event, frozen=True):
     text = "Prepared items"
 
 
+class ItemsListed(Event, frozen=True):
+    text = "Listed items: {added:,} new, and {updated:,} with other references"
+    added: int
+    updated: int
+
+
+class ItemUnlisted(Event, frozen=True):
+    text = "Took {procedure} at {second} s off the list of items"
+    procedure: str
+    second: int
+
+
+class ItemListCleared(Event, frozen=True):
+    text = "Dropped the list of items"
+
+
 class ItemRedrawn(Event, frozen=True):
     text = "Redrew the item {item}"
     item: str

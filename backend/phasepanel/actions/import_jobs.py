@@ -103,9 +103,18 @@ def _arguments(store: Store, study_id: int, request: ImportRequest) -> dict[str,
     def table(name: str | None) -> Path | None:
         return None if name is None else uploads.path(UploadKind.TABLES, name)
 
+    videos = source(request.videos_folder, UploadKind.RECORDINGS)
+    with store.read() as session:
+        is_needed = importing.needs_annotations(session, study=session.get_one(Study, study_id))
+    is_uploaded = any(file.shelf == UploadKind.ANNOTATIONS for file in uploads.files())
+    is_given = is_uploaded or request.annotations_folder is not None
+    reads = is_given or (is_needed and not request.unannotated)
     return {
-        "videos": source(request.videos_folder, UploadKind.RECORDINGS),
-        "annotations": source(request.annotations_folder, UploadKind.ANNOTATIONS),
+        "videos": videos,
+        "annotations": source(request.annotations_folder, UploadKind.ANNOTATIONS)
+        if reads
+        else None,
+        "unannotated": request.unannotated,
         "attributes": table(request.attributes),
         "options": request.read_options(table),
     }
@@ -126,7 +135,7 @@ def _files_digest(store: Store, arguments: dict[str, Any]) -> str:
     """
     paths = {
         path
-        for folder in {arguments["videos"], arguments["annotations"]}
+        for folder in {arguments["videos"], arguments["annotations"]} - {None}
         for path in folder.rglob("*")
         if not any(part.startswith(".") for part in path.relative_to(folder).parts)
         and (folder.is_relative_to(store.media_dir) or not path.is_relative_to(store.media_dir))

@@ -4,10 +4,14 @@ import math
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from sqlalchemy.orm import Session
+
 from phasepanel.actions.change import Caller, changing
+from phasepanel.annotations.option_names import option
 from phasepanel.annotations.options import ReadOptions
 from phasepanel.db.store import Store
 from phasepanel.errors import UserError
+from phasepanel.items.listed import has_list
 from phasepanel.items.sampling import sample
 from phasepanel.procedures.plan import Change, Plan, Planned, Progress, make_plan
 from phasepanel.procedures.saving import NEW_PICTURE, measured, save
@@ -46,7 +50,8 @@ class Preview:
     annotations: tuple[str, ...]
     duration_s: float
     changes: tuple[Change, ...]
-    items: int
+    # None where items are to come from a list.
+    items: int | None
     shortfall: str | None
 
 
@@ -83,25 +88,38 @@ def import_recordings(
     return outcome
 
 
+def needs_annotations(session: Session, *, study: Study) -> bool:
+    """Whether the study asks for the phase, and has no list of items to give it."""
+    return study.definition.design.ask_phase and not has_list(session, study=study)
+
+
 def plan_import(
     store: Store,
     *,
     study_id: int,
     videos: Path,
-    annotations: Path,
+    annotations: Path | None,
+    unannotated: bool = False,
     attributes: Path | None = None,
     options: ReadOptions = _AS_THE_FILES_SAY,
     progress: Progress = _quietly,
 ) -> Plan:
+    """`unannotated` also takes recordings without annotations, in a study that would need them."""
     with store.read() as session:
         study = session.get_one(Study, study_id)
         stored = list_procedures(session, study=study, written=True)
         removed = set(session.scalars(subjects(study.key, RemovedProcedure)))
+        if annotations is None and not unannotated and needs_annotations(session, study=study):
+            raise UserError(
+                f"Missing option {option('annotations')}: the study asks for the phase. To list "
+                f"the items yourself instead, give {option('unannotated')}."
+            )
     return make_plan(
         study.definition,
         stored,
         videos=videos,
         annotations=annotations,
+        unannotated=unannotated or annotations is None or not study.definition.design.ask_phase,
         attributes=attributes,
         options=options,
         progress=progress,
@@ -113,9 +131,11 @@ def preview(plan: Plan) -> list[Preview]:
     rows = []
     for planned in plan.procedures:
         seconds = math.ceil(planned.duration_s)
-        drawn = sample(
-            planned.timeline, name=planned.name, seconds=seconds, definition=plan.definition
-        )
+        drawn = None
+        if (planned.annotation_files or planned.timeline.segments) and not plan.is_listed:
+            drawn = sample(
+                planned.timeline, name=planned.name, seconds=seconds, definition=plan.definition
+            )
         rows.append(
             Preview(
                 name=planned.name,
@@ -123,8 +143,8 @@ def preview(plan: Plan) -> list[Preview]:
                 annotations=tuple(Path(file).name for file in planned.annotation_files),
                 duration_s=planned.duration_s,
                 changes=planned.changes,
-                items=len(drawn.picks),
-                shortfall=drawn.shortfall,
+                items=len(drawn.picks) if drawn else None,
+                shortfall=drawn.shortfall if drawn else None,
             )
         )
     return rows

@@ -44,6 +44,11 @@ def correct_label(caller: Caller, public_id: str, *, phase: str, reason: str) ->
         item, procedure = _in_use(change, public_id)
         if phase not in change.study.definition.phase_names:
             raise UserError(f"The study has no phase {phase!r}.")
+        if not procedure.shown and procedure.listed is not None:
+            raise UserError(
+                "No live participant has been given this item. Correct its reference in your "
+                "table of items, and add that again."
+            )
         if not procedure.shown:
             raise UserError(
                 "No live participant has been given this item. Correct the annotation file and "
@@ -69,6 +74,11 @@ def _redraw(change: Change, public_id: str) -> Redrawn:
         raise UserError(
             f"Items of {procedure.name} were shown to a live participant or withdrawn, so they "
             "cannot be redrawn. Withdraw the item if it must not be used."
+        )
+    if procedure.listed is not None:
+        raise UserError(
+            "This item is on the study's own list, so it is not redrawn. Take it off the list, "
+            "and add another second if you like."
         )
     if replacement_for(session, study=study, procedure=procedure, item=item) is None:
         raise UserError(

@@ -11,6 +11,7 @@ from phasepanel.actions.change import NO_PROCEDURE, Caller, changing
 from phasepanel.actions.studies import replace_definition
 from phasepanel.errors import Code, UserError
 from phasepanel.items.admission import Candidate, TooManyLeftOutError, check_admission
+from phasepanel.items.listed import awaits_list, has_list
 from phasepanel.items.models import Item, ItemStatus, Stimulus
 from phasepanel.items.screening.requests import enqueue_screening
 from phasepanel.items.service import (
@@ -44,8 +45,14 @@ def prepare(
         procedures = [one for one in list_procedures(session, study=study) if not one.withdrawn]
         if not procedures:
             raise UserError(f"The study {study.slug} has no procedures yet.", Code.NO_PROCEDURES)
+        if awaits_list(session, study=study):
+            raise UserError(
+                "There is nothing to prepare: no item is listed, and none can be sampled.",
+                Code.NO_ITEMS_LISTED,
+                slug=study.slug,
+            )
         try:
-            if not allow_exclusions:
+            if not (allow_exclusions or has_list(session, study=study)):
                 _check_admission(session, study, procedures)
         except TooManyLeftOutError as error:
             if not (adopt_proposal and error.proposal):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from sqlalchemy import ColumnElement, exists, func, select
 from sqlalchemy.orm import Session
 
+from phasepanel.items.listed import awaits_list, has_phase_annotations
 from phasepanel.items.models import Draw, Item, ItemStatus
 from phasepanel.items.screening.gate import waiting, what_waits
 from phasepanel.items.screening.requests import ScreenJob
@@ -19,6 +20,8 @@ from phasepanel.studies.models import Cohort, Study, StudyStatus
 from phasepanel.survey.pool import load_pool
 from phasepanel.survey.quotas import Quotas, possible_groups
 from phasepanel.survey.service import free_seats
+from phasepanel.survey.suggestions import suggesting_runs
+from phasepanel_spec.models import MODELS
 
 STAGES = (
     "Add recordings",
@@ -40,13 +43,19 @@ class Step:
 
 def next_step(session: Session, *, study: Study) -> Step:
     if not _any(session, Procedure.study_id == study.id):
-        return Step(0, "import", "Add the recordings and their phase annotations.")
+        annotations = " and their phase annotations" * study.definition.design.ask_phase
+        return Step(0, "import", f"Add the recordings{annotations}.")
     if study.status != StudyStatus.CLOSED and (step := _before_recruiting(session, study)):
         return step
-    if _any(session, _is_at_work(study), Job.queue == Queue.ML, ~is_kind(ActivationJob)):
+    if _is_training(session, study):
         return Step(3, "wait", "Models are training.")
     if not _any(session, Run.study_id == study.id, Run.completed_at.is_not(None)):
-        return Step(3, "train", "Train the models, so that people can be compared with them.")
+        models = {condition.model for condition in study.definition.conditions} - {None}
+        if study.definition.design.ask_phase and _can_train(session, study, models):
+            return Step(3, "train", "Train the models, so that people can be compared with them.")
+        if models and not models <= MODELS.keys():
+            text = "Import the model’s answers, so that people can be compared with it."
+            return Step(3, "train", text)
     if study.status == StudyStatus.OPEN and _is_full(session, study):
         text = "No seat is free. Close the study once enough have finished, or add recordings."
         return Step(4, "full", text)
@@ -65,6 +74,8 @@ def _before_recruiting(session: Session, study: Study) -> Step | None:
         return Step(1, "wait", "Stills and snippets are being cut.")
     if _any(session, _is_at_work(study), is_kind(ScreenJob)):
         return Step(1, "wait", "Stills and snippets are being screened for faces, rooms and names.")
+    if awaits_list(session, study=study):
+        return Step(1, "list", "List the items: the procedure and second of each, in a table.")
     if count := unprepared(session, study=study):
         text = f"Prepare the items: {count} of the procedures lack their stills and snippets."
         return Step(1, "prepare", text)
@@ -73,12 +84,35 @@ def _before_recruiting(session: Session, study: Study) -> Step | None:
             return Step(1, "screen", f"Screen the items: {what_waits(held_back)}.")
         return Step(1, "flags", f"Review what screening found: {what_waits(held_back)}.")
     if study.status in (StudyStatus.DRAFT, StudyStatus.PILOT):
+        if step := _for_suggestions(session, study):
+            return step
         return Step(2, "open", "Look over the items, try the survey yourself, and open the study.")
     if study.status == StudyStatus.PAUSED and not study.consent_confirmed:
         return Step(2, "confirm", "The consent text has changed. Confirm it before reopening.")
     if study.status == StudyStatus.PAUSED:
         return Step(2, "resume", "The study is paused. Reopen it when participants may go on.")
     return None
+
+
+def _for_suggestions(session: Session, study: Study) -> Step | None:
+    """An assisted condition needs its model's answers before anyone can start."""
+    assisted = [condition for condition in study.definition.conditions if condition.assist]
+    runs = suggesting_runs(session, study=study) if assisted else {}
+    if not (models := {c.model for c in assisted if c.name not in runs}):
+        return None
+    if _is_training(session, study):
+        return Step(2, "wait", "The model whose answers readers are shown is training.")
+    names = " and ".join(sorted(map(str, models)))
+    how = "Train" if _can_train(session, study, models) else "Import the answers of"
+    return Step(2, "train", f"{how} {names}, which assists the readers.")
+
+
+def _can_train(session: Session, study: Study, models: set[str | None]) -> bool:
+    return models <= MODELS.keys() and has_phase_annotations(session, study=study)
+
+
+def _is_training(session: Session, study: Study) -> bool:
+    return _any(session, _is_at_work(study), Job.queue == Queue.ML, ~is_kind(ActivationJob))
 
 
 def _is_full(session: Session, study: Study) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from phasepanel.analysis.run_list import ItemScore, item_scores
+from phasepanel.analysis.run_list import ItemScore, item_scores, prompt_scores
 from phasepanel.analysis.scope import Scope
 from phasepanel.jobs.models import UNFINISHED, Job
 from phasepanel.runs.labels import run_labels
@@ -19,7 +19,7 @@ from phasepanel.studies.models import Study
 
 LEGEND = (
     "Per fold: accuracy on all labelled held-out seconds, pooled within each fold; mean ± standard "
-    "error. Per video: the same for each procedure; mean ± SD. Items: on the sampled items."
+    "error. Per video: the same for each procedure; mean ± SD. Items: on the study's items."
 )
 
 
@@ -38,6 +38,7 @@ def run_lines(session: Session, *, study: Study) -> list[RunLine]:
     runs = list_runs(session, study=study)
     scored = scores_by_run(session, runs=runs)
     on_items = item_scores(Scope.of(session, study), [run.public_id for run in runs])
+    on_prompts = prompt_scores(Scope.of(session, study), runs)
     labels, outdated = run_labels(session, study_id=study.id), outdated_runs(session, study=study)
     working = set(
         session.scalars(
@@ -48,6 +49,9 @@ def run_lines(session: Session, *, study: Study) -> list[RunLine]:
     )
     lines = []
     for run in runs:
+        own = (
+            f"{key} {_on_items(s) or 'answered'}" for key, s in on_prompts[run.public_id].items()
+        )
         lines.append(
             RunLine(
                 run=run,
@@ -56,7 +60,7 @@ def run_lines(session: Session, *, study: Study) -> list[RunLine]:
                 outdated=outdated.get(run.id),
                 per_fold=percent(summary_of(scored[run.id].by_fold.values()), spread="se"),
                 per_video=percent(summary_of(scored[run.id].by_procedure.values())),
-                items=_on_items(on_items.get(run.public_id)),
+                items="; ".join(filter(None, [_on_items(on_items.get(run.public_id)), *own])),
             )
         )
     return lines

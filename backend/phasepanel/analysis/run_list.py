@@ -18,6 +18,7 @@ from phasepanel.runs.models import Run
 from phasepanel.runs.payloads import FoldJob
 from phasepanel.runs.service import get_run, list_runs, run_job_ids
 from phasepanel.studies.models import Study
+from phasepanel.studies.prompts import PHASE, Choice
 
 
 class ItemScore(NamedTuple):
@@ -38,16 +39,35 @@ class RunProgress(RunRow):
     left_s: float | None
     item_accuracy: float | None
     item_abstentions: int | None
+    # The study's own prompts that it answers, each with its accuracy if it has one.
+    prompt_accuracy: dict[str, float | None]
 
 
-def item_scores(scope: Scope, run_ids: Collection[str]) -> dict[str, ItemScore]:
-    """The score of each of these runs that has a prediction for an item in use."""
-    trials = analysed_only(run_trials(scope, run_ids)).order_by(None).subquery().c
+def item_scores(
+    scope: Scope, run_ids: Collection[str], *, prompt: str = PHASE
+) -> dict[str, ItemScore]:
+    """The score of each of these runs that answers the prompt on an item with a reference."""
+    trials = analysed_only(run_trials(scope, run_ids, prompt=prompt)).order_by(None).subquery().c
     sums = select(trials.reader, func.count(), func.sum(trials.score), func.count(trials.answer))
+    sums = sums.where(trials.reference.is_not(None))
     return {
         run: ItemScore(items, right / items, items - answered)
         for run, items, right, answered in scope.session.execute(sums.group_by(trials.reader))
     }
+
+
+def prompt_scores(scope: Scope, runs: Collection[Run]) -> dict[str, dict[str, ItemScore | None]]:
+    """For each run's id, its score on each of the study's own prompts that it answers.
+
+    Only a choice or a yes or no with references has one.
+    """
+    found: dict[str, dict[str, ItemScore | None]] = {run.public_id: {} for run in runs}
+    for key, prompt in scope.prompts.items():
+        ids = [run.public_id for run in runs if key in run.settings.get("prompts", ())]
+        scores = item_scores(scope, ids, prompt=key) if ids and isinstance(prompt, Choice) else {}
+        for run_id in ids:
+            found[run_id][key] = scores.get(run_id)
+    return found
 
 
 def run_progress(session: Session, *, study: Study, window: Window) -> Page[RunProgress]:
@@ -58,6 +78,7 @@ def run_progress(session: Session, *, study: Study, window: Window) -> Page[RunP
     jobs = {job.id: job for job in session.scalars(folds)}
     stored = {run.public_id: run for run in list_runs(session, study=study)}
     scores = item_scores(scope, [run.id for run in page.rows if run.complete])
+    on_prompts = prompt_scores(scope, [stored[run.id] for run in page.rows])
 
     def with_progress(run: RunRow) -> RunProgress:
         own = [jobs[id_] for id_ in run_job_ids(stored[run.id])]
@@ -72,6 +93,7 @@ def run_progress(session: Session, *, study: Study, window: Window) -> Page[RunP
             left_s=_left_s(job, own) if job and job.left_s else None,
             item_accuracy=score.accuracy if score else None,
             item_abstentions=score.abstentions if score else None,
+            prompt_accuracy={k: s.accuracy if s else None for k, s in on_prompts[run.id].items()},
         )
 
     return Page([*map(with_progress, page.rows)], page.total, page.limit, page.offset)

@@ -33,6 +33,7 @@ class Table:
     """The rows above the header."""
     sheet: str | None = None
     file: CsvFile | None = None
+    header_row: int = 1
 
     @property
     def is_spaced(self) -> bool:
@@ -80,6 +81,7 @@ def _with_header_found(table: Table, is_header: Callable[[list[str]], bool]) -> 
     head: list[Row] = []
     for row in islice(table.rows, HEADER_ROWS):
         if is_header(row[1]):
+            table = replace(table, header_row=row[0])
             return under_header(table, row[1], titles=[cells for _, cells in head])
         head.append(row)
     return replace(table, rows=chain(head, table.rows))

@@ -12,6 +12,8 @@ ADVICE = {
     Code.NO_SUCH_RUN: " `phasepanel runs list` shows them.",
     Code.NO_SUCH_RESTRICTION: " `phasepanel restrictions list {slug}` shows those in force.",
     Code.NO_PROCEDURES: " Add them with `phasepanel import`.",
+    Code.NO_ITEMS_LISTED: " List them with `phasepanel items add {slug} TABLE`.",
+    Code.NOTHING_TO_TRAIN_ON: " `phasepanel runs import {slug}` takes your own model's answers.",
     Code.TOO_MANY_LEFT_OUT: _LEAVE_OUT,
     Code.OTHER_SETTINGS_PROPOSED: (
         "\nPut them in the study file and run `phasepanel study update FILE`." + _LEAVE_OUT

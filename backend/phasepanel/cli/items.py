@@ -7,12 +7,14 @@ from typing import Annotated
 
 import typer
 
+from phasepanel.cli import item_list
 from phasepanel.cli.common import Slug, caller, print_table, reading, say, store
 from phasepanel.cli.screening import Reason, finish_preparing, finish_screening, say_what_waits
 from phasepanel.errors import UserError
 
 app = typer.Typer()
-group = typer.Typer(help="Review the sampled items.", no_args_is_help=True)
+group = typer.Typer(help="List your own items, and review the items.", no_args_is_help=True)
+group.add_typer(item_list.app)
 app.add_typer(group, name="items")
 
 _MOST_LISTED = 20
@@ -31,7 +33,7 @@ def prepare(
         bool, typer.Option("--cut-only", help="Leave the screening for later.")
     ] = False,
 ) -> None:
-    """Sample items, then cut and screen their stimuli. What is up to date is left alone."""
+    """Sample items unless they are listed, then cut and screen those that are not up to date."""
     from phasepanel.actions import preparing
     from phasepanel.cli.progress import wait
     from phasepanel.video.ffmpeg import find_ffmpeg
@@ -54,10 +56,18 @@ def prepare(
 
 
 def _summarise(slug: str) -> None:
-    from phasepanel.items.review import standings
+    from phasepanel.items.listed import list_entries
+    from phasepanel.items.review import blank_items, standings
 
     with reading(slug) as (session, study):
-        rows = standings(session, study=study)
+        rows, entries = standings(session, study=study), list_entries(session, study=study)
+        blank = blank_items(session, study=study) if entries else []
+    amiss = [f"{one.procedure} at {one.second} s. {one.note}" for one in entries if one.note]
+    amiss += [f"{name} at {second} s is flat or black. It stays listed." for name, second in blank]
+    for note in amiss[:_MOST_LISTED]:
+        say(note)
+    if len(amiss) > _MOST_LISTED:
+        say(f"`phasepanel items list {slug}` and `items review` show the others.")
     notes = [f"{row.procedure} is not in the pool: {row.reason}." for row in rows if row.reason]
     notes += [
         f"{row.procedure} has no item in {', '.join(row.phases_without_item)}."

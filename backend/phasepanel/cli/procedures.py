@@ -38,6 +38,7 @@ def import_(slug: Slug, *, given: ImportOptions, options: ReadOptions) -> None:
     """Bring recordings and their annotations into a study. It is safe to repeat."""
     from phasepanel.accounts.events import Imported
     from phasepanel.actions import importing
+    from phasepanel.items.listed import awaits_list
 
     by = caller(slug)
     with progress_bar("Checking") as progress:
@@ -46,6 +47,7 @@ def import_(slug: Slug, *, given: ImportOptions, options: ReadOptions) -> None:
             study_id=by.study_id,
             videos=given.videos,
             annotations=given.annotations,
+            unannotated=given.unannotated,
             attributes=given.attributes,
             options=options,
             progress=progress,
@@ -65,7 +67,10 @@ def import_(slug: Slug, *, given: ImportOptions, options: ReadOptions) -> None:
         )
     typer.echo(outcome.summary())
     if outcome.added or outcome.updated:
-        say(f"Next: phasepanel prepare {slug}")
+        with reading(slug) as (session, study):
+            is_listed = plan.is_listed or awaits_list(session, study=study)
+        command = f"items add {slug} TABLE" if is_listed else f"prepare {slug}"
+        say(f"Next: phasepanel {command}")
     importing.raise_failures(outcome.failures)
 
 
@@ -83,8 +88,7 @@ def list_(slug: Slug) -> None:
 
     with reading(slug) as (session, study):
         procedures = list_procedures(session, study=study)
-    durations = phase_durations(map(timeline_of, procedures), study.definition.phase_names)
-    if isinstance(durations, Unavailable):
+    if not procedures:
         say(f"There are no procedures yet. Add them with `phasepanel import {slug}`.")
         return
     keys = sorted({key for procedure in procedures for key in procedure.attributes})
@@ -103,6 +107,10 @@ def list_(slug: Slug) -> None:
             ]
         )
     print_table(["Procedure", "Minutes", "Parts", "Crop", "Masks", "Shown", *keys], rows)
+    annotated = [timeline for timeline in map(timeline_of, procedures) if timeline.segments]
+    durations = phase_durations(annotated, study.definition.phase_names)
+    if not annotated or isinstance(durations, Unavailable):
+        return
     typer.echo("\nMinutes per procedure, with an absent phase as 0:")
     print_table(
         ["Phase", "Mean", "SD", "Occurs in"],
@@ -226,4 +234,6 @@ def _print_preview(rows: "list[Preview]") -> None:
             for row in rows
         ],
     )
-    say(f"{sum(not row.shortfall for row in rows)} of {len(rows)} procedures give all their items.")
+    if sampled := [row for row in rows if row.items is not None]:
+        whole = sum(not row.shortfall for row in sampled)
+        say(f"{whole} of {len(rows)} procedures give all their items.")

@@ -143,7 +143,7 @@ def _print_runs(slug: str, *, only: Collection[int] | None = None) -> None:
     with reading(slug) as (session, study):
         lines = [one for one in run_lines(session, study=study) if not only or one.run.id in only]
     if not lines:
-        say(f"There are no runs yet. Start with `phasepanel train {slug}`.")
+        say(f"There are no runs yet. Start with `phasepanel train {slug}`, or `runs import`.")
         return
     print_table(
         ["Run", "Model", "Status", "Per fold", "Per video", "Items"],

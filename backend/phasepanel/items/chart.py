@@ -48,7 +48,12 @@ def chart_svg(
             _BAR,
         )
         for phase in phases
+        if timeline.segments or not items or any(item.phase == phase for item in items)
     ]
+    if (others := [item for item in items if item.phase not in phases]) or not rows:
+        label = "Without a phase" if rows else "Recording"
+        whole = [] if rows else [Span(label, 0, duration_s)]
+        rows.append(_row(label, whole, others, duration_s, _RULE))
     if timeline.excluded:
         rows.append(_row("Excluded", timeline.excluded, [], duration_s, _EXCLUDED))
     bottom = _TOP + len(rows) * _ROW

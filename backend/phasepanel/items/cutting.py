@@ -33,7 +33,7 @@ class Order:
     avoided: Collection[int]
     # Rejected seconds that this draw has yet to take account of, in the order of their rejection.
     rejected: Sequence[int]
-    # Its items were shown or withdrawn, so they stay whatever their picture.
+    # Its items were listed, shown or withdrawn, so they stay whatever their picture.
     is_fixed: bool
 
 

@@ -77,7 +77,9 @@ def _order(session: Session, study: Study, procedure_id: int, media_dir: Path) -
             *(i.second for i in items if i.status != ItemStatus.ACTIVE),
         },
         rejected=[] if draw else _rejected_seconds(session, study, procedure),
-        is_fixed=procedure.shown or any(item.status == ItemStatus.WITHDRAWN for item in items),
+        is_fixed=procedure.shown
+        or procedure.listed is not None
+        or any(item.status == ItemStatus.WITHDRAWN for item in items),
     )
 
 

@@ -17,7 +17,7 @@ class ItemStatus(StrEnum):
     ACTIVE = auto()
     REDRAWN = auto()  # by a researcher
     UNUSABLE = auto()  # flat or black, and redrawn unasked
-    OUTDATED = auto()  # the timeline or the sampling settings changed
+    OUTDATED = auto()  # the timeline, the sampling settings or the list changed
     WITHDRAWN = auto()  # by an amendment: it is no longer served or analysed
 
 
@@ -34,7 +34,7 @@ CLEARED = (Clearance.SCREENED, Clearance.SIGNED_OFF)
 
 
 class Draw(Base):
-    """The outcome of sampling one procedure."""
+    """The outcome of sampling one procedure, or of following its part of the list of items."""
 
     __tablename__ = "draws"
 
@@ -45,6 +45,8 @@ class Draw(Base):
     key: Mapped[str]
     # The same for all that its stimuli are cut from.
     cut_key: Mapped[str] = mapped_column(default="")
+    # The same for the listed entries that its items follow. None where they are sampled.
+    list_key: Mapped[str | None]
     # The name of the folder that holds its stimuli. Each new cut has a new one.
     folder: Mapped[str] = mapped_column(default=random_id)
     # The rejected seconds that this draw has taken account of, in the order of their rejection.

@@ -15,11 +15,12 @@ from phasepanel.items.service import (
 )
 from phasepanel.procedures.models import Procedure, Segment
 from phasepanel.studies.models import Study
+from phasepanel.video.quality import FLAT
 
 
 @dataclass(frozen=True, slots=True)
 class Standing:
-    """How sampling went for one procedure. `reason` is why it is not in the pool, or None."""
+    """Where one procedure's items stand. `reason` is why it is not in the pool, or None."""
 
     procedure: str
     reason: str | None
@@ -36,7 +37,7 @@ class Rating:
     item_id: str
     procedure: str
     second: int
-    phase: str
+    phase: str | None
     sharpness: float
     brightness: float
     flatness: float
@@ -66,7 +67,8 @@ def standings(session: Session, *, study: Study) -> list[Standing]:
             withdrawn = "an item was withdrawn" if count[ItemStatus.WITHDRAWN] else None
             reason = (draw and draw.shortfall) or withdrawn or "it is not prepared yet"
             reason = "it was withdrawn" if is_withdrawn else reason
-        phases = study.definition.phase_names if count[ItemStatus.ACTIVE] else ()
+        is_sampled = count[ItemStatus.ACTIVE] and not (draw and draw.list_key)
+        phases = study.definition.phase_names if is_sampled else ()
         return Standing(
             procedure=name,
             reason=reason,
@@ -82,6 +84,13 @@ def standings(session: Session, *, study: Study) -> list[Standing]:
         .order_by(Procedure.name)
     )
     return [standing(*row) for row in session.execute(names)]
+
+
+def blank_items(session: Session, *, study: Study) -> list[tuple[str, int]]:
+    """The procedure and second of each item in use whose still is flat or black."""
+    found = select(Procedure.name, Item.second).join(Item).where(Procedure.study_id == study.id)
+    found = found.where(Item.status == ItemStatus.ACTIVE, Item.flatness >= FLAT)
+    return [(name, second) for name, second in session.execute(found.order_by(Item.id))]
 
 
 def worst_first(

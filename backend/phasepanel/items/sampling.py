@@ -18,7 +18,8 @@ from phasepanel.timeline import LEFT_OUT, Span, Timeline
 
 class Pick(NamedTuple):
     second: int
-    phase: str
+    # Only a listed item can be without one.
+    phase: str | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,6 +92,8 @@ def _sample(
     keep: Sequence[Pick],
     avoid: Collection[int],
 ) -> Sample:
+    if not timeline.segments:
+        return Sample((), "it has no phase annotation to sample from")
     settings = definition.sampling
     field = _Field(timeline, seconds, definition, avoid)
     random = _stream(definition, name, keep, avoid)
@@ -121,7 +124,7 @@ def redraw(
     name: str,
     seconds: int,
     definition: Definition,
-    phase: str,
+    phase: str | None,
     keep: Sequence[Pick],
     rejected: Collection[int],
 ) -> Pick | None:
@@ -131,7 +134,7 @@ def redraw(
         avoid = [near for at in rejected for near in range(at - reach_s + 1, at + reach_s)]
         field = _Field(timeline, seconds, definition, avoid)
         field.restart(keep)
-        if phase in field.phases_with_room():
+        if phase and phase in field.phases_with_room():
             return field.draw(phase, _stream(definition, name, keep, rejected))
     return None
 

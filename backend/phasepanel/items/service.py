@@ -51,6 +51,8 @@ def in_use(items: Iterable[Item]) -> dict[Pick, Item]:
 def draw_key(procedure: Procedure, definition: Definition, *, is_short: bool) -> str:
     """A digest of all that decides the procedure's items."""
     recording, timeline = recording_of(procedure, definition), timeline_of(procedure)
+    if procedure.listed is not None:  # Its items stay as they are for as long as its video does.
+        return inputs_key(1, "listed", [part.hash for part in recording.parts])
     lengths_s, sampling = definition.snippet_lengths_s, definition.sampling
     # A setting that a later release adds counts only where it is set, so that stored keys hold.
     settings = sampling.model_dump(include=_FIRST_SETTINGS) | sampling.model_dump(
@@ -90,7 +92,7 @@ def enqueue_preparation(session: Session, *, study: Study, procedure: Procedure)
     definition, draw = study.definition, session.get(Draw, procedure.id)
     inputs = cut_key(procedure, definition, draw_key(procedure, definition, is_short=True))
     # Tells this request from an earlier one, whose job may be all but finished.
-    because = draw and [draw.folder, draw.rejected]
+    because = draw and [draw.folder, draw.rejected, *filter(None, [draw.list_key])]
     job = PrepareJob(procedure_id=procedure.id, key=digest(inputs, because))
     return enqueue(session, job, study_id=study.id, title=f"Prepare {procedure.name}")
 

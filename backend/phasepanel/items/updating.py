@@ -9,6 +9,8 @@ from sqlalchemy.orm import Session
 from phasepanel.db.base import random_id
 from phasepanel.db.store import after_commit
 from phasepanel.items.folders import sweep
+from phasepanel.items.following import follow_list, list_key
+from phasepanel.items.listed import ListReader
 from phasepanel.items.models import Draw, Item, ItemStatus, Stimulus
 from phasepanel.items.rejections import pick_showing, replacement
 from phasepanel.items.sampling import Pick, shows
@@ -54,7 +56,7 @@ def update_items(session: Session, *, study: Study, procedures: Sequence[Procedu
         if (draw := draws.get(procedure.id)) is None or procedure.withdrawn:
             continue
         key = draw_key(procedure, study.definition, is_short=draw.shortfall is not None)
-        is_fixed = procedure.shown or procedure.id in withdrawn
+        is_fixed = procedure.shown or (procedure.id in withdrawn and procedure.listed is None)
         if key != draw.key and is_fixed:
             _withdraw_excluded(session, study, procedure, draw)
             if not procedure.shown:
@@ -65,7 +67,8 @@ def update_items(session: Session, *, study: Study, procedures: Sequence[Procedu
             stale.append(procedure.id)
             draw.cut_key, draw.folder, draw.ready = key, random_id(), False
     _forget_stimuli(session, stale)
-    _forget_draws(session, outdated)
+    forget_draws(session, outdated)
+    _follow_lists(session, study, procedures)
     to_cut = (to_cut | set(stale)) - set(outdated)
     return [
         enqueue_preparation(session, study=study, procedure=procedure)
@@ -93,6 +96,26 @@ def replacement_for(
     )
 
 
+def _follow_lists(session: Session, study: Study, procedures: Sequence[Procedure]) -> None:
+    """Give listed procedures their items at once. Cutting those waits for `prepare`."""
+    if not (listed := [one for one in procedures if one.listed is not None and not one.withdrawn]):
+        return
+    reader, draws = ListReader(session, study), draws_by_procedure(session, study=study)
+    withdrawn = by_subject(session, study.key, WithdrawnItem)
+    for procedure in listed:
+        if (draw := draws.get(procedure.id)) is None:
+            key = draw_key(procedure, study.definition, is_short=False)
+            draw = Draw(procedure_id=procedure.id, key=key)
+            draw.cut_key = cut_key(procedure, study.definition, key)
+            draw.rejected = [one.second for one in withdrawn[study.key_of(procedure.name)]]
+            session.add(draw)
+        entries = list(reader.entries(procedure))
+        if draw.list_key != list_key(entries) and procedure.shown:
+            _withdraw_excluded(session, study, procedure, draw)
+        elif draw.list_key != list_key(entries):
+            follow_list(session, draw=draw, entries=entries)
+
+
 def _obey_restrictions(session: Session, study: Study, procedures: Sequence[Procedure]) -> set[int]:
     """Withdraw and redraw what the record says. Returns the procedures with a new item to cut."""
     rejected = by_subject(session, study.key, RejectedSecond)
@@ -104,13 +127,15 @@ def _obey_restrictions(session: Session, study: Study, procedures: Sequence[Proc
         was_withdrawn, procedure.withdrawn = procedure.withdrawn, key in gone
         if draw is None:
             continue
-        hidden: list[RejectedSecond | WithdrawnItem] = [*rejected[key], *withdrawn[key]]
+        # A listed item is never redrawn: the list holds a rejected second back.
+        redrawn = rejected[key] if draw.list_key is None else []
+        hidden: list[RejectedSecond | WithdrawnItem] = [*redrawn, *withdrawn[key]]
         is_lifted = bool(set(draw.rejected) - {one.second for one in hidden})
         if procedure.withdrawn:
             if not was_withdrawn:
                 _withdraw(session, draw, _active(session, procedure).values())
         elif (is_lifted or was_withdrawn) and not procedure.shown:
-            _forget_draws(session, [procedure.id])
+            forget_draws(session, [procedure.id])
         elif _obey(session, study, procedure, draw, hidden):
             to_cut.add(procedure.id)
     return to_cut
@@ -131,13 +156,15 @@ def _obey(
         draw.rejected, items = [*draw.rejected, one.second], _active(session, procedure)
         if (pick := pick_showing(one.second, items, study.definition)) is None:
             continue
+        if draw.list_key and pick.second != one.second:
+            continue
         item = items[pick]
         if isinstance(one, WithdrawnItem) or procedure.shown:
             _withdraw(session, draw, [item])
             continue
         new = replacement_for(session, study=study, procedure=procedure, item=item)
         if new is None:  # `prepare` then fills the gap from another phase.
-            _forget_draws(session, [procedure.id])
+            forget_draws(session, [procedure.id])
             return False
         retire(session, item=item, status=ItemStatus.REDRAWN)
         session.add(Item(procedure_id=procedure.id, second=new.second, phase=new.phase))
@@ -187,7 +214,8 @@ def _forget_stimuli(session: Session, procedure_ids: Collection[int]) -> None:
         session.execute(update(Stimulus).where(Stimulus.item_id.in_(items)).values(path=None))
 
 
-def _forget_draws(session: Session, procedure_ids: Collection[int]) -> None:
+def forget_draws(session: Session, procedure_ids: Collection[int]) -> None:
+    """Retire all items of these procedures, so that they are drawn or listed anew."""
     if procedure_ids:
         _forget_stimuli(session, procedure_ids)
         items = update(Item).where(Item.procedure_id.in_(procedure_ids))

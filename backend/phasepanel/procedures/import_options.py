@@ -13,7 +13,21 @@ class ImportOptions:
     videos: Annotated[
         Path, About("Recordings", "The folder of recordings. They are read in place.")
     ]
-    annotations: Annotated[Path, About("Annotations", "An annotation file, or a folder of them.")]
+    annotations: Annotated[
+        Path | None,
+        About(
+            "Annotations",
+            "An annotation file, or a folder of them. A study that does not ask for the phase "
+            "needs none.",
+        ),
+    ] = None
+    unannotated: Annotated[
+        bool,
+        About(
+            "Recordings without annotations",
+            "Take those too, although the study asks for the phase: you will list the items.",
+        ),
+    ] = False
     attributes: Annotated[
         Path | None,
         About("Table of attributes", "A table of centre, surgeon and the like, by procedure."),

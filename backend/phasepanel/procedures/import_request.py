@@ -30,7 +30,7 @@ _SENT_AS: dict[type, Any] = {
     int: Annotated[int, Field(ge=0, le=10**9)],
 }
 # Options that release 0.1 lacked.
-_ADDED = ("ends", "encoding", "separator", "whole_parts", "checked")
+_ADDED = ("ends", "encoding", "separator", "whole_parts", "checked", "unannotated")
 _FOLDER = "A folder below PHASEPANEL_RECORDINGS_DIR to take the {} from, in place of the uploads."
 
 
@@ -49,15 +49,20 @@ if TYPE_CHECKING:
         """The fields that code reads by name. A type checker cannot follow `create_model`."""
 
         dry_run: bool = False
+        unannotated: bool = False
         attributes: str | None = None
         label_names: str | None = None
 
 else:
-    # The required options are paths on the caller's machine, which a request cannot give.
+    # Recordings and annotations are paths on the caller's machine, which a request cannot give.
     _DeclaredOptions = create_model(
         "DeclaredOptions",
         __base__=Section,
-        **{name: _field(o) for name, o in IMPORT_OPTIONS.items() if not o.is_required},
+        **{
+            name: _field(o)
+            for name, o in IMPORT_OPTIONS.items()
+            if name not in ("videos", "annotations")
+        },
     )
 
 

@@ -1,7 +1,7 @@
 """Which video files are which annotated procedure."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -31,14 +31,23 @@ class Match:
 
 
 def match_recordings(
-    videos: Path, annotations: list[Annotation], findings: Findings
+    videos: Path,
+    annotations: list[Annotation],
+    findings: Findings,
+    *,
+    unannotated: bool = False,
+    stored: Collection[str] = (),
 ) -> list[Match]:
     """Pair the recordings under `videos` with their annotations.
 
-    A video file is a procedure. So is a folder that annotations name, with its parts.
+    A video file is a procedure. So is a folder that annotations name, with its parts. With
+    `unannotated`, recordings without annotations are taken too, and a folder is also a procedure if
+    a `stored` one has its name or all its files are called parts.
     """
     files = _video_files(videos, findings)
     wanted = {name_key(a.procedure) for a in annotations}
+    if unannotated:
+        wanted |= {*map(name_key, stored), *map(name_key, _folders_of_parts(files))}
     recordings: dict[Path, list[Path]] = {}
     for file in files:
         recordings.setdefault(_owner(file, videos.absolute(), wanted), []).append(file)
@@ -56,7 +65,8 @@ def match_recordings(
             f"Annotations without a video: {', '.join(by_procedure(unmatched))}."
         )
     lonely = [name for name in places if name not in matched]
-    if lonely and not findings.problems:  # Their annotations may be in a file that was refused.
+    # Their annotations may be in a file that was refused.
+    if lonely and not findings.problems and (annotations or not unannotated):
         findings.warnings.append(f"Videos without annotations: {', '.join(lonely)}.")
     if annotations and not matched:
         findings.problems.append(
@@ -66,14 +76,15 @@ def match_recordings(
             "files of one operation in a folder of its name."
         )
     matches = []
-    for name in (name for name in places if name in matched):
+    for name in (name for name in places if unannotated or name in matched):
         if len(places[name]) > 1:
             findings.problems.append(
                 f"{' and '.join(map(str, places[name]))} are both called {name}. Rename one, or "
                 "give the folder that holds the right one."
             )
         else:
-            matches.append(Match(name, tuple(recordings[places[name][0]]), matched[name]))
+            paths = tuple(recordings[places[name][0]])
+            matches.append(Match(name, paths, matched.get(name, [])))
     return matches
 
 
@@ -81,6 +92,15 @@ def natural_order(name: str) -> list[tuple[int, str]]:
     """A sort key under which `part2` comes before `part10`."""
     pieces = re.split(r"(\d+)", name.casefold())
     return [(int(piece), "") if piece.isdecimal() else (-1, piece) for piece in pieces]
+
+
+def _folders_of_parts(files: list[Path]) -> set[str]:
+    """The names of the folders whose videos are called `part1`, `part2` or `op_pt1`, `op_pt2`."""
+    stems: dict[Path, set[str | None]] = {}
+    for file in files:
+        part = re.fullmatch(r"(|.*[\W\d_])(?:part|pt)[-_. ]*\d+", file.stem, re.IGNORECASE)
+        stems.setdefault(file.parent, set()).add(part[1] if part else None)
+    return {folder.name for folder, own in stems.items() if len(own) == 1 and None not in own}
 
 
 def _owner(file: Path, root: Path, wanted: set[tuple[str, ...]]) -> Path:

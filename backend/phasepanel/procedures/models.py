@@ -58,6 +58,8 @@ class Procedure(Base):
     # Each annotator's spans with their labels as written, from which the timeline can be made
     # again when a label gets another meaning. None if release 0.1 imported them.
     annotations: Mapped[list[Any] | None] = mapped_column(deferred=True)
+    # Its part of the researcher's list of items: see `items.listed`. None where items are sampled.
+    listed: Mapped[dict[str, Any] | None]
     # A live participant has been given some of its items, so it and they no longer change.
     shown: Mapped[bool] = mapped_column(default=False)
 

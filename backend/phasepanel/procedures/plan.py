@@ -51,7 +51,7 @@ class Planned:
     sources: tuple[Source, ...]
     annotation_files: tuple[str, ...]
     timeline: Timeline
-    written: list[WrittenSpans]
+    written: list[WrittenSpans] | None
     attributes: Attributes
     changes: tuple[Change, ...] = ()
 
@@ -69,6 +69,8 @@ class Plan:
     procedures: list[Planned] = field(default_factory=list)
     failures: dict[str, str] = field(default_factory=dict)
     unknown_labels: list[UnknownLabel] = field(default_factory=list)
+    # The study's items come from a list, so nothing will be sampled.
+    is_listed: bool = False
 
 
 def make_plan(
@@ -76,15 +78,18 @@ def make_plan(
     stored: Sequence[Procedure],
     *,
     videos: Path,
-    annotations: Path,
+    annotations: Path | None,
+    unannotated: bool,
     attributes: Path | None,
     options: ReadOptions,
     progress: Progress,
     is_removed: Callable[[str], bool],
 ) -> Plan:
-    plan = Plan(definition)
-    found = read_annotations([annotations], options, plan.findings)
-    matches = match_recordings(videos, found, plan.findings)
+    plan = Plan(definition, is_listed=any(one.listed is not None for one in stored))
+    found = read_annotations([annotations], options, plan.findings) if annotations else []
+    matches = match_recordings(
+        videos, found, plan.findings, unannotated=unannotated, stored=[one.name for one in stored]
+    )
     if removed := [match.name for match in matches if is_removed(match.name)]:
         plan.findings.warnings.append(
             f"Left out, since they were removed from the study: {', '.join(removed)}. To import "
@@ -108,6 +113,12 @@ def make_plan(
         try:
             sources = duplicates.checked(match.name, examine(match.paths, old))
             check_parts(match, sources, old, options, plan.findings)
+            if not match.annotations:
+                bare = Planned(
+                    match.name, sources, (), Timeline(()), [], values.get(match.name, {})
+                )
+                plan.procedures.append(compared(bare, old, definition))
+                continue
             resolved, used = _resolved(match, sources, vocabulary, options, plan.findings)
             pairings += [Pairing(one, total_s(sources), sources[0].info.fps) for one in used]
             if resolved is not None:
@@ -143,6 +154,8 @@ def compared(planned: Planned, old: Procedure | None, definition: Definition) ->
         return replace(planned, changes=(Change.NEW,))
     sources = tuple(map(with_hash, planned.sources))
     before = timeline_of(old)
+    if not planned.annotation_files:  # An import without annotations takes none away.
+        planned = replace(planned, timeline=before, written=written_spans(old))
     planned = replace(planned, timeline=keeping_exclusions(planned.timeline, before))
     changed = {
         Change.RECORDING: [s.hash for s in sources] != [part.hash for part in old.parts],

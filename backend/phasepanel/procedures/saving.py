@@ -42,6 +42,9 @@ def save(session: Session, *, study: Study, planned: Planned, crop: Rect | None)
     changes = set(planned.changes)
     if procedure is None:
         procedure = Procedure(study_id=study.id, name=planned.name, attributes={})
+        # In a study with a list of items, nothing of it is sampled either.
+        others = select(Procedure.listed).filter_by(study_id=study.id).limit(1)
+        procedure.listed = None if session.scalar(others) is None else {}
         session.add(procedure)
     if changes & NEW_PICTURE:
         procedure.crop = list(astuple(crop)) if crop else None
@@ -60,7 +63,8 @@ def save(session: Session, *, study: Study, planned: Planned, crop: Rect | None)
         ]
     if changes & {Change.NEW, Change.LABELS}:
         set_timeline(session, study=study, procedure=procedure, timeline=planned.timeline)
-    keep_written_spans(procedure, planned.written)
+    if planned.written is not None:
+        keep_written_spans(procedure, planned.written)
     procedure.attributes = merged(procedure.attributes, planned.attributes)
 
 

@@ -1,6 +1,6 @@
 """Predictions of a researcher's own model, stored as a run like any other."""
 
-from dataclasses import astuple, replace
+from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 
@@ -9,14 +9,12 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from phasepanel.annotations.fit import Pairing, check_fit
-from phasepanel.annotations.label_names import read_label_names
 from phasepanel.annotations.naming import Names
 from phasepanel.annotations.option_names import option
 from phasepanel.annotations.options import AnswerColumn, ReadOptions, Unit
-from phasepanel.annotations.problems import Findings
+from phasepanel.annotations.problems import Findings, check_file
 from phasepanel.annotations.read import read_annotations
 from phasepanel.annotations.resolve import by_procedure, resolve
-from phasepanel.annotations.rows import Table
 from phasepanel.annotations.vocabulary import unknown_labels
 from phasepanel.db.base import utcnow
 from phasepanel.db.store import Store
@@ -28,11 +26,13 @@ from phasepanel.procedures.models import Procedure
 from phasepanel.procedures.timelines import vocabulary_of
 from phasepanel.runs.abstentions import allowing_abstentions
 from phasepanel.runs.inputs import Files, Source, sources_of
-from phasepanel.runs.item_table import item_table, read_item_answers
+from phasepanel.runs.item_table import ItemAnswer, ItemTables
 from phasepanel.runs.models import EXTERNAL, HeldOut, Prediction, Run
+from phasepanel.runs.outdated import described
 from phasepanel.runs.predictions import Answers, add_predictions, count_answers
 from phasepanel.runs.service import reusable_runs
 from phasepanel.studies.models import Study
+from phasepanel.studies.prompts import PHASE
 from phasepanel.studies.service import lock_study
 from phasepanel.video.probe import probe
 from phasepanel_spec.models import MODELS
@@ -47,7 +47,7 @@ def import_predictions(
     """Store a file's predictions as a run. Return None if `findings` then has problems.
 
     Importing the same predictions again changes nothing.
-    A table with an `item_id` column is per item. Anything else is read as annotations are.
+    A table by item may answer any prompt. Anything else is read as phase annotations are.
     """
     name = name.strip()
     if not (0 < len(name) <= _LONGEST_NAME and name.isprintable()) or name.lower() in MODELS:
@@ -57,9 +57,26 @@ def import_predictions(
         )
     with store.read() as session:
         study = session.get_one(Study, study_id)
-        sources = sources_of(session, study=study)
-    if table := item_table(path, options, findings):
-        return _import_items(store, study, sources, name, table, options, findings)
+        sources = sources_of(session, study=study, unannotated=True)
+        items: dict[str, list[Item]] = {}
+        ours = select(Procedure.name, Item).join(Item).where(Procedure.study_id == study_id)
+        for procedure, item in session.execute(ours):
+            items.setdefault(procedure, []).append(item)
+    seconds = {one: source.recording.seconds for one, source in sources.items()}
+    tables = ItemTables(study.definition, items, seconds, options, findings)
+    if table := tables.table_in(path):
+        if not (by_item := tables.answers(table)) and not findings.problems:
+            findings.problems.append(f"{path} answers none of the study's current items.")
+        if findings.problems:
+            return None
+        in_use = sum(item.status == ItemStatus.ACTIVE for own in items.values() for item in own)
+        return _import_items(store, study, sources, name, by_item, findings, in_use=in_use)
+    if not study.definition.phases:
+        check_file(path)
+        raise UserError(
+            f"{path}: this study has no phases, so a model answers by item. The table needs the "
+            "column item_id, or procedure and second."
+        )
     answers = _read_seconds(study, sources, path, options, findings)
     if findings.problems:
         return None
@@ -73,7 +90,7 @@ def import_predictions(
     content = {one: digest(seconds.tolist()) for one, seconds in answers.items()}
     with store.write() as session:
         covered = [sources[one] for one in answers]
-        run, is_new = _find_or_add_run(session, study, name, "second", covered, content)
+        run, is_new = _find_or_add_run(session, study, name, "second", covered, content, [PHASE])
         if is_new:
             for source in covered:
                 with written_aside(
@@ -134,67 +151,55 @@ def _import_items(
     study: Study,
     sources: dict[str, Source],
     name: str,
-    table: Table,
-    options: ReadOptions,
+    answers: dict[Item, dict[str, ItemAnswer]],
     findings: Findings,
-) -> Run | None:
-    with store.read() as session:
-        columns = (Item.public_id, Item.id, Item.status, Procedure.name)
-        rows = session.execute(
-            select(*columns).join(Procedure).where(Procedure.study_id == study.id)
-        )
-        items = {row.public_id: row for row in rows}
-    answers = read_item_answers(
-        table,
-        item_ids=items,
-        vocabulary=vocabulary_of(study.definition),
-        label_names=read_label_names(options, findings),
-        label_column=options.label_column,
-        findings=findings,
-    )
-    active = {public_id for public_id, item in items.items() if item.status == ItemStatus.ACTIVE}
-    answers = {public_id: one for public_id, one in answers.items() if public_id in active}
-    if not answers and not findings.problems:
-        findings.problems.append(f"{table.path} answers none of the study's current items.")
-    if findings.problems:
-        return None
-    if lacking := len(active) - len(answers):
+    *,
+    in_use: int,
+) -> Run:
+    if lacking := in_use - len(answers):
         findings.warnings.append(
-            f"{lacking} of the study's {len(active)} items are not in the table. They are left out "
+            f"{lacking} of the study's {in_use} items are not in the table. They are left out "
             "when this model is scored and compared."
         )
-    if abstained := sum(one.answer is None for one in answers.values()):
-        findings.warnings.append(
-            f"The model gave no answer on {abstained} of its {len(answers)} items. "
-            "They count as wrong."
-        )
-    covered = [sources[one] for one in {items[public_id].name for public_id in answers}]
-    content = {public_id: astuple(one) for public_id, one in answers.items()}
+    keys = list(next(iter(answers.values())))
+    for key in keys:
+        if abstained := sum(own[key].answer is None for own in answers.values()):
+            findings.warnings.append(
+                f"The model gave no answer{f' to {key}' * (key != PHASE)} on {abstained} of its "
+                f"{len(answers)} items. They count as wrong."
+            )
+    answered = {item.procedure_id for item in answers}
+    covered = [source for source in sources.values() if source.procedure_id in answered]
+    # Phases alone keep the digest that such a run has always had.
+    content = {i.public_id: own[PHASE] if keys == [PHASE] else own for i, own in answers.items()}
     with store.write() as session:
-        run, is_new = _find_or_add_run(session, study, name, "item", covered, content)
+        run, is_new = _find_or_add_run(session, study, name, "item", covered, content, keys)
         if is_new:
             session.add_all(
-                Prediction(
-                    run_id=run.id,
-                    item_id=items[public_id].id,
-                    answer=one.answer,
-                    probability=one.probability,
-                )
-                for public_id, one in answers.items()
+                Prediction(run_id=run.id, item_id=item.id, prompt=key, **one._asdict())
+                for item, own in answers.items()
+                for key, one in own.items()
             )
     return run
 
 
 def _find_or_add_run(
-    session: Session, study: Study, name: str, per: str, covered: list[Source], content: object
+    session: Session,
+    study: Study,
+    name: str,
+    per: str,
+    covered: list[Source],
+    content: object,
+    keys: list[str],
 ) -> tuple[Run, bool]:
     """Find the run with these very predictions, or add it. The flag says whether it is new."""
-    now = sources_of(session, study=lock_study(session, study_id=study.id))
+    now = sources_of(session, study=lock_study(session, study_id=study.id), unannotated=True)
     if any(now.get(source.name) != source for source in covered):
         raise UserError("The study's procedures changed during the import. Import again.")
     inputs = {source.name: source.digests for source in covered}
-    phases = list(study.definition.phase_names)
-    key = digest(EXTERNAL, name, phases, inputs, content)
+    phases = list(study.definition.phase_names) if PHASE in keys else []
+    prompts = {p.key: described(p.prompt) for p in study.definition.prompts if p.key in keys}
+    key = digest(EXTERNAL, name, phases, inputs, content, *filter(None, [prompts]))
     if known := reusable_runs(session, study=study).get(key):
         return known, False
     run = Run(
@@ -202,7 +207,7 @@ def _find_or_add_run(
         model=name,
         recipe=EXTERNAL,
         fraction=1,
-        settings={"per": per},
+        settings={"per": per} | ({"prompts": prompts} if prompts else {}),
         phases=phases,
         inputs=inputs,
         key=key,

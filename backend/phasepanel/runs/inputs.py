@@ -63,14 +63,18 @@ def usable_procedures(session: Session, *, study: Study) -> Sequence[Procedure]:
     ).all()
 
 
-def source_names(session: Session, *, study: Study) -> set[str]:
-    """The names of the procedures that models train on, found without reading their timelines."""
+def source_names(session: Session, *, study: Study, unannotated: bool = False) -> set[str]:
+    """The names that `sources_of` would give, found without reading any timeline."""
+    names = select(Procedure.name).where(_is_usable(study))
     has_phase = Procedure.segments.any(~Segment.excluded)
-    return set(session.scalars(select(Procedure.name).where(_is_usable(study), has_phase)).all())
+    return set(session.scalars(names if unannotated else names.where(has_phase)).all())
 
 
-def sources_of(session: Session, *, study: Study) -> dict[str, Source]:
-    """The procedures that models train on, keyed by name: not withdrawn, and with some phase."""
+def sources_of(session: Session, *, study: Study, unannotated: bool = False) -> dict[str, Source]:
+    """The procedures that models train on, keyed by name: not withdrawn, and with some phase.
+
+    `unannotated` adds those without a phase, on which an imported model can answer too.
+    """
     # As plain rows, since there can be 50,000 of these.
     columns = (Segment.label, Segment.start_s, Segment.end_s)
     rows = session.connection().execute(
@@ -91,7 +95,7 @@ def sources_of(session: Session, *, study: Study) -> dict[str, Source]:
             Timeline(tuple(spans[one.id, False]), tuple(spans[one.id, True])),
         )
         for one in usable_procedures(session, study=study)
-        if spans[one.id, False]
+        if unannotated or spans[one.id, False]
     }
 
 

@@ -47,9 +47,10 @@ class Run(Base):
     # Such as `40/8/32`. None for cross-validation, which alone answers on every procedure.
     fixed_split: Mapped[str | None]
     seed: Mapped[int | None]
-    # Read it through `training`. An imported run has only `per`, which is `item` or `second`.
+    # Read it through `training`. An imported run has only `per`, which is `item` or `second`, and
+    # under `prompts` the study's own prompts that it answers: see `outdated.described`.
     settings: Mapped[dict[str, Any]]
-    # The phases, in the order of the stored probabilities.
+    # The phases, in the order of the stored probabilities. Empty if it answers other prompts only.
     phases: Mapped[list[Any]] = mapped_column(default=list)
     # For each procedure's name, digests of its pictures and of its labels.
     inputs: Mapped[dict[str, Any]] = mapped_column(default=dict, deferred=True)

@@ -12,6 +12,7 @@ from phasepanel.runs.groups import groupings
 from phasepanel.runs.inputs import source_names, sources_of
 from phasepanel.runs.models import EXTERNAL, HeldOut, Run
 from phasepanel.studies.models import Study
+from phasepanel.studies.prompts import Choice, Prompt, Scale
 
 
 class Outdated(StrEnum):
@@ -20,6 +21,7 @@ class Outdated(StrEnum):
     GROUPS_PARTED = auto()
     PROCEDURES_CHANGED = auto()
     PHASES_CHANGED = auto()
+    PROMPTS_CHANGED = auto()
     PICTURES_OR_LABELS_CHANGED = auto()
 
     @property
@@ -31,6 +33,7 @@ _SENTENCES = {
     Outdated.GROUPS_PARTED: "Its folds part procedures that the study now keeps in one fold.",
     Outdated.PROCEDURES_CHANGED: "Procedures have been added, removed or withdrawn since this run.",
     Outdated.PHASES_CHANGED: "The phases have changed since this run.",
+    Outdated.PROMPTS_CHANGED: "A prompt that it answers has changed or gone since this run.",
     Outdated.PICTURES_OR_LABELS_CHANGED: "Pictures or labels have changed since this run.",
 }
 
@@ -42,9 +45,11 @@ def outdated_runs(session: Session, *, study: Study) -> dict[int, Outdated]:
     `mark_outdated_and_drop_stale` does that after each change. The rest is compared here.
     """
     names, phases = source_names(session, study=study), set(study.definition.phase_names)
+    everything = source_names(session, study=study, unannotated=True)
+    prompts = {each.key: described(each.prompt) for each in study.definition.prompts}
     attribute = study.definition.training.group_folds_by
     grouped = groupings(session, study_id=study.id, attribute=attribute) if attribute else {}
-    columns = (Run.id, Run.recipe, Run.phases, Run.inputs, Run.inputs_changed)
+    columns = (Run.id, Run.recipe, Run.phases, Run.inputs, Run.inputs_changed, Run.settings)
     whole = has_all_its_answers().label("is_whole")
     # Row by row: all runs' inputs at once are enough objects to set off a full garbage collection.
     runs = session.connection().execute(select(*columns, whole).where(Run.study_id == study.id))
@@ -52,16 +57,28 @@ def outdated_runs(session: Session, *, study: Study) -> dict[int, Outdated]:
     for run in runs:
         # An imported run never claimed to cover every procedure.
         own = run.inputs.keys()
-        covers = own <= names if run.recipe == EXTERNAL else own == names
+        covers = own <= everything if run.recipe == EXTERNAL else own == names
         if run.id in grouped and grouped[run.id].parts_a_group:
             outdated[run.id] = Outdated.GROUPS_PARTED
         elif not (covers and run.is_whole):
             outdated[run.id] = Outdated.PROCEDURES_CHANGED
-        elif set(run.phases) != phases:
+        elif run.phases and set(run.phases) != phases:
             outdated[run.id] = Outdated.PHASES_CHANGED
+        elif not run.settings.get("prompts", {}).items() <= prompts.items():
+            outdated[run.id] = Outdated.PROMPTS_CHANGED
         elif run.inputs_changed:
             outdated[run.id] = Outdated.PICTURES_OR_LABELS_CHANGED
     return outdated
+
+
+def described(prompt: Prompt) -> str:
+    """What a prompt can be answered with, by which a run notices a change. Its label is no part."""
+    match prompt:
+        case Choice():
+            return " | ".join(sorted(prompt.options))
+        case Scale():
+            return f"{prompt.lowest} to {prompt.highest}"
+    return "points"
 
 
 def has_all_its_answers() -> ColumnElement[bool]:
@@ -78,7 +95,7 @@ def mark_outdated_and_drop_stale(session: Session, *, study: Study) -> None:
     """
     ours = Run.study_id == study.id
     runs = session.execute(select(Run.id, Run.inputs).where(ours)).all()
-    sources = sources_of(session, study=study) if runs else {}
+    sources = sources_of(session, study=study, unannotated=True) if runs else {}
     now = {name: source.digests for name, source in sources.items()}
     changed = [run_id for run_id, inputs in runs if not inputs.items() <= now.items()]
     session.execute(update(Run).where(ours).values(inputs_changed=Run.id.in_(changed)))

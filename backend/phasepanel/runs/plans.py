@@ -8,15 +8,15 @@ from typing import cast, get_args
 
 from sqlalchemy.orm import Session
 
-from phasepanel.errors import UserError
+from phasepanel.errors import Code, UserError
 from phasepanel.hashing import digest
 from phasepanel.runs.groups import group_of, parted_pair
-from phasepanel.runs.inputs import Source, sources_of
+from phasepanel.runs.inputs import Source, sources_of, usable_procedures
 from phasepanel.runs.settings import RunSettings, setting_name
 from phasepanel.runs.splits import Split, cross_validation, fixed_split, with_fraction
 from phasepanel.studies.definition.training import Training, check_models
 from phasepanel.studies.models import Study
-from phasepanel_spec.models import Model, Recipe, model_named
+from phasepanel_spec.models import MODELS, Model, Recipe, model_named
 
 PAPER_FRACTIONS = (0.25, 0.5, 0.75, 1.0)
 _GROUPING = setting_name("group_folds_by")
@@ -71,11 +71,19 @@ def plan_training(
     """
     definition, training = study.definition, study.definition.training
     models = [model.strip().lower() for model in models or ()]
-    models = models or [condition.model for condition in definition.conditions if condition.model]
+    sources = sources_of(session, study=study)
+    if not definition.phases or (not sources and usable_procedures(session, study=study)):
+        lack = "no recording has phase annotations" if definition.phases else "the study has none"
+        raise UserError(
+            f"The built-in models learn phases, and {lack}, so there is nothing to train on.",
+            Code.NOTHING_TO_TRAIN_ON,
+            slug=study.slug,
+        )
+    # A condition may also name an imported model.
+    models = models or [c.model for c in definition.conditions if c.model and c.model in MODELS]
     fractions = fractions or [1.0]
     _check(models, fractions, seeds or ())
     recipe = _recipe_named(recipe or training.recipe)
-    sources = sources_of(session, study=study)
     splits = (
         [fixed_split(list(sources), split)]
         if split is not None

@@ -37,6 +37,8 @@ def scores_by_run(session: Session, *, runs: Sequence[Run]) -> dict[int, RunScor
     by_fold: dict[tuple[int, int | None], list[Confusion]] = {}
     for run_id, fold, name, counts in rows:
         table = np.array(counts, np.int64)
+        if not table.any():  # The procedure has no annotation to score against.
+            continue
         matrix = Confusion(phases[run_id], table[:, :-1], table[:, -1])
         found[run_id].by_procedure[name] = matrix
         by_fold.setdefault((run_id, fold), []).append(matrix)

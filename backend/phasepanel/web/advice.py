@@ -11,6 +11,8 @@ ADVICE = {
     Code.FILES_CHANGED: " Check again, then import.",
     Code.CONSENT_NOT_TRANSLATED: " Translate it under Languages, or do without that language.",
     Code.NO_PROCEDURES: " Add them under Recordings.",
+    Code.NO_ITEMS_LISTED: " Add a table under Recordings, “List your own items”.",
+    Code.NOTHING_TO_TRAIN_ON: " Import your own model's answers under Models.",
     Code.HAS_PILOT_ANSWERS: " Then set `with_pilot` to delete those participants too.",
 }
 

@@ -13,6 +13,7 @@ from sqlalchemy.orm import Session
 from phasepanel.accounts.models import Researcher, StudyRole
 from phasepanel.analysis.next_step import STAGES, Step, next_step
 from phasepanel.db.address import is_local
+from phasepanel.items.listed import has_list
 from phasepanel.items.screening.requests import ScreenJob
 from phasepanel.items.service import PrepareJob
 from phasepanel.jobs.models import Job, JobStatus
@@ -65,6 +66,7 @@ def study_page(
         is_owner=access.role == StudyRole.OWNER,
         step=step,
         failure=_failure_behind(session, study, step),
+        is_listed=has_list(session, study=study),
         stages=STAGES,
         usual_cohort=_usual_cohort(study),
         **values,

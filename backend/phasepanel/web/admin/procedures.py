@@ -4,13 +4,15 @@ from collections import Counter
 
 from fastapi import APIRouter, Request, Response
 
-from phasepanel.actions import import_jobs
+from phasepanel.actions import import_jobs, importing
 from phasepanel.analysis import explorer
-from phasepanel.analysis.procedures import procedure_page
+from phasepanel.analysis.procedures import procedure_page, procedure_rows
 from phasepanel.analysis.restrictions import list_restrictions
 from phasepanel.annotations.options import READ_OPTIONS
 from phasepanel.db.paging import Window, page_of
+from phasepanel.items.cells import Values
 from phasepanel.items.chart import PLOT
+from phasepanel.items.listed import list_entries
 from phasepanel.items.models import Draw
 from phasepanel.items.screening.gate import waiting
 from phasepanel.items.withdrawn import is_withdrawn
@@ -32,6 +34,22 @@ def procedures(request: Request, access: Viewer, window: Paged) -> Response:
         return study_page(request, session, access, "procedures", procedures=found, waiting=held)
 
 
+@router.get("/item-list")
+def item_list(request: Request, access: Viewer, window: Paged) -> Response:
+    study = access.study
+    with access.store.read() as session:
+        return study_page(
+            request,
+            session,
+            access,
+            "item_list",
+            entries=page_of(list_entries(session, study=study), window),
+            shown={row.name for row in procedure_rows(session, study=study) if row.shown},
+            keys=list(Values(study.definition).prompts),
+            encoding=READ_OPTIONS["encoding"],
+        )
+
+
 @router.get("/import")
 def import_page(request: Request, access: Editor) -> Response:
     with access.store.read() as session:
@@ -43,6 +61,7 @@ def import_page(request: Request, access: Editor) -> Response:
             files=Uploads(access.store.media_dir, access.study.id).files(),
             folders=import_jobs.server_folders(access.store) if access.researcher.is_owner else [],
             job=import_jobs.last_import(session, study=access.study),
+            needs_annotations=importing.needs_annotations(session, study=access.study),
             options=IMPORT_OPTIONS,
             read_options=READ_OPTIONS,
         )

@@ -3,6 +3,8 @@
 from fastapi import APIRouter, Request, Response
 
 from phasepanel.analysis.run_list import run_of, run_progress
+from phasepanel.annotations.options import READ_OPTIONS
+from phasepanel.items.listed import has_phase_annotations
 from phasepanel.jobs.models import Job
 from phasepanel.jobs.service import jobs_of, latest_job
 from phasepanel.runs.description import describe_runs
@@ -11,7 +13,7 @@ from phasepanel.runs.scores import run_scores, summary_of
 from phasepanel.runs.service import run_job_ids
 from phasepanel.web.access import Paged, Viewer
 from phasepanel.web.admin.layout import study_page
-from phasepanel_spec.models import OFFERED_MODELS
+from phasepanel_spec.models import MODELS, OFFERED_MODELS
 
 router = APIRouter(prefix="/admin/studies/{slug}")
 
@@ -28,7 +30,10 @@ def runs(request: Request, access: Viewer, window: Paged) -> Response:
             "runs",
             runs=run_progress(session, study=study, window=window),
             matched=matched,
-            models=list(dict.fromkeys([*matched, *OFFERED_MODELS])),
+            can_train=has_phase_annotations(session, study=study),
+            imported=[model for model in dict.fromkeys(matched) if model not in MODELS],
+            options=READ_OPTIONS,
+            models=list(dict.fromkeys([*(m for m in matched if m in MODELS), *OFFERED_MODELS])),
             estimate=latest_job(session, EstimateJob, study_id=study.id),
         )
 

@@ -4,6 +4,7 @@ from fastapi import APIRouter
 
 from phasepanel.web.api import (
     account,
+    item_list,
     items,
     jobs,
     languages,
@@ -27,6 +28,7 @@ for module in (
     uploads,
     procedures,
     items,
+    item_list,
     screening,
     participants,
     personal_links,

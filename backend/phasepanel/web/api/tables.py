@@ -1,0 +1,39 @@
+"""Tables that are sent whole as a request's body: a list of items, and a model's answers."""
+
+import io
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Annotated
+
+from fastapi import Body, Query
+
+from phasepanel.annotations.option_names import options_named_by
+from phasepanel.annotations.options import READ_OPTIONS
+from phasepanel.annotations.problems import Findings
+from phasepanel.errors import UserError
+from phasepanel.procedures.import_options import FORM_LABELS
+
+LARGEST_TABLE_BYTES = 20 * 10**6
+
+TableFile = Annotated[bytes, Body(media_type="application/octet-stream")]
+Encoding = Annotated[str | None, Query(max_length=50, description=READ_OPTIONS["encoding"].help)]
+
+
+@contextmanager
+def as_file(table: bytes) -> Iterator[tuple[Path, Findings]]:
+    """The table as a CSV or XLSX file to read. Its problems are raised as the block ends."""
+    findings = Findings()
+    with TemporaryDirectory() as folder, options_named_by(FORM_LABELS):
+        path = Path(folder, "table.xlsx" if zipfile.is_zipfile(io.BytesIO(table)) else "table.csv")
+        path.write_bytes(table)
+        try:
+            yield path, findings
+            findings.raise_problems()
+        except UserError as error:
+            error.args = (str(error).replace(str(path), "The table"),)
+            raise
+        findings.warnings = [line.replace(str(path), "The table") for line in findings.warnings]
+        findings.read_as = {how: ["the table"] for how in findings.read_as}
