@@ -137,7 +137,11 @@ def test_every_bad_row_is_named_and_nothing_is_stored(store, study, client):
 
 def test_a_workbook_with_a_typed_time_and_booleans(store, study, client):
     book, file = openpyxl.Workbook(), io.BytesIO()
-    for row in (["Our cases"], ["Case", "Time", "Safe", "Grade"], ["op1.mp4", time(0, 25), False, 2.0]):
+    for row in (
+        ["Our cases"],
+        ["Case", "Time", "Safe", "Grade"],
+        ["op1.mp4", time(0, 25), False, 2.0],
+    ):
         book.active.append(row)
     book.active["B3"].number_format = "h:mm"
     book.save(file)

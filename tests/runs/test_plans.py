@@ -123,9 +123,9 @@ def test_what_cannot_be_trained_is_refused_with_its_fix(
         plans_of(store, study, **options)
 
 
-def test_a_condition_cannot_name_an_unknown_model():
-    with pytest.raises(UserError, match="no model 'resnet5'"):
-        definition(conditions=[{"name": "frame", "length_s": 0, "model": "resnet5"}])
+def test_a_condition_cannot_misspell_a_built_in_model():
+    with pytest.raises(UserError, match="no model 'ResNet50'"):
+        definition(conditions=[{"name": "frame", "length_s": 0, "model": "ResNet50"}])
 
 
 def test_the_replication_has_the_published_splits(store):

@@ -45,7 +45,7 @@ def test_no_break_spaces_from_a_word_processor_are_spaces():
         ('slug = "blank"', 'slug = "../x"', "slug: use small letters"),
         ('slug = "blank"', "slug = “blank”", "straight quotes"),
         ("Second phase", "FIRST-PHASE", "repeated: firstphase"),
-        ('model = "lstm10"', 'model = "gru"', "there is no model 'gru'"),
+        ('model = "lstm10"', 'model = "LSTM10"', "there is no model 'LSTM10'"),
         ('group_by = "profession"', 'group_by = "job"', "no profile question 'job'"),
     ],
 )

@@ -14,7 +14,7 @@ from phasepanel.runs.groups import group_of, parted_pair
 from phasepanel.runs.inputs import Source, sources_of, usable_procedures
 from phasepanel.runs.settings import RunSettings, setting_name
 from phasepanel.runs.splits import Split, cross_validation, fixed_split, with_fraction
-from phasepanel.studies.definition.training import Training, check_models
+from phasepanel.studies.definition.training import Training
 from phasepanel.studies.models import Study
 from phasepanel_spec.models import MODELS, Model, Recipe, model_named
 
@@ -122,9 +122,10 @@ def _recipe_named(name: str) -> Recipe:
 
 def _check(models: Sequence[str], fractions: Sequence[float], seeds: Sequence[int]) -> None:
     if not models or "" in models:
-        raise UserError("No model is named. Choose one, such as resnet50.")
+        raise UserError("No built-in model is named. Choose one, such as resnet50.")
     try:
-        check_models(models)
+        for model in models:
+            model_named(model)
     except ValueError as error:
         raise UserError(f"Cannot train: {error}.") from error
     for fraction in fractions:

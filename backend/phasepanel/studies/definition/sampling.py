@@ -56,8 +56,8 @@ class Condition(Section):
     )
     model: Name | None = Field(
         default=None,
-        description="The model that sees what the reader sees, such as resnet50 or lstm10. "
-        "Readers are compared with it.",
+        description="The model that sees what the reader sees, such as resnet50 or lstm10, the "
+        "name of an imported one, or a run's id. Readers are compared with it.",
     )
     assist: Literal["after", "with"] | None = Field(
         default=None,

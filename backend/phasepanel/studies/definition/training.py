@@ -1,12 +1,13 @@
 """How the models are trained."""
 
+import re
 from collections.abc import Iterable
 from typing import Annotated, Literal
 
 from pydantic import Field, StringConstraints
 
 from phasepanel.studies.definition.base import Name, Section, SettingError
-from phasepanel_spec.models import PAPER_TRUNK, Recipe, model_named
+from phasepanel_spec.models import MODELS, PAPER_TRUNK, Recipe, model_named
 
 FilePath = Annotated[str, StringConstraints(max_length=4000, pattern=r"^[^\x00]*$")]
 
@@ -91,10 +92,10 @@ class Training(Section):
 
 
 def check_models(names: Iterable[str | None]) -> None:
-    """Refuses the first of the conditions' models that is not a built-in one."""
+    """Refuses a misspelt built-in model. Any other name is that of a run, or of one to come."""
     for position, name in enumerate(names):
         try:
-            if name:
+            if name and (name.lower() in MODELS or re.fullmatch(r"lstm[ _-]?\d*", name.lower())):
                 model_named(name)
         except ValueError as error:
             raise SettingError(str(error), "conditions", position, "model") from None
