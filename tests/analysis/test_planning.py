@@ -2,11 +2,12 @@ import re
 
 import pytest
 
-from phasepanel.analysis.planning import Plan, expected_interval, plan_of
+from phasepanel.analysis.planning import Plan, expected_interval, plan_of, with_design
 from phasepanel.errors import UserError
 from phasepanel.stats.landmarks import Lexicon
 from tests.support.commands import run
 from tests.support.studies import add_study, definition
+from tests.survey.assisted import AFTER
 
 
 def test_the_interval_to_expect_is_that_of_one_group():
@@ -36,6 +37,28 @@ def test_the_power_command(store):
     assert 50 < each < 70
     assert total == 3 * each
     assert "equivalence within 15 points" in lines[1]
+
+
+def test_the_power_of_a_panel_and_of_its_gain(store):
+    design = {"procedures_per_reader": "all", "readers_per_procedure": 5}
+    study = add_study(store, procedures=8, design=design, conditions=[AFTER], sampling={"items": 3})
+    text = run(store, "power", study.slug, "--participants", 5).stdout
+    assert "3 items of each of 8 procedures, tested by Obuchowski" in text
+    wide, narrow = (
+        float(
+            re.search(r"gain under \w+ has .*? ±([\d.]+)", run(store, "power", *options).stdout)[1]
+        )
+        for options in (["--assist", form, "--participants", 40] for form in ("with", "after"))
+    )
+    assert wide > 2 * narrow
+
+
+@pytest.mark.parametrize(
+    ("each", "message"), [("all", "how many"), ("0", "a number"), ("x", "a number")]
+)
+def test_procedures_per_reader_that_cannot_be_planned(each, message):
+    with pytest.raises(UserError, match=message):
+        with_design(Plan(), per_reader=each, assist=None)
 
 
 @pytest.mark.parametrize(

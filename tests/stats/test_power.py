@@ -1,8 +1,14 @@
 import pytest
 
-from phasepanel.stats.power import Design, Scenario, outlook, readers_needed
+from phasepanel.stats.power import Contrast, Design, Scenario, outlook, readers_needed
 
 DESIGNS = [Design(34), Design(34, 8), Design(10, 12, 12), Design(30, 20, 3)]
+DESIGNS += [
+    Design(20, contrast=Contrast.ROUNDS),
+    Design(6, 20, 20, items=3, contrast=Contrast.ROUNDS),
+    Design(20, contrast=Contrast.SITTINGS),
+    Design(40, contrast=Contrast.ARMS),
+]
 
 
 @pytest.mark.parametrize("design", DESIGNS, ids=str)
@@ -19,6 +25,11 @@ def test_a_planted_difference_is_recovered_without_bias(design):
 @pytest.mark.parametrize("design", [*DESIGNS, Design(200)], ids=str)
 def test_a_difference_at_the_margin_is_rarely_called_equivalent(design):
     assert outlook(design, Scenario(difference=0.05)).equivalent <= 0.065
+
+
+@pytest.mark.parametrize(("readers", "bound"), [(3, 0.085), (4, 0.07), (6, 0.07), (10, 0.07)])
+def test_false_positives_of_a_small_panel(readers, bound):
+    assert 0.03 <= outlook(Design(readers, 40, 40, items=1), Scenario()).differ <= bound
 
 
 def test_five_point_equivalence_is_out_of_reach_with_34_readers():

@@ -1,14 +1,35 @@
 """What a study of a given size can show, in words."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
+from typing import Literal, NamedTuple
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
 
 from phasepanel.errors import UserError
-from phasepanel.stats.power import Design, Scenario, outlook, readers_needed
+from phasepanel.items.models import Item, ItemStatus
+from phasepanel.stats.power import Contrast, Design, Scenario, outlook, readers_needed
 from phasepanel.stats.unavailable import Unavailable
 from phasepanel.studies.definition.analysis import EVERYONE
 from phasepanel.studies.definition.document import Definition
+from phasepanel.studies.definition.sampling import Condition
+from phasepanel.studies.models import Study
+from phasepanel.survey.pool import load_pool
+
+_GAIN_ASSUMPTIONS = (
+    " A gain is tested over all groups together, uncorrected, for readers who alone are as "
+    "accurate as the model."
+)
+
+
+class Assisted(NamedTuple):
+    """An assisted condition, and the part of all participants whose answers give its gain."""
+
+    condition: str
+    contrast: Contrast
+    share: float
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,16 +46,20 @@ class Plan:
     comparisons: int = 1
     share: float = 1
     procedures: int | None = None
+    per_reader: int | Literal["all"] = 1
     seats: int | None = None
     accuracy_percent: float = 55
     difference_points: float = 10
+    assisted: tuple[Assisted, ...] = ()
+    gain_points: float = 5
 
     def __post_init__(self) -> None:
-        people_percent = self.accuracy_percent + self.difference_points
-        if not (1 < self.accuracy_percent < 100 and 0 < people_percent < 100):
+        leads = [self.difference_points, *[self.gain_points] * bool(self.assisted)]
+        are_possible = all(0 < self.accuracy_percent + lead < 100 for lead in leads)
+        if not (1 < self.accuracy_percent < 100 and are_possible):
             raise UserError(
-                "Give the accuracy in percent, such as 55. With the difference added, it must "
-                "still lie between 0 and 100."
+                "Give the accuracy in percent, such as 55. With the difference or gain added, it "
+                "must still lie between 0 and 100."
             )
         if not 0 < self.margin_points < 100:
             raise UserError("Give the margin in points between 0 and 100, such as 5.")
@@ -44,6 +69,24 @@ class Plan:
         """The two cases to simulate: people level with the model, and ahead by the difference."""
         accuracy = self.accuracy_percent / 100
         return Scenario(accuracy), Scenario(accuracy, self.difference_points / 100)
+
+    @property
+    def gain(self) -> Scenario:
+        """Readers who alone are as accurate as the model, and gain so much from its help."""
+        return Scenario(self.accuracy_percent / 100, self.gain_points / 100)
+
+    def design(self, readers: int, contrast: Contrast = Contrast.MODEL) -> Design:
+        each = (self.procedures or 1) if self.per_reader == "all" else self.per_reader
+        return Design(readers, self.procedures, each, self.items, contrast)
+
+
+def plan_for(session: Session, *, study: Study) -> Plan:
+    """The plan for the study's pool as it stands, with the items that its procedures have."""
+    pool = load_pool(session, study=study).procedure_ids
+    plan = plan_of(study.definition, pool=len(pool))
+    theirs = Item.procedure_id.in_(pool), Item.status == ItemStatus.ACTIVE
+    items = session.scalars(select(func.count()).where(*theirs)).one()
+    return replace(plan, items=max(round(items / len(pool)), 1)) if pool else plan
 
 
 def plan_of(definition: Definition, *, pool: int) -> Plan:
@@ -55,7 +98,7 @@ def plan_of(definition: Definition, *, pool: int) -> Plan:
         (1 if c.group == EVERYONE else groups) * people_per_reader(definition, c.condition)
         for c in comparisons
     ]
-    shared = design.readers_per_procedure > 1 or design.further_readers
+    shared = design.readers_per_procedure > 1 or design.further_readers or design.is_crossed
     return Plan(
         items=definition.sampling.items,
         margin_points=analysis.margin_points,
@@ -63,17 +106,44 @@ def plan_of(definition: Definition, *, pool: int) -> Plan:
         comparisons=max(len(comparisons), 1),
         share=1 / max(parts, default=2 if definition.order_varies else 1),
         procedures=pool if shared and pool else None,
-        seats=None if design.further_readers else pool * design.readers_per_procedure,
+        per_reader=design.procedures_per_reader,
+        seats=None if design.further_readers else design.capacity(pool),
+        assisted=tuple(_assisted(definition, c) for c in definition.conditions if c.assist),
     )
+
+
+def _assisted(definition: Definition, condition: Condition) -> Assisted:
+    contrast = Contrast.SITTINGS if definition.design.washout_days else Contrast.ARMS
+    lengths = len(definition.snippet_lengths_s) if condition.length_s else 1
+    is_after = condition.assist == "after"
+    return Assisted(condition.name, Contrast.ROUNDS if is_after else contrast, 1 / lengths)
+
+
+def with_design(plan: Plan, *, per_reader: str | None, assist: str | None) -> Plan:
+    """The plan with other procedures per reader, as typed, or with this form of assistance."""
+    if per_reader == "all":
+        plan = replace(plan, per_reader="all", seats=None)
+    elif per_reader is not None:
+        if not (per_reader.isdecimal() and len(per_reader) < 5 and 1 <= int(per_reader) <= 1000):
+            raise UserError("Give the procedures per reader as a number up to 1000, or as all.")
+        plan = replace(plan, per_reader=int(per_reader), seats=None)
+    if plan.per_reader == "all" and (plan.procedures or 0) < 2:
+        raise UserError("Say how many procedures the panel reads, or prepare at least two.")
+    if (each := plan.design(0).procedures_per_reader) > (plan.procedures or each):
+        raise UserError(f"A reader cannot get {each:,} of {plan.procedures:,} procedures.")
+    if assist:
+        contrast = Contrast.ROUNDS if assist == "after" else Contrast.ARMS
+        plan = replace(plan, assisted=(Assisted("assistance", contrast, 1),))
+    return plan
 
 
 def people_per_reader(definition: Definition, condition: str) -> int:
     """Of how many participants one reads this condition in the main analysis.
 
-    Each gets one snippet length, and where order varies only their first section counts.
+    Each gets one arm, and where order varies only their first section counts.
     """
-    lengths = len(definition.snippet_lengths_s) if definition.length_of(condition) else 1
-    return lengths * (2 if definition.order_varies else 1)
+    counted = [arm[:1] if definition.order_varies else arm for arm in definition.arms]
+    return round(len(counted) / sum(condition in arm for arm in counted))
 
 
 def expected_interval(definition: Definition, *, readers: int) -> str:
@@ -83,17 +153,23 @@ def expected_interval(definition: Definition, *, readers: int) -> str:
 
 
 def what_to_expect(plan: Plan, *, participants: int) -> str:
+    """What so many participants can show: against a model, and of the gain from its help."""
+    gains = [_expected_gain(plan, each, participants=participants) for each in plan.assisted]
+    return " ".join([*gains, _against_a_model(plan, participants=participants)])
+
+
+def _against_a_model(plan: Plan, *, participants: int) -> str:
     readers = round(participants * plan.share)
-    design = Design(readers, plan.procedures, items=plan.items)
     equal, unequal = (
-        outlook(design, scenario, margin=plan.margin_points / 100, alpha=_alpha(plan))
+        outlook(plan.design(readers), scenario, margin=plan.margin_points / 100, alpha=_alpha(plan))
         for scenario in plan.scenarios
     )
     start = f"With {participants:,} participants"
     if plan.share < 1:
         start += f", or about {readers:,} in a comparison"
     if isinstance(equal, Unavailable) or isinstance(unequal, Unavailable):
-        return f"{start}, people cannot be compared with a model: that needs two readers or more."
+        needs = "two readers" if readers < 2 else "two procedures"
+        return f"{start}, people cannot be compared with a model: that needs {needs} or more."
     return (
         f"{start}, expect a 95% interval of ±{100 * equal.half_width:.1f} points on the difference "
         f"between people and a model. A true difference of {abs(plan.difference_points):g} points "
@@ -101,6 +177,30 @@ def what_to_expect(plan: Plan, *, participants: int) -> str:
         f"within {plan.margin_points:g} points would be shown in {equal.equivalent:.0%}. "
         + assumptions(plan)
     )
+
+
+def _expected_gain(plan: Plan, assisted: Assisted, *, participants: int) -> str:
+    design = plan.design(round(participants * assisted.share), assisted.contrast)
+    found = outlook(design, plan.gain, alpha=plan.alpha, studies=1000)
+    start = f"With {participants:,} participants, the gain under {assisted.condition}"
+    if isinstance(found, Unavailable):
+        return f"{start} cannot be tested: there are too few readers or procedures."
+    return (
+        f"{start} has a 95% interval of about ±{100 * found.half_width:.1f} points, and a true "
+        f"gain of {plan.gain_points:g} points would be shown in {found.differ:.0%} of such studies."
+    )
+
+
+def _needed_for_gain(plan: Plan, assisted: Assisted, *, power: float) -> str:
+    design = plan.design(0, assisted.contrast)
+    needed = readers_needed(
+        design, plan.gain, equivalence=False, alpha=plan.alpha, power=power, studies=1000
+    )
+    goal = f"a gain of {plan.gain_points:g} points under {assisted.condition}"
+    if isinstance(needed, Unavailable):
+        return f"To show {goal}, with {power:.0%} power: {needed.reason}"
+    total = math.ceil(round(needed / assisted.share, 6))
+    return f"To show {goal}, with {power:.0%} power: {total:,} participants in all."
 
 
 def participants_needed(plan: Plan, *, power: float) -> list[str]:
@@ -119,6 +219,7 @@ def participants_needed(plan: Plan, *, power: float) -> list[str]:
         else:
             answer = f"{needed:,} readers."
         lines.append(f"To show {goal}, with {power:.0%} power: {answer}")
+    lines += [_needed_for_gain(plan, each, power=power) for each in plan.assisted]
     if plan.seats:
         lines.append(f"The study's prepared procedures have room for {plan.seats:,} participants.")
     return [*lines, assumptions(plan)]
@@ -131,7 +232,7 @@ def readers_for(
     """How many readers one comparison needs to show the plan's difference, or equivalence."""
     equal, unequal = plan.scenarios
     return readers_needed(
-        Design(0, plan.procedures, items=plan.items),
+        plan.design(0),
         equal if equivalence else unequal,
         equivalence=equivalence,
         margin=plan.margin_points / 100,
@@ -146,7 +247,7 @@ def interval_points(plan: Plan, *, readers: int, studies: int) -> float | None:
     """Half of the 95% interval to expect from so many readers. None if they are too few for one."""
     # Large studies differ little from each other, and each takes long to simulate.
     studies = min(studies, max(10, 50_000 // max(readers, 1)))
-    design = Design(readers, plan.procedures, items=plan.items)
+    design = plan.design(readers)
     found = outlook(design, plan.scenarios[0], studies=studies)
     return None if isinstance(found, Unavailable) else round(100 * found.half_width, 1)
 
@@ -159,9 +260,16 @@ def _alpha(plan: Plan) -> float:
 def assumptions(plan: Plan) -> str:
     """A sentence on what the simulation takes for granted."""
     pool = f"{plan.procedures:,} shared procedures" if plan.procedures else "their own procedure"
+    if plan.per_reader == "all":
+        pool = f"each of {plan.procedures or 0:,} procedures, tested by Obuchowski–Rockette"
+    elif plan.per_reader > 1:
+        among = f"among {plan.procedures:,} shared ones" if plan.procedures else "of their own"
+        pool = f"each of {plan.per_reader:,} procedures {among}"
     corrected = f" corrected for {plan.comparisons} comparisons" if plan.comparisons > 1 else ""
     groups = ", groups of equal size" if plan.share < 1 else ""
     return (
         f"Simulated with readers who finish {plan.items} items of {pool}{groups}, a model that is "
         f"{plan.accuracy_percent:g}% accurate, and a level of {plan.alpha:g}{corrected}."
+        + _GAIN_ASSUMPTIONS
+        * bool(plan.assisted)
     )

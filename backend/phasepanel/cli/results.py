@@ -4,7 +4,7 @@ import sys
 from dataclasses import replace
 from enum import StrEnum, auto
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -117,26 +117,34 @@ def power(
     procedures: Annotated[
         int | None, typer.Option(min=2, help="Let readers share this many procedures.")
     ] = None,
+    per_reader: Annotated[
+        str | None, typer.Option(metavar="N|all", help="How many procedures each reader gets.")
+    ] = None,
+    assist: Annotated[
+        Literal["after", "with"] | None,
+        typer.Option(help="Plan for assisted reading of this form, in place of the study's."),
+    ] = None,
+    gain: Annotated[float, typer.Option(help="Assisted minus alone, in points.")] = 5,
     participants: Annotated[
         int | None, typer.Option(min=1, max=10_000, help="Say what this many can show instead.")
     ] = None,
 ) -> None:
-    """Simulate how many participants it takes to show a difference, or equivalence."""
+    """Simulate how many participants it takes to show a difference, equivalence or a gain."""
     from phasepanel.analysis import planning
-    from phasepanel.survey.pool import load_pool
 
     plan = planning.Plan()
     if slug:
         with reading(slug) as (session, study):
-            pool = len(load_pool(session, study=study).procedure_ids)
-        plan = planning.plan_of(study.definition, pool=pool)
+            plan = planning.plan_for(session, study=study)
     plan = replace(
         plan,
         margin_points=plan.margin_points if margin is None else margin,
         procedures=procedures or plan.procedures,
         accuracy_percent=accuracy,
         difference_points=difference,
+        gain_points=gain,
     )
+    plan = planning.with_design(plan, per_reader=per_reader, assist=assist)
     if participants:
         typer.echo(planning.what_to_expect(plan, participants=participants))
     else:

@@ -129,7 +129,7 @@ def pilot(slug: Slug, confirm: Confirm = False) -> None:
 @app.command(name="open")
 def open_(slug: Slug, confirm: Confirm = False) -> None:
     """Open or reopen a study, and print the participants' link."""
-    from phasepanel.analysis.next_step import expected_precision
+    from phasepanel.analysis.precision import expected_precision
 
     _change_status(slug, "open", confirm=confirm)
     with reading(slug) as (session, study):
@@ -195,8 +195,23 @@ def _change_status(slug: str, status: str, *, confirm: bool = False) -> None:
     say(f"The status of {slug} is now: {status}.")
     if status in ("pilot", "open"):
         say_what_waits(slug)
+        _say_what_is_given(slug)
         _print_link(slug)
     return None
+
+
+def _say_what_is_given(slug: str) -> None:
+    """Name the runs that readers are shown, and the prepared procedures that they do not get."""
+    from phasepanel.analysis.assistance_check import shown_runs
+    from phasepanel.survey.pool import load_pool
+
+    with reading(slug) as (session, study):
+        for run in shown_runs(session, study=study):
+            say(f"Under {run.condition}, readers see the answers of {run.label}, run {run.id}.")
+            if run.outdated:
+                say(f"That run is out of date. {run.outdated}")
+        for name, reason in load_pool(session, study=study).left_out.items():
+            say(f"{name} gets no readers. {reason}")
 
 
 def _print_link(slug: str) -> None:

@@ -1,13 +1,22 @@
-"""How many readers a comparison of people with a model needs, by simulating whole studies."""
+"""How many readers a comparison needs, by simulating whole studies."""
 
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from enum import StrEnum, auto
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import special
 
-from phasepanel.stats.clustered import NO_VARIATION, Estimate, Floats, two_way_variance
+from phasepanel.stats.clustered import (
+    NO_VARIATION,
+    Estimate,
+    Floats,
+    clustered_contrast,
+    crossed_variance,
+    two_way_variance,
+)
 from phasepanel.stats.unavailable import Unavailable
 
 # Standard deviations on the logit scale. An item is as hard for readers as for the model.
@@ -15,27 +24,44 @@ ITEM_SD = 1.0
 READER_SD = 0.5
 MODEL_BY_PROCEDURE_SD = 0.5
 GROUP_BY_PROCEDURE_SD = 0.35
+# How much the gain of assistance differs between readers, and between procedures.
+GAIN_SD = 0.35
+# The share of first answers that a reader thinks over afresh on seeing a suggestion.
+RECONSIDERED = 0.5
 
 MOST_READERS = 2000
 ANSWERS_PER_BATCH = 500_000
+# Where readers have several procedures, fewer studies are simulated beyond this many answers.
+ANSWERS_PER_OUTLOOK = 20_000_000
+
+
+class Contrast(StrEnum):
+    """Which two accuracies are compared."""
+
+    MODEL = auto()  # people's, and a model's on the same items
+    ROUNDS = auto()  # a reader's answers after a suggestion, and just before it
+    SITTINGS = auto()  # a reader's assisted answers, and their own from before a washout
+    ARMS = auto()  # the half of the readers who are assisted, and the other half
 
 
 @dataclass(frozen=True, slots=True)
 class Design:
     """The size of a simulated study.
 
-    Readers take procedures in turn. Without a number of `procedures`, none is shared.
+    Readers take procedures in turn. Without a number of `procedures`, none is shared. If each
+    takes as many as there are, the design is crossed.
     """
 
     readers: int
     procedures: int | None = None
     procedures_per_reader: int = 1
     items: int = 17
+    contrast: Contrast = Contrast.MODEL
 
 
 @dataclass(frozen=True, slots=True)
 class Scenario:
-    """The model's true accuracy, and people's lead over it, as fractions."""
+    """The true accuracy of the model, or of readers alone, and the lead over it, as fractions."""
 
     accuracy: float = 0.55
     difference: float = 0.0
@@ -63,31 +89,53 @@ def outlook(
     studies: int = 2000,
     seed: int = 0,
 ) -> Outlook | Unavailable:
-    """What the clustered test will find. Divide `alpha` by the number of primary comparisons."""
+    """What the design's test will find. Divide `alpha` by the number of primary comparisons."""
     cells = design.readers * design.procedures_per_reader
     pool = min(design.procedures or cells, cells)
-    if min(design.readers, pool) < 2:
+    if min(design.readers // (2 if design.contrast == Contrast.ARMS else 1), pool) < 2:
         return Unavailable("An interval needs at least two readers and two procedures.")
-    readers = np.arange(cells) // design.procedures_per_reader
-    procedures = np.arange(cells) % pool
-    rng = np.random.default_rng(seed)
-    batch = max(1, ANSWERS_PER_BATCH // (cells * design.items))
-    means: list[float] = []
-    errors: list[float] = []
+    if pool < design.procedures_per_reader:
+        return Unavailable("Each reader would need more procedures than there are.")
+    rng, answers = np.random.default_rng(seed), cells * design.items
+    if design.procedures_per_reader > 1:
+        studies = min(studies, max(ANSWERS_PER_OUTLOOK // answers, 50))
+    batch = max(1, ANSWERS_PER_BATCH // answers)
+    found: list[Estimate] = []
     for done in range(0, studies, batch):
-        leads = _simulate(design, scenario, pool, min(batch, studies - done), rng)
-        mean = leads.mean(axis=1)
-        means += mean.tolist()
-        variance = two_way_variance((leads - mean[:, None]) / cells, readers, procedures)
-        errors += np.sqrt(variance).tolist()
-    df = min(design.readers, pool) - 1
-    tested = [Estimate(m, se, df) for m, se in zip(means, errors, strict=True) if se > NO_VARIATION]
+        values = _simulate(design, scenario, pool, min(batch, studies - done), rng)
+        found += _estimates(design, pool, values)
+    tested = [each for each in found if each.se > NO_VARIATION]
+    errors, df = np.array([(each.se, each.df) for each in found]).T
     return Outlook(
         differ=sum(e.p < alpha for e in tested) / studies,
         equivalent=sum(e.p_equivalent(margin) < alpha for e in tested) / studies,
-        half_width=Estimate(0, float(np.median(errors)), df).interval()[1],
-        mean_difference=float(np.mean(means)),
+        half_width=min(float(np.median(special.stdtrit(df, 0.975) * errors)), 1),
+        mean_difference=float(np.mean([each.mean for each in found])),
     )
+
+
+def _estimates(design: Design, pool: int, values: Floats) -> list[Estimate]:
+    """Each study's estimate, by the test that the report uses for this design."""
+    cells = values.shape[1]
+    readers, procedures = np.arange(cells) // design.procedures_per_reader, np.arange(cells) % pool
+    if design.contrast == Contrast.ARMS:
+        sides = _is_assisted(design).tolist(), readers.tolist(), procedures.tolist()
+        results = (clustered_contrast(study.tolist(), *sides) for study in values)
+        return [each if isinstance(each, Estimate) else Estimate(0, 0, 1) for each in results]
+    means = values.mean(axis=1)
+    if design.procedures_per_reader == pool:
+        table = values.reshape(-1, design.readers, pool)
+        variance, df = crossed_variance(table, np.ones_like(table))
+    else:
+        variance = two_way_variance((values - means[:, None]) / cells, readers, procedures)
+        df = np.full_like(means, min(design.readers, pool) - 1)
+    return [Estimate(*row) for row in np.stack([means, np.sqrt(variance), df], axis=1).tolist()]
+
+
+def _is_assisted(design: Design) -> NDArray[np.bool_]:
+    """For each reader's procedure, whether they are in the assisted arm: the later half is."""
+    later = np.arange(design.readers) >= design.readers // 2
+    return later.repeat(design.procedures_per_reader)
 
 
 def readers_needed(
@@ -114,19 +162,20 @@ def readers_needed(
             return False
         return (result.equivalent if equivalence else result.differ) >= power
 
-    needed = _least(enough)
+    most = max(MOST_READERS // design.procedures_per_reader, 64)
+    needed = _least(enough, most)
     if needed is None:
         advice = " More procedures would help." if design.procedures else ""
-        return Unavailable(f"Even {MOST_READERS:,} readers do not give {power:.0%} power.{advice}")
+        return Unavailable(f"Even {most:,} readers do not give {power:.0%} power.{advice}")
     return needed
 
 
-def _least(enough: Callable[[int], bool]) -> int | None:
+def _least(enough: Callable[[int], bool], most: int) -> int | None:
     too_few, plenty = 1, 16
     while not enough(plenty):
-        if plenty == MOST_READERS:
+        if plenty == most:
             return None
-        too_few, plenty = plenty, min(2 * plenty, MOST_READERS)
+        too_few, plenty = plenty, min(2 * plenty, most)
     # Closer than 2% is beyond what the simulation can tell apart.
     while plenty - too_few > max(1, plenty // 50):
         middle = (too_few + plenty) // 2
@@ -137,29 +186,43 @@ def _least(enough: Callable[[int], bool]) -> int | None:
 def _simulate(
     design: Design, scenario: Scenario, pool: int, studies: int, rng: np.random.Generator
 ) -> Floats:
-    """People's accuracy minus the model's, for each study and each reader's procedure."""
+    """The lead in accuracy, for each study and each reader's procedure.
 
-    def effect(sd: float, count: int, items: int = 1) -> Floats:
-        return sd * rng.standard_normal((studies, count, items))
+    Between arms, where no reader has both sides, it is the accuracy itself.
+    """
+    procedures = np.arange(design.readers * design.procedures_per_reader) % pool
 
-    def accuracy(logits: Floats) -> Floats:
-        right: Floats = (rng.random(logits.shape) * (1 + np.exp(-logits)) < 1).mean(axis=2)
+    def by_procedure(sd: float, items: int = 1) -> Floats:
+        return (sd * rng.standard_normal((studies, pool, items)))[:, procedures]
+
+    def by_reader(sd: float) -> Floats:
+        effects = sd * rng.standard_normal((studies, design.readers, 1))
+        return effects.repeat(design.procedures_per_reader, axis=1)
+
+    def accuracy(logits: Floats, luck: Floats) -> Floats:
+        right: Floats = (luck * (1 + np.exp(-logits)) < 1).mean(axis=2)
         return right
 
-    procedures = np.arange(design.readers * design.procedures_per_reader) % pool
-    ease = effect(ITEM_SD, pool, design.items)
-    model = _intercept(scenario.accuracy, math.hypot(ITEM_SD, MODEL_BY_PROCEDURE_SD))
-    people = _intercept(
-        scenario.accuracy + scenario.difference,
-        math.hypot(ITEM_SD, READER_SD, GROUP_BY_PROCEDURE_SD),
+    ease, skill = by_procedure(ITEM_SD, design.items), by_reader(READER_SD)
+    people = by_procedure(GROUP_BY_PROCEDURE_SD) + ease + skill
+    people_sd = math.hypot(ITEM_SD, READER_SD, GROUP_BY_PROCEDURE_SD)
+    ahead, luck = scenario.accuracy + scenario.difference, rng.random(people.shape)
+    if design.contrast == Contrast.MODEL:
+        model = _intercept(scenario.accuracy, math.hypot(ITEM_SD, MODEL_BY_PROCEDURE_SD))
+        # The model answers an item once, however many readers see it.
+        logits = (model + by_procedure(MODEL_BY_PROCEDURE_SD) + ease)[:, :pool]
+        of_model = accuracy(logits, rng.random(logits.shape))[:, procedures]
+        return accuracy(_intercept(ahead, people_sd) + people, luck) - of_model
+    alone = accuracy(_intercept(scenario.accuracy, people_sd) + people, luck)
+    anew = rng.random(luck.shape) < (RECONSIDERED if design.contrast == Contrast.ROUNDS else 1)
+    helped = _intercept(ahead, math.hypot(people_sd, GAIN_SD, GAIN_SD)) + people
+    assisted = accuracy(
+        helped + by_reader(GAIN_SD) + by_procedure(GAIN_SD),
+        np.where(anew, rng.random(luck.shape), luck),
     )
-    skill = effect(READER_SD, design.readers).repeat(design.procedures_per_reader, axis=1)
-    of_people = accuracy(
-        (people + effect(GROUP_BY_PROCEDURE_SD, pool) + ease)[:, procedures] + skill
-    )
-    # The model answers an item once, however many readers see it.
-    of_model = accuracy(model + effect(MODEL_BY_PROCEDURE_SD, pool) + ease)[:, procedures]
-    return of_people - of_model
+    if design.contrast == Contrast.ARMS:
+        return np.where(_is_assisted(design), assisted, alone)
+    return assisted - alone
 
 
 def _intercept(accuracy: float, sd: float) -> float:

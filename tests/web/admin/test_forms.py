@@ -50,6 +50,46 @@ def test_the_study_form_stores_what_it_shows_and_asks_before_discarding(browser,
     assert shown == [one["description"] for one in ok(client.get(f"{API}/definition"))["phases"]]
 
 
+def test_the_study_form_sets_up_prompts_assistance_and_a_panel(browser, store):
+    add_study(store)
+    client = client_of(store)
+
+    def saved():
+        with page.expect_navigation():
+            press(page, "Save changes")
+        for section in ("Prompts", "Conditions", "Design"):
+            page.get_by_role("heading", name=section, exact=True).click()
+        return ok(client.get(f"{API}/definition"))
+
+    with signed_in(browser, store) as page:
+        page.goto(f"{PAGES}/file")
+        assert saved()["conditions"][0]["assist"] is None
+        press(page, "Add to Prompts")
+        prompt = page.locator("[data-key=prompts] .entry")
+        snippet = page.locator("[data-key=conditions] .entry").last
+        for key, text in {"key": "grade", "label": "Grade", "options": "Low\nHigh"}.items():
+            prompt.locator(f"[data-key={key}]").fill(text)
+        expect(prompt.locator("[data-key=highest]")).to_be_hidden()
+        prompt.locator("[data-key=kind]").select_option("scale")
+        expect(prompt.locator("[data-key=options]")).to_be_hidden()
+        prompt.locator("[data-key=highest]").fill("7")
+        snippet.locator("[data-key=assist]").select_option("after")
+        snippet.locator("[data-key=show_probability]").check()
+        page.locator("[data-key=procedures_per_reader]").fill("All")
+        stored = saved()
+        assert (stored["prompts"][0]["highest"], stored["prompts"][0]["options"]) == (7, [])
+        assert stored["conditions"][1]["show_probability"]
+        assert stored["design"]["procedures_per_reader"] == "all"
+
+        snippet.locator("[data-key=assist]").select_option("")
+        page.locator("[data-key=procedures_per_reader]").fill("3")
+        stored = saved()
+    assert (stored["conditions"][1]["assist"], stored["design"]["procedures_per_reader"]) == (
+        None,
+        3,
+    )
+
+
 def test_a_new_secret_is_listed_and_not_yet_copied_and_enter_opens_no_study(browser, store):
     add_study(store, procedures=1)
     client = client_of(store)

@@ -36,6 +36,9 @@ def check_arms(conditions: Sequence[Condition], design: Design) -> None:
     for assisted in (False, True):
         lengths_s = (c.length_s for c in conditions if bool(c.assist) == assisted)
         require_unique(lengths_s, "assisted " * assisted + "condition's length", "conditions")
+    if design.washout_days and len(arms_of(conditions, design)[0]) < 2:
+        advice = "a washout lies between two conditions, and a reader meets only one; give 0"
+        raise SettingError(advice, "design", "washout_days")
     unassisted = {c.length_s for c in conditions if not c.assist}
     for number, condition in enumerate(conditions):
         if condition.assist == "with" and condition.length_s not in unassisted:

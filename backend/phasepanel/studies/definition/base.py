@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, StringConstraints
 
@@ -35,6 +35,11 @@ class Section(BaseModel):
         coerce_numbers_to_str=True,
         allow_inf_nan=False,
     )
+
+
+def shown_for(setting: str, *values: str) -> dict[str, Any]:
+    """Marks a field that a form shows only while `setting`, beside it, has such a value."""
+    return {"shown_for": [setting, *values]}
 
 
 def require_unique(values: Iterable[object], what: str, *location: str) -> None:

@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from phasepanel.studies.definition.base import Key, Name, Section, SettingError
+from phasepanel.studies.definition.base import Key, Name, Section, SettingError, shown_for
 from phasepanel_spec.models import SINGLE_FRAME, lstm
 
 
@@ -65,7 +65,9 @@ class Condition(Section):
         "change, or with the picture from the start. Leave this empty for unassisted reading.",
     )
     show_probability: bool = Field(
-        default=False, description="Show the model's probability beside its answer."
+        default=False,
+        description="Show the model's probability beside its answer.",
+        json_schema_extra=shown_for("assist", "after", "with"),
     )
 
     @model_validator(mode="after")

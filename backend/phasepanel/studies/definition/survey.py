@@ -3,7 +3,13 @@
 from collections.abc import Sequence
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import (
+    Field,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    field_validator,
+    model_validator,
+)
 
 from phasepanel.studies.definition.base import (
     Key,
@@ -75,7 +81,8 @@ class Design(Section):
     procedures_per_reader: Annotated[int, Field(ge=1, le=1000)] | Literal["all"] = Field(
         default=1,
         description="How many procedures each reader gets, with their items shuffled together. "
-        "With all, every reader reads every procedure, as an expert panel does.",
+        "With all, every reader reads every procedure, as an expert panel does, and "
+        "the readers per procedure are the size of the panel.",
     )
     washout_days: int = Field(
         default=0,
@@ -133,6 +140,14 @@ class Design(Section):
         description="Whether your own feedback questions are asked after each section, or after "
         "the last one only.",
     )
+
+    @field_validator("procedures_per_reader", mode="wrap")
+    @classmethod
+    def _is_a_number_or_all(cls, value: object, check: ValidatorFunctionWrapHandler) -> object:
+        try:
+            return check(value.strip().lower() if isinstance(value, str) else value)
+        except ValidationError:
+            raise SettingError('give a whole number from 1 to 1,000, or "all"') from None
 
     @model_validator(mode="after")
     def _reserved_procedures_are_used(self) -> Self:

@@ -7,9 +7,10 @@ from fastapi.responses import HTMLResponse
 
 from phasepanel.accounts.models import StudyRole
 from phasepanel.actions.reporting import ReportJob
-from phasepanel.analysis.next_step import expected_precision
+from phasepanel.analysis.assistance_check import shown_runs
 from phasepanel.analysis.overview import overview
 from phasepanel.analysis.participants import participant_rows
+from phasepanel.analysis.precision import expected_precision
 from phasepanel.analysis.recruitment import recruitment
 from phasepanel.analysis.scope import Scope
 from phasepanel.exports.service import FORMATS, TABLES
@@ -69,6 +70,7 @@ def checklist(request: Request, access: Editor) -> Response:
             access,
             "checklist",
             pool=pool,
+            shown_runs=shown_runs(session, study=access.study),
             precision=precision,
             previewable=previewable(session, study=access.study),
             waiting=what_waits(waiting(session, study=access.study)),

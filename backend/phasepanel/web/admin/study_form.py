@@ -29,10 +29,25 @@ class Control:
     value: Any = None
     # What is stored if the control is left empty.
     default: Any = None
+    # Those of a choice, where an empty one stands for none; or the words that a number may be.
     choices: tuple[str, ...] = ()
+    # A neighbour's key, and then the values of it for which this control is shown.
+    shown_for: tuple[str, ...] = ()
     children: tuple["Control", ...] = ()
     # What "Add" puts into a list or a map.
     blank: "Control | None" = None
+
+    @property
+    def selected(self) -> str | None:
+        """What a choice shows: its value, or in a new entry its first option."""
+        return self.value or next(iter(self.choices), None)
+
+    def shows(self, child: "Control") -> bool:
+        """Whether a control of this group applies, given the values of the others."""
+        if not child.shown_for:
+            return True
+        key, *values = child.shown_for
+        return any(other.key == key and other.selected in values for other in self.children)
 
     @property
     def label(self) -> str:
@@ -51,15 +66,18 @@ def _control(schema: dict[str, Any], value: Any, key: str = "") -> Control:
     default = schema.get("default")
     value = default if value is None else value
     description = schema.get("description", "")
+    shown_for, others = tuple(schema.get("shown_for", ())), schema.get("anyOf", [schema])[1:]
     schema = _resolved(schema)
     kind = _kind(schema)
-    control = Control(key, kind, description, value, default)
+    control = Control(key, kind, description, value, default, shown_for=shown_for)
     if kind == "object":
         fields = schema["properties"].items()
         children = (_control(field, (value or {}).get(name), name) for name, field in fields)
         return replace(control, children=tuple(children))
     if kind not in ("list", "map"):
-        return replace(control, choices=tuple(schema.get("enum", ())))
+        none = [""] if kind == "choice" and {"type": "null"} in others else []
+        words = [other["const"] for other in others if "const" in other]
+        return replace(control, choices=(*none, *schema.get("enum", ()), *words))
     entry = schema["items"] if kind == "list" else _map_values(schema)
     entries = dict(enumerate(value or ())) if kind == "list" else value or {}
     children = (_control(entry, v, str(k)) for k, v in entries.items())

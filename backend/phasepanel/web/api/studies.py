@@ -9,7 +9,8 @@ from pydantic import BaseModel
 from phasepanel.accounts import members
 from phasepanel.accounts.models import StudyRole
 from phasepanel.actions import life_cycle, studies
-from phasepanel.analysis.next_step import expected_precision, next_step
+from phasepanel.analysis.next_step import next_step
+from phasepanel.analysis.precision import expected_precision
 from phasepanel.db.paging import Page, page_of
 from phasepanel.errors import UserError
 from phasepanel.studies import service

@@ -89,7 +89,16 @@ document.addEventListener("click", (event) => {
   clicks[button.dataset.do](button);
 });
 
+// `data-shown-for` holds a neighbour's key, and then the values of it for which a field applies.
+function showWhatApplies(control) {
+  for (const field of control.closest(".fields")?.querySelectorAll(":scope > [data-shown-for]") ?? []) {
+    const [key, ...values] = field.dataset.shownFor.split(" ");
+    if (key === control.dataset.key) field.hidden = !values.includes(control.value);
+  }
+}
+
 document.addEventListener("change", ({ target }) => {
+  showWhatApplies(target);
   if (target.form?.matches(".filters")) target.form.requestSubmit();
   noteEdit(target.form);
 });

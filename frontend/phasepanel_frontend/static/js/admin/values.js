@@ -1,6 +1,9 @@
-// What a form sends. A control that is left empty is left out.
+// What a form sends. A control that is left empty, or does not apply, is left out.
+
+const applies = (control) => !control.closest("[data-shown-for][hidden]");
 
 function valueOf(control) {
+  if (!applies(control)) return undefined;
   if (control.type === "checkbox") return control.checked;
   if (control.dataset.kind === "lines") return control.value.split("\n").map((line) => line.trim()).filter(Boolean);
   if (control.value === "") return undefined;
@@ -33,7 +36,7 @@ function refuse(controls, advice) {
 
 export function bodyOf(form, submitter) {
   // A number field that holds something else, such as "10-15", claims to be empty.
-  refuse([...form.elements].filter((control) => control.validity.badInput), "give one number, such as 10");
+  refuse([...form.elements].filter((control) => applies(control) && control.validity.badInput), "give one number, such as 10");
   if (form.dataset.kind) return treeOf(form);
   const file = form.querySelector("input[type=file]");
   if (file) return file.files[0];
