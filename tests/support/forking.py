@@ -47,6 +47,8 @@ def run_command(arguments, *, env, fails=False):
 def _command(arguments, env, folder, stdout, stderr):
     from phasepanel.cli import main
 
+    # Another path, such as that of another release, needs an interpreter that starts with it.
+    starts_anew = env.get("PYTHONPATH") != os.environ.get("PYTHONPATH")
     os.setsid()
     os.chdir(folder)
     os.environ.clear()
@@ -54,5 +56,7 @@ def _command(arguments, env, folder, stdout, stderr):
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     for number, path in enumerate((stdout, stderr), 1):
         os.dup2(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND), number)
+    if starts_anew:
+        os.execv(sys.executable, [sys.executable, "-m", "phasepanel", *arguments])
     sys.argv = ["phasepanel", *arguments]
     main()
