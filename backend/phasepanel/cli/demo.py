@@ -58,11 +58,14 @@ def _compare(study: "Study") -> None:
     from phasepanel.analysis.participants import participant_rows
     from phasepanel.analysis.scope import Scope
     from phasepanel.cli.progress import wait
-    from phasepanel.operations.demo import start_comparison
+    from phasepanel.operations import demo
     from phasepanel.studies.models import Cohort
 
+    say("Adding the other synthetic recordings.")
+    wait(demo.add_recordings(store(), study=study))
+    demo.open_survey(store(), study=study)
     say("Simulating participants and training models. The first run downloads ImageNet weights.")
-    wait(start_comparison(store(), study_id=study.id))
+    wait(demo.start_comparison(store(), study_id=study.id))
     with reading(study.slug) as (session, study):
         scope = Scope.of(session, study, Cohort.SIMULATED)
         accuracies = overview(scope, participant_rows(scope)).accuracies

@@ -1,6 +1,5 @@
 """A whole study on synthetic video, with settings short enough for a laptop."""
 
-import csv
 import os
 import tomllib
 from concurrent.futures import ThreadPoolExecutor
@@ -27,6 +26,7 @@ from phasepanel.video.synthetic import write_recording
 
 SLUG = "demo"
 PROCEDURES = 6
+FIRST_PROCEDURES = 2
 PARTICIPANTS = 60
 
 _DESCRIPTIONS = {
@@ -56,28 +56,35 @@ def demo_definition() -> Definition:
 
 
 def set_up(store: Store) -> tuple[Study, list[int]]:
-    """The study, and the jobs that prepare its stimuli. Each step skips what was done before."""
+    """The study, and the jobs that its survey waits for. Each step skips what was done before.
+
+    A new study starts with a few of its recordings, so that its link comes soon.
+    """
     with store.read() as session:
         study = session.scalar(select(Study).where(Study.slug == SLUG))
+    count = PROCEDURES if study else FIRST_PROCEDURES
     study = study or create_study(store, demo_definition())
     if not study.definition.synthetic_video:
         raise UserError(
             f"A study of yours is called {SLUG}. Give the demo its own PHASEPANEL_MEDIA_DIR."
         )
+    return study, add_recordings(store, study=study, count=count)
+
+
+def add_recordings(store: Store, *, study: Study, count: int = PROCEDURES) -> list[int]:
+    """Make and import recordings until there are this many. Returns the jobs that prepare them."""
     folder = study_folder(store.media_dir, study.id) / "synthetic"
     table = folder / "annotations.csv"
-    if not table.exists():
-        names = [f"synthetic{number}" for number in range(1, PROCEDURES + 1)]
-        with ThreadPoolExecutor(os.cpu_count()) as pool:
-            paths = [folder / f"{name}.mp4" for name in names]
-            timelines = list(pool.map(write_recording, paths, range(PROCEDURES)))
-        with written_aside(table) as path, path.open("w", newline="") as file:
-            rows = csv.writer(file)
-            rows.writerow(("procedure", "phase", "start_s", "end_s"))
-            for name, spans in zip(names, timelines, strict=True):
-                rows.writerows((name, span.label, span.start_s, span.end_s) for span in spans)
+    lines = table.read_text().splitlines() if table.exists() else ["procedure,phase,start_s,end_s"]
+    numbers = range(len({line.partition(",")[0] for line in lines[1:]}), count)
+    paths = [folder / f"synthetic{number + 1}.mp4" for number in numbers]
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        for path, spans in zip(paths, pool.map(write_recording, paths, numbers), strict=True):
+            lines += [f"{path.stem},{span.label},{span.start_s},{span.end_s}" for span in spans]
+    with written_aside(table) as aside:
+        aside.write_text("\n".join([*lines, ""]))
     import_recordings(store, study_id=study.id, videos=folder, annotations=table)
-    return study, [job.id for job in prepare(Caller(store, study.id))]
+    return [job.id for job in prepare(Caller(store, study.id))]
 
 
 def open_survey(store: Store, *, study: Study) -> None:
