@@ -37,6 +37,10 @@ def test_a_translation_counts_only_in_its_own_language():
     assert found("rapn", "ar", "kidney").landmarks == {"Kidney"}
 
 
+def test_japanese_counts_for_someone_who_consented_in_another_language():
+    assert found("cholec80", "en", "胆嚢と肝臓").landmarks == {"Gallbladder", "Liver"}
+
+
 def test_every_landmark_of_the_presets_has_terms_in_every_language_and_none_is_idle():
     lexicons = [preset_named(name).analysis.landmarks for name in ("rapn", "cholec80")]
     terms = [set(own) for each in lexicons for group in each.values() for own in group.values()]

@@ -13,19 +13,22 @@ from phasepanel.studies.definition.document import Definition
 def landmark_finder(definition: Definition) -> Callable[[FeedbackRow], Match]:
     """Matches a text against the study's terms, and our translations into its writer's language.
 
-    Translations into other languages do not count: the Dutch for liver is "lever".
+    Translations into other languages do not count: the Dutch for liver is "lever". Japanese ones
+    always do, since their script keeps them apart.
     """
     categories = definition.analysis.landmarks.values()
     terms = {name: own for category in categories for name, own in category.items()}
 
     @cache
     def lexicon(language: str) -> Lexicon:
-        shipped = _shipped().get(language, {})
+        def shipped(term: str) -> list[str]:
+            return [w for code in {language, "ja"} for w in _shipped().get(code, {}).get(term, ())]
+
         translated = {
-            name: [*own, *(word for term in own for word in shipped.get(term.lower(), ()))]
+            name: [*own, *(word for term in own for word in shipped(term.lower()))]
             for name, own in terms.items()
         }
-        return Lexicon(translated, filler=shipped.get("_filler", ()))
+        return Lexicon(translated, filler=shipped("_filler"))
 
     return lambda row: lexicon(row.language.partition("-")[0]).match(row.landmarks)
 

@@ -14,6 +14,8 @@ UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Line_
 WORD = regex.compile(
     rf"{UNSPACED.pattern}\p{{M}}*|[[\p{{L}}\p{{N}}\p{{M}}]--{UNSPACED.pattern}]+", regex.V1
 )
+# Arabic joins "the" to its noun, and "and", "with", "like" or "for" to that.
+ARABIC_ARTICLE = regex.compile(r"^[وف]?(?:[بك]?ال|لل)(?:ال)?(?=...)")
 CLAUSE_END = regex.compile(r"[\p{Terminal_Punctuation}()\n]")
 FILLER = regex.compile(
     "a|also|an|and|any|are|as|at|being|but|by|e|etc|for|from|g|i|in|is|it|its|like|mainly|mostly"
@@ -94,6 +96,7 @@ def _stem(word: str) -> str:
         return word  # Their marks are no accents: バッグ is a bag, and パック a pack.
     letters = unicodedata.normalize("NFKD", word.casefold())
     plain = "".join(letter for letter in letters if not unicodedata.combining(letter))
+    plain = ARABIC_ARTICLE.sub("", plain)
     if len(plain) <= 3:
         return plain
     return regex.sub(r"(?<=ch|sh|ss)es$|(?<=x)es$|(?<!s)s$", "", regex.sub(r"ies$", "y", plain))
