@@ -31,3 +31,8 @@ def test_links_are_made_revoked_replaced_listed_and_printed(store, tmp_path):
     pictures = re.findall(r'base64,([^"]+)', sheet)
     assert [*map(base64.b64decode, pictures)] == [*map(qr_image, links)]
     assert "<b>" not in sheet
+
+
+def test_recruitment_says_when_no_number_of_readers_is_enough(store):
+    add_study(store, procedures=2, status="open", sampling={"items": 1})
+    assert "out of reach" in run(store, "recruitment", "cholec80").stdout

@@ -10,14 +10,17 @@ from phasepanel.accounts.models import AuditEvent
 from phasepanel.actions.change import Caller
 from phasepanel.actions.participants import exclude_participant, include_participant
 from phasepanel.actions.simulating import simulate
-from phasepanel.actions.studies import set_quotas
+from phasepanel.actions.studies import set_quotas, update_study
 from phasepanel.errors import UserError
 from phasepanel.procedures.models import Procedure
+from phasepanel.studies.file import parse_study_file, study_file_text
 from phasepanel.studies.models import Allocation, Cohort, Study
 from phasepanel.survey.access import Reason, RefusedError
 from phasepanel.survey.models import Participant
 from phasepanel.survey.quotas import places_held
 from phasepanel.survey.service import check_design, check_room
+from tests.support.commands import run
+from tests.support.researchers import client_of
 from tests.support.studies import add_study, definition
 from tests.survey.readers import SMALL, Reader, change, rows
 
@@ -58,6 +61,14 @@ def test_a_full_quota_takes_back_its_own_idlers_and_no_others(each_store):
     fellow.idle_for(minutes=16)
     join(each_store, study, TRAINEE)
     assert (fellow.row.status, student.row.status) == ("abandoned", "started")
+
+
+def test_an_idler_of_a_withdrawn_procedure_has_no_place_to_give(store):
+    study = open_study(store, 3, {CONSULTANT: 1})
+    lost = join(store, study, CONSULTANT).idle_for(hours=1)
+    change(store, Procedure, Procedure.id == lost.assignment.procedure_id, withdrawn=True)
+    join(store, study, CONSULTANT)
+    assert refusal(store, study, CONSULTANT) == Reason.GROUP_FULL
 
 
 def test_an_idle_seat_of_a_quota_is_still_kept_for_its_group(store):
@@ -138,6 +149,26 @@ def test_a_frozen_study_takes_quotas_on_record_and_keeps_its_hash_and_rule(store
     assert refusal(store, study, STUDENT) == Reason.GROUP_FULL
     assert rows(store, select(Study.protocol_hash)) == [study.protocol_hash]
     assert f"Set the quotas to: {STUDENT} 2" in rows(store, select(AuditEvent.action))
+
+
+def test_the_checklist_says_that_quotas_are_beyond_the_seats(store):
+    open_study(store, 2, {STUDENT: 3}, status="draft")
+    assert "add up to 3 readers" in client_of(store).get("/admin/studies/cholec80/checklist").text
+
+
+def test_a_file_that_names_no_quotas_keeps_them(store, tmp_path):
+    study, file = open_study(store, 3, {}), tmp_path / "study.toml"
+    file.write_text(older := study_file_text(study.definition))
+    set_quotas(Caller(store, study.id), {STUDENT: 2})
+    assert f"quotas are: {STUDENT} 2" in run(store, "study", "update", file).stderr
+
+    without_group = parse_study_file(older.replace(STUDENT, "Students").encode(), name="It")
+    with pytest.raises(UserError, match=f"has a quota for '{STUDENT}'"):
+        update_study(Caller(store, study.id), without_group)
+
+    file.write_text(older.replace("[access]", "[access]\nquotas = {}"))
+    run(store, "study", "update", file)
+    assert rows(store, select(Study.definition))[0].access.quotas == {}
 
 
 def test_a_lowered_quota_costs_nobody_their_seat_in_vain(store):

@@ -12,17 +12,19 @@ from phasepanel.accounts.models import Researcher, StudyRole
 from phasepanel.actions.change import NO_PROCEDURE, Caller, Change, changing
 from phasepanel.db.store import Store, after_commit
 from phasepanel.errors import ConflictError, ForbiddenError, UserError
+from phasepanel.hashing import digest
 from phasepanel.items.screening.states import end_carrying_over
 from phasepanel.jobs.models import Job, JobStatus
 from phasepanel.procedures.service import list_procedures
 from phasepanel.procedures.timelines import relabel, stretches_without_label
-from phasepanel.restrictions.kinds import DeletedStudy
+from phasepanel.restrictions.kinds import DeletedStudy, OldLink
 from phasepanel.restrictions.record import restrict
 from phasepanel.studies import service
 from phasepanel.studies.definition.document import Definition
 from phasepanel.studies.file import validate
 from phasepanel.studies.folders import study_folder
-from phasepanel.studies.models import Study, StudyStatus
+from phasepanel.studies.links import shared_links
+from phasepanel.studies.models import Cohort, Study, StudyStatus
 from phasepanel.survey.models import Participant
 from phasepanel.survey.service import release_outdated, require_seats_for_quotas
 
@@ -56,11 +58,25 @@ def update_study(caller: Caller, definition: Definition, *, based_on: str = "") 
     with changing(caller) as change:
         if based_on not in ("", change.study.definition.hash):
             raise ConflictError("Someone changed the study meanwhile. Reload, and edit it again.")
-        replace_definition(change, definition)
+        replace_definition(change, _with_quotas(definition, change.study))
         stretches = stretches_without_label(change.session, study=change.study)
     return Kept(
         len(set(change.study.definition.picture.masks) - set(definition.picture.masks)), stretches
     )
+
+
+def _with_quotas(definition: Definition, study: Study) -> Definition:
+    """A file that says nothing of quotas leaves the study's as they are."""
+    if "quotas" in definition.access.model_fields_set:
+        return definition
+    quotas = study.definition.access.quotas
+    if lost := quotas.keys() - definition.analysis.group_names(definition.profile):
+        raise UserError(
+            f"The study has a quota for {min(lost)!r}, and this file has no such group. Give the "
+            "file quotas of its own, or write `quotas = {}` under [access] to have none."
+        )
+    access = definition.access.model_copy(update={"quotas": quotas})
+    return definition.model_copy(update={"access": access})
 
 
 def map_labels(
@@ -106,6 +122,10 @@ def replace_definition(change: Change, definition: Definition) -> None:
         if is_raised and study.status != StudyStatus.DRAFT:
             require_seats_for_quotas(session, study=study)
         change.record(events.QuotasSet(quotas=[f"{group} {n}" for group, n in quotas.items()]))
+    is_turned_off = definition.access.link == "personal" and before.access.link != "personal"
+    if is_turned_off and study.status != StudyStatus.DRAFT:
+        # On record, so that neither an older file nor a restore lets that link's holders in again.
+        change.restrict(digest(shared_links(study)[Cohort.LIVE].code), OldLink())
     if study.protocol_hash != protocol_hash:
         release_outdated(session, study=study)
     if (before.phases, before.labels) != (definition.phases, definition.labels):

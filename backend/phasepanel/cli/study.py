@@ -83,7 +83,10 @@ def update(file: StudyFile, encoding: Encoding = None) -> None:
             )
     say_what_is_untranslated(slug)
     with reading(slug) as (session, study):
-        step = next_step(session, study=study)
+        step, quotas = next_step(session, study=study), study.definition.access.quotas
+    if quotas:
+        listed = ", ".join(f"{group} {count}" for group, count in quotas.items())
+        say(f"The quotas are: {listed}. To have none, write `quotas = {{}}` under [access].")
     # Without a running server, nothing cuts the stimuli that this edit has made stale.
     is_cutting = step.stage == 1 and step.key == "wait"
     say(f"Updated {slug}. " + (f"Next: phasepanel prepare {slug}" if is_cutting else step.text))

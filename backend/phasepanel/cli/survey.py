@@ -87,7 +87,15 @@ def recruitment(slug: Slug) -> None:
     _print_records([{"group": group} | asdict(row) for group, row in groups.items()])
     _print_records([{"language": code} | asdict(row) for code, row in stages.by_language.items()])
     _print_records([asdict(row) for row in wanted.quotas])
-    _print_records([asdict(row) for row in wanted.needs])
+    _print_records(
+        [
+            {
+                key: "out of reach" if value is None and key.startswith("more_") else value
+                for key, value in asdict(row).items()
+            }
+            for row in wanted.needs
+        ]
+    )
     say("\n".join([*wanted.warnings, *stages.notes, *wanted.notes]))
 
 

@@ -38,6 +38,8 @@ def preset_text(name: str) -> str:
 def study_file_text(definition: Definition) -> str:
     """The definition as a study file without comments."""
     document = definition.model_dump(mode="json", exclude_none=True)
+    if not definition.access.quotas:  # Else this file would remove any that are set later.
+        del document["access"]["quotas"]
     # Reading takes a no-break space for a slip of copying and pasting, unless it is spelled out.
     return tomli_w.dumps(document).replace("\N{NO-BREAK SPACE}", r"\u00A0")
 

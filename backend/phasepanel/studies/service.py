@@ -84,8 +84,8 @@ def set_definition(session: Session, *, study: Study, definition: Definition) ->
     said, says = old.protocol(), new.protocol()
     changed = [section for section in before if before[section] != after[section]]
     if not changed and any(says.get(text) != message for text, message in said.items()):
-        is_dropped = set(old.definition.languages) - set(new.definition.languages)
-        changed = ["languages" if is_dropped else "translations"]
+        dropped = [k for k in old.definition.languages if k not in new.definition.languages]
+        changed = [f"languages (keep {', '.join(dropped)})" if dropped else "translations"]
     picture = ["picture"] if definition.picture != study.definition.picture else []
     if study.frozen_at and (frozen := changed + picture):
         raise UserError(

@@ -90,7 +90,8 @@ def admit(session: Session, *, study: Study, link_code: str) -> Admission:
         raise RefusedError(Reason.PAUSED_FOR_NEWCOMER)
     if study.status != StudyStatus.OPEN:
         raise RefusedError(_NOT_OPEN[study.status])
-    if SpentLink in restrictions:
+    # A replacement is not spent, but its holder may since have finished by the earlier link.
+    if SpentLink in restrictions or (link and link.finished):
         raise RefusedError(Reason.USED_LINK)
     return Admission(Cohort.LIVE, link)
 

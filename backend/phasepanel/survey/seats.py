@@ -12,6 +12,7 @@ from sqlalchemy.orm import Session
 
 from phasepanel.db.base import utcnow
 from phasepanel.items.models import Item, ItemStatus, Stimulus
+from phasepanel.procedures.models import Procedure
 from phasepanel.studies.definition.arms import Arm
 from phasepanel.studies.models import Cohort, Study
 from phasepanel.survey.downtime import serving_until
@@ -129,8 +130,9 @@ def idle_seats(
     idle = (
         select(Participant.id, Assignment.procedure_id, Participant.active_at)
         .join(Assignment)
+        .join(Procedure)
         .where(Participant.study_id == study.id, Participant.cohort == Cohort.LIVE)
-        .where(Assignment.taken_back_at.is_(None), whose)
+        .where(Assignment.taken_back_at.is_(None), ~Procedure.withdrawn, whose)
         .where(Participant.status == ParticipantStatus.STARTED, _HAS_QUESTIONS_LEFT)
         .where(Participant.active_at <= now - IDLE_WITHOUT_ANSWER)
         .where(~answered | (Participant.active_at <= now - IDLE_WITH_ANSWER))

@@ -149,6 +149,7 @@ def test_revoking_and_replacing_end_the_link_and_not_its_participant(site):
     assert [step_at(site, link) for link in (unused, used, fresh)] == ["link", "link", "consent"]
     assert fresh["invitation_id"] == used["invitation_id"]
     assert reader.finish()
+    assert step_at(site, fresh) == "used_link", "its holder has finished after all"
     again = client_of(site.store).post(f"{API}/links/{done['invitation_id']}/replacement")
     assert "take part twice" in again.json()["detail"]
     (revoked,) = site.api("GET", "/links?state=revoked")["rows"]
@@ -185,6 +186,25 @@ def test_rule_11_a_restore_makes_no_link_fresh(site, is_lost):
     assert steps == ["used_link", "link", "link", "consent"]
     steps = [step_at(site, link) for link in (later_spent, later, fresh)]
     assert steps == (["link"] * 3 if is_lost else ["used_link", "consent", "consent"])
+
+
+@pytest.mark.parametrize("way", ["older file", "restore"])
+def test_rule_11_a_shared_link_that_was_turned_off_stays_dead(site, way):
+    shared, older, backup = (
+        site.api("GET", "/link"),
+        site.api("GET", "/definition"),
+        backed_up(site.store),
+    )
+    site.api("PUT", "/definition", older | {"access": {"link": "personal"}})
+    if way == "restore":
+        restore(site.store.settings, backup=backup, replace=True)
+        site.set_status("open")
+    else:
+        site.api("PUT", "/definition", older)
+    assert [step_at(site, link) for link in (shared, site.api("GET", "/link"))] == [
+        "link",
+        "consent",
+    ]
 
 
 def test_nothing_that_the_team_is_shown_joins_a_link_to_a_participant(site):

@@ -21,6 +21,7 @@ from phasepanel.studies.links import has_shared_link
 from phasepanel.studies.service import NEXT_STATUSES
 from phasepanel.survey.pool import load_pool
 from phasepanel.survey.previews import previewable
+from phasepanel.survey.service import check_design
 from phasepanel.web.access import Editor, Paged, Viewer
 from phasepanel.web.admin.layout import ShownCohort, study_page
 from phasepanel.web.admin.study_form import study_form
@@ -70,6 +71,7 @@ def checklist(request: Request, access: Editor) -> Response:
             "checklist",
             pool=pool,
             precision=precision,
+            design_problems=check_design(session, study=access.study),
             previewable=previewable(session, study=access.study),
             waiting=what_waits(waiting(session, study=access.study)),
         )
