@@ -13,6 +13,7 @@ from sqlalchemy.orm import Session
 
 from phasepanel.db.base import utcnow
 from phasepanel.items.models import Item, ItemStatus, Stimulus
+from phasepanel.procedures.models import Procedure
 from phasepanel.studies.definition.arms import Arm
 from phasepanel.studies.definition.survey import Design
 from phasepanel.studies.models import Cohort, Study
@@ -162,8 +163,9 @@ def idlers(
         select(Participant.id, Participant.active_at, Participant.section_ended_at)
         .add_columns(Assignment.procedure_id)
         .join(Assignment)
+        .join(Procedure)
         .where(Participant.study_id == study.id, Participant.cohort == Cohort.LIVE)
-        .where(Assignment.taken_back_at.is_(None), whose)
+        .where(Assignment.taken_back_at.is_(None), ~Procedure.withdrawn, whose)
         .where(Participant.status == ParticipantStatus.STARTED, _HAS_QUESTIONS_LEFT)
         .where(_is_idle(design, serving_until(session)))
     )

@@ -22,6 +22,7 @@ from phasepanel.studies.links import has_shared_link
 from phasepanel.studies.service import NEXT_STATUSES
 from phasepanel.survey.pool import load_pool
 from phasepanel.survey.previews import previewable
+from phasepanel.survey.service import check_design
 from phasepanel.web.access import Editor, Paged, Viewer
 from phasepanel.web.admin.layout import ShownCohort, study_page
 from phasepanel.web.admin.study_form import study_form
@@ -72,6 +73,7 @@ def checklist(request: Request, access: Editor) -> Response:
             pool=pool,
             shown_runs=shown_runs(session, study=access.study),
             precision=precision,
+            design_problems=check_design(session, study=access.study),
             previewable=previewable(session, study=access.study),
             waiting=what_waits(waiting(session, study=access.study)),
         )
