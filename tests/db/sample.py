@@ -22,7 +22,7 @@ from phasepanel.studies.service import get_study, lock_study
 from phasepanel.survey.codes import code_from, new_ticket
 from phasepanel.survey.responses import store_answers, store_feedback
 from phasepanel.survey.service import start
-from phasepanel.survey.simulated import new_reader
+from phasepanel.survey.simulated import Case, new_reader
 from phasepanel.survey.steps import visit
 from tests.support.studies import add_study
 
@@ -78,7 +78,7 @@ def take_part(store, study):
         who = start(session, study=study, cohort=Cohort.LIVE, profile=reader.profile, code=code)
         for section in visit(session, study=study, participant=who, has_read_phases=True):
             answers = [
-                reader.answer(section, question=each.id, phase=each.phase, item=[each.id])
+                reader.respond(section, each, Case([each.id], {}), {})[0]
                 for each in section.pending
             ]
             store_answers(session, slug=study.slug, answers=answers)

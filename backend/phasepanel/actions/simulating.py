@@ -1,7 +1,8 @@
 """Simulated participants, who take the survey through the same functions as real ones."""
 
 import time
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Mapping
 from random import Random
 
 from sqlalchemy import func, select
@@ -16,12 +17,13 @@ from phasepanel.studies.models import Cohort, Study
 from phasepanel.studies.service import lock_study
 from phasepanel.survey.codes import code_from, new_ticket
 from phasepanel.survey.downtime import is_serving
-from phasepanel.survey.models import Participant, ParticipantStatus, Question
+from phasepanel.survey.models import Participant, ParticipantStatus, Question, Suggestion
 from phasepanel.survey.quotas import Quotas
 from phasepanel.survey.responses import store_answers, store_feedback
 from phasepanel.survey.seats import take_back
 from phasepanel.survey.service import start
-from phasepanel.survey.simulated import Reader, new_reader
+from phasepanel.survey.simulated import Case, Reader, Trust, new_reader
+from phasepanel.survey.simulated_trust import planted_trust
 from phasepanel.survey.steps import visit
 
 MOST_PARTICIPANTS = 10_000
@@ -41,6 +43,8 @@ def simulate(
     participants: int,
     skill: float = 0.55,
     dropout: float = 0.0,
+    gain: float | None = None,
+    over_reliance: float | None = None,
     seed: int | None = None,
     progress: Callable[[], object] = lambda: None,
 ) -> int:
@@ -49,13 +53,22 @@ def simulate(
     `skill` is the chance that an average reader names an average still correctly, and `dropout`
     the chance that one stops part-way. `seed` is the study's unless given. `progress` is called
     after each participant. Nobody is added to a group whose quota is full, so fewer may be added.
+
+    Under assistance, `gain` is the expected rise in accuracy, and `over_reliance` the chance that
+    a reader gives up their own answer for a wrong suggestion.
     """
     if not 1 <= participants <= MOST_PARTICIPANTS:
         raise UserError(f"Simulate between 1 and {MOST_PARTICIPANTS:,} participants at a time.")
     if not (0 <= skill <= 1 and 0 <= dropout <= 1):
         raise UserError("Skill and dropout are fractions from 0 to 1, such as 0.6 for 60%.")
+    if not (-1 <= (gain or 0) <= 1 and 0 <= (over_reliance or 0) <= 1):
+        raise UserError("Gain and over-reliance are fractions, such as 0.1 for 10 points or 10%.")
     with store.read() as session:
-        seed = session.get_one(Study, study_id).definition.seed if seed is None else seed
+        study = session.get_one(Study, study_id)
+        seed = study.definition.seed if seed is None else seed
+        trust = planted_trust(
+            session, study=study, skill=skill, gain=gain, over_reliance=over_reliance
+        )
         cohort = Participant.study_id == study_id, Participant.cohort == Cohort.SIMULATED
         earlier = session.scalars(select(func.count()).where(*cohort)).one()
     finished, rested_at = 0, time.monotonic()
@@ -66,7 +79,7 @@ def simulate(
             study = lock_study(session, study_id=study_id)
             if (reader := _volunteer(session, study, rng, skill=skill)) is None:
                 break
-            finished += _take_part(session, study, reader, dropout=dropout)
+            finished += _take_part(session, study, reader, trust, dropout=dropout)
             work_s = _WORK_BESIDE_SERVER_S if is_serving(session) else _WORK_ALONE_S
         progress()
         if store.is_sqlite and time.monotonic() - rested_at > work_s:
@@ -82,7 +95,14 @@ def _volunteer(session: Session, study: Study, rng: Random, *, skill: float) -> 
     return next((r for r in readers if not quotas.is_full(definition.group_of(r.profile))), None)
 
 
-def _take_part(session: Session, study: Study, reader: Reader, *, dropout: float) -> bool:
+def _take_part(
+    session: Session,
+    study: Study,
+    reader: Reader,
+    trust: Mapping[str, Mapping[str, Trust]],
+    *,
+    dropout: float,
+) -> bool:
     """Take one simulated participant through the survey. True if they finished."""
     rng = reader.rng
     participant = start(
@@ -97,21 +117,13 @@ def _take_part(session: Session, study: Study, reader: Reader, *, dropout: float
     if participant.status == ParticipantStatus.INELIGIBLE:
         return False
     sections = visit(session, study=study, participant=participant, has_read_phases=True)
-    items = {
-        question: item
-        for question, *item in session.execute(
-            select(Question.public_id, Procedure.name, Item.second)
-            .join_from(Question, Stimulus)
-            .join(Item)
-            .join(Procedure)
-            .where(Question.participant_id == participant.id)
-        )
-    }
-    patience = rng.randrange(len(items)) if rng.random() < dropout else len(items)
+    cases = _cases(session, participant)
+    patience = rng.randrange(len(cases)) if rng.random() < dropout else len(cases)
     for section in sections:
         answers = [
-            reader.answer(section, question=each.id, phase=each.phase, item=items[each.id])
+            given
             for each in section.pending[:patience]
+            for given in reader.respond(section, each, cases[each.id], trust[section.condition])
         ]
         if answers:
             store_answers(session, slug=study.slug, answers=answers)
@@ -121,3 +133,15 @@ def _take_part(session: Session, study: Study, reader: Reader, *, dropout: float
             return False
         store_feedback(session, slug=study.slug, feedback=reader.feedback(section))
     return True
+
+
+def _cases(session: Session, participant: Participant) -> dict[str, Case]:
+    """What lies behind each of their questions, under its public id."""
+    theirs = select(Question.public_id).where(Question.participant_id == participant.id)
+    suggested: dict[str, dict[str, str]] = defaultdict(dict)
+    shown = theirs.add_columns(Suggestion.prompt, Suggestion.value).join_from(Question, Suggestion)
+    for question, prompt, value in session.execute(shown):
+        suggested[question][prompt] = value
+    items = theirs.add_columns(Procedure.name, Item.second).join_from(Question, Stimulus)
+    rows = session.execute(items.join(Item).join(Procedure))
+    return {question: Case(item, suggested[question]) for question, *item in rows}

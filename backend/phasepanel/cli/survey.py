@@ -20,6 +20,13 @@ def simulate(
         float, typer.Option(help="The chance that an average reader gets an average still right.")
     ] = 0.55,
     dropout: Annotated[float, typer.Option(help="The chance of stopping part-way.")] = 0.0,
+    gain: Annotated[
+        float | None, typer.Option(help="The rise in accuracy under assistance, such as 0.1.")
+    ] = None,
+    over_reliance: Annotated[
+        float | None,
+        typer.Option(help="The chance of switching to a wrong suggestion. By default, 0.2."),
+    ] = None,
     seed: Annotated[int | None, typer.Option(help="By default, the study's.")] = None,
 ) -> None:
     """Let simulated participants take the survey. They use up no procedure."""
@@ -35,6 +42,8 @@ def simulate(
             participants=participants,
             skill=skill,
             dropout=dropout,
+            gain=gain,
+            over_reliance=over_reliance,
             seed=seed,
             progress=lambda: progress(next(done) / participants, ""),
         )
