@@ -16,6 +16,9 @@ from phasepanel_spec.events import Progress, Report
 from phasepanel_spec.models import SINGLE_FRAME
 from phasepanel_spec.tasks import Explain, Predict
 
+# The rows and columns in which a map's numbers are stored.
+_GRID = 56
+
 
 def predict(task: Predict, report: Report) -> list[str]:
     """Write the mean probabilities of one run's folds, and return the classes."""
@@ -59,15 +62,22 @@ def explain(task: Explain, report: Report) -> dict[int, str]:
         (weights,) = torch.autograd.grad(logits.max() - logits.mean(), maps)
         heat = (weights.mean(dim=(2, 3), keepdim=True) * maps.detach()).sum(dim=1, keepdim=True)
         drawn = _overlaid(picture[0], heat.cpu())
+        with written_aside(task.values_of(path)) as file:
+            np.save(file, _scaled(heat.cpu(), (_GRID, _GRID)).numpy().astype(np.float16))
         with written_aside(path) as file:
             drawn.resize(task.size or drawn.size).save(file, "JPEG", quality=90)
         answers[second] = fold.classes[int(logits.argmax())]
     return answers
 
 
+def _scaled(heat: Tensor, shape: tuple[int, ...]) -> Tensor:
+    """The map at this size, from 0 where it is least to 1 where it is most."""
+    grid: Tensor = functional.interpolate(heat, shape, mode="bicubic")[0, 0]
+    return (grid - grid.min()) / (grid.max() - grid.min()).clamp(min=1e-12)
+
+
 def _overlaid(picture: Tensor, heat: Tensor) -> Image.Image:
     """Dim the frame and light the evidence in cyan, a colour that tissue never has."""
-    heat = functional.interpolate(heat, picture.shape[:2], mode="bicubic")[0, 0, :, :, None]
-    heat = (heat - heat.min()) / (heat.max() - heat.min()).clamp(min=1e-12)
+    heat = _scaled(heat, tuple(picture.shape[:2]))[:, :, None]
     lit = 0.6 * picture + 0.4 * heat.square() * torch.tensor([0, 255, 255])
     return Image.fromarray(lit.numpy().astype(np.uint8))

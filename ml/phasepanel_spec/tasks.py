@@ -110,6 +110,11 @@ class Explain(Message):
     # Their width and height, which undo the squeezing of the square frames. None keeps those.
     size: tuple[int, int] | None = None
 
+    @staticmethod
+    def values_of(picture: Path) -> Path:
+        """Where a map's numbers lie beside its picture: a square grid over the frame, 0 to 1."""
+        return picture.with_suffix(".npy")
+
 
 class Estimate(Message):
     """Measure how fast this machine embeds frames and trains these models."""

@@ -49,6 +49,8 @@ def test_the_activation_map_lights_the_side_that_holds_the_evidence(bench):
     light = [np.asarray(Image.open(maps[t]))[..., 2] - 0.6 * pictures[t, ..., 2] for t in (0, 1)]
     assert light[0][:, 32:96].mean() > light[0][:, 96:].mean() + 10
     assert light[1][:, 32:96].mean() > light[1][:, :32].mean() + 10
+    values = [np.load(spec.Explain.values_of(maps[t])) for t in (0, 1)]
+    assert values[0][:, 42:].mean() < values[0][:, 14:42].mean() > values[1][:, :14].mean()
 
 
 def test_only_resnet50_has_activation_maps(bench):

@@ -42,7 +42,10 @@ class ModelComparison:
 
 
 def compare_with_models(data: StudyData) -> list[ModelComparison]:
-    """A comparison for each group, and for everyone, under each condition that names a model."""
+    """A comparison for each group, and for everyone, under each condition that names a model.
+
+    Only unassisted answers count, so a condition that shows the model's from the start has none.
+    """
     definition, plan = data.definition, data.definition.analysis
     found = {
         (group, condition): _compare(data, group, condition)
@@ -50,7 +53,7 @@ def compare_with_models(data: StudyData) -> list[ModelComparison]:
         for group in data.groups_and_everyone
     }
     planned = plan.comparisons(definition.profile, definition.conditions)
-    primary = [(comparison.group, comparison.condition) for comparison in planned]
+    primary = [(c.group, c.condition) for c in planned if c.condition in data.conditions]
     family = [found[cell].estimate for cell in primary]
     judged = verdicts(family, margin=plan.margin_points / 100, alpha=plan.alpha)
     for cell, verdict in zip(primary, judged, strict=True):

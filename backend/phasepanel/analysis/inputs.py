@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from sqlalchemy import Select, func, select
 
 from phasepanel.analysis.funnel import link_counts
+from phasepanel.analysis.maps import maps_for_points
 from phasepanel.analysis.runs import complete_run_rows
 from phasepanel.analysis.scope import Scope
 from phasepanel.hashing import inputs_key
@@ -22,7 +23,7 @@ VERSION = 1
 
 
 class Inputs(BaseModel, frozen=True):
-    # The study file, its status, its procedures, items, references and complete runs.
+    # The study file, its status, its procedures, items, references, complete runs and their maps.
     study: str
     # How many had consented, and a digest of who they were and whether a researcher had excluded
     # them or they had withdrawn. Those who consent later leave this digest as it is.
@@ -54,8 +55,17 @@ def inputs_of(scope: Scope, *, participants: int | None = None) -> Inputs:
             select(func.count()).select_from(Participant).join(Feedback),
         )
     ]
+    # Only studies with these features count them, so that other studies' digests stay valid.
+    if scope.assisted("after"):
+        second = select(func.count(Response.second_outcome)).select_from(Participant)
+        counts.append(
+            scope.session.scalar(second.join(Question).join(Response).where(scope.has_participant))
+        )
+    study = _study_key(scope)
+    if maps := maps_for_points(scope):
+        study = inputs_key(VERSION, study, sorted(maps.drawn))
     return Inputs(
-        study=_study_key(scope),
+        study=study,
         participants=len(earlier),
         cohort=inputs_key(VERSION, [person[:3] for person in earlier]),
         answers=inputs_key(VERSION, people, counts, link_counts(scope)),

@@ -10,6 +10,7 @@ from sqlalchemy import ColumnElement, Select, select
 from phasepanel.analysis.scope import Scope
 from phasepanel.db.paging import Page, Window, paginate
 from phasepanel.items.models import Item, ItemStatus, Stimulus
+from phasepanel.items.withdrawn import item_is_withdrawn
 from phasepanel.procedures.models import Procedure
 from phasepanel.survey.models import Participant, Question
 
@@ -24,7 +25,8 @@ class ItemRow:
     id: str
     procedure: str
     second: int
-    phase: str
+    # None for an item that has no annotated phase.
+    phase: str | None
     corrected_phase: str | None
     status: ItemStatus
     # The conditions under which it has a stimulus now.
@@ -36,6 +38,13 @@ def item_rows(scope: Scope) -> list[ItemRow]:
     asked = select(Stimulus.item_id).join(Question).join(Participant).where(scope.has_participant)
     rows = scope.session.execute(_query(scope, IS_CURRENT | Item.id.in_(asked))).all()
     return _with_conditions(scope, rows, stimulus_paths(scope))
+
+
+def hidden_items(scope: Scope) -> set[str]:
+    """The ids of withdrawn items, and of earlier draws' items that a withdrawal covers."""
+    session, study = scope.session, scope.study
+    ours = select(Item.public_id).join(Procedure).where(Procedure.study_id == study.id)
+    return set(session.scalars(ours.where(item_is_withdrawn(session, study=study))))
 
 
 def item_page(scope: Scope, window: Window, *conditions: ColumnElement[bool]) -> Page[ItemRow]:

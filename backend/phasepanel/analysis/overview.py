@@ -10,6 +10,7 @@ from sqlalchemy import func, select
 
 from phasepanel.analysis.notices import notices
 from phasepanel.analysis.participants import ParticipantRow, count_standings, group_names
+from phasepanel.analysis.prompt_lines import PromptLine, prompt_lines
 from phasepanel.analysis.runs import RunRow, paired_runs, run_rows
 from phasepanel.analysis.scope import Scope
 from phasepanel.analysis.standing import Standing
@@ -40,7 +41,10 @@ class Overview:
     notices: list[str]
     started: int
     standings: dict[Standing, int]
+    # Unassisted, on the phase. A study that does not score the phase has none.
     accuracies: list[Accuracy]
+    # For a study with other prompts or assisted reading.
+    prompts: list[PromptLine]
 
 
 class _Sums(NamedTuple):
@@ -66,7 +70,9 @@ def overview(scope: Scope, people: Sequence[ParticipantRow]) -> Overview:
             _accuracy(group, condition, paired.get(condition.name), sums[group, condition.name])
             for group in group_names(scope, analysed)
             for condition in scope.definition.conditions
+            if scope.scores_phase and condition.name in scope.read_alone
         ],
+        prompts=prompt_lines(scope, people, paired),
     )
 
 
@@ -100,7 +106,7 @@ def _sums(
         func.count(trials.model_score),
         func.count(trials.model_score).filter(trials.score == 1),
         func.count().filter(trials.model_score == 1),
-    ).where(trials.analysed, trials.in_main_section)
+    ).where(trials.analysed, trials.in_main_section, trials.score.is_not(None))
     groups = {person.id: person.group for person in people}
     found = defaultdict(list)
     for reader, condition, *sums in scope.session.execute(

@@ -7,15 +7,24 @@ from datetime import datetime
 from statistics import median
 from typing import Any
 
-from sqlalchemy import BindParameter, ColumnElement, Select, and_, bindparam, func, or_, select
+from sqlalchemy import (
+    BindParameter,
+    ColumnElement,
+    Select,
+    and_,
+    bindparam,
+    exists,
+    func,
+    or_,
+    select,
+)
 
 from phasepanel.analysis.scope import Scope
 from phasepanel.analysis.standing import Exclusion, Progress, Standing, decide
-from phasepanel.items.models import Item, ItemStatus, Stimulus
+from phasepanel.items.models import Item, ItemStatus, Reference, Source, Stimulus
 from phasepanel.items.withdrawn import item_is_withdrawn
 from phasepanel.procedures.models import Procedure
 from phasepanel.studies.models import Cohort
-from phasepanel.studies.prompts import PHASE
 from phasepanel.survey.models import (
     Answer,
     Assignment,
@@ -42,9 +51,10 @@ class ParticipantRow:
     exclusion: Exclusion | None
     # What a researcher wrote when excluding them.
     excluded_reason: str | None
-    # Someone who withdrew has no group, procedure or language. Several procedures are joined
-    # by "; ".
+    # Someone who withdrew has no group, procedures or language.
     group: str | None
+    procedures: list[str]
+    # Their procedure, if they have exactly one.
     procedure: str | None
     profile: dict[str, str]
     language: str | None
@@ -54,6 +64,7 @@ class ParticipantRow:
     questions: int
     answered: int
     failures: int
+    # A response is its first round. A second that it lacks keeps nobody out of the analysis.
     # These two leave out practice and withdrawn items, and responses that came late.
     counted_questions: int
     counted_responses: int
@@ -103,6 +114,7 @@ def participant_rows(scope: Scope) -> list[ParticipantRow]:
             median_response_ms=medians_ms.get(key),
         )
         withdrew = standing == Standing.WITHDRAWN
+        given = [] if withdrew else procedures[key]
         rows.append(
             ParticipantRow(
                 id=person.public_id,
@@ -112,7 +124,8 @@ def participant_rows(scope: Scope) -> list[ParticipantRow]:
                 exclusion=exclusion,
                 excluded_reason=person.excluded_reason,
                 group=None if withdrew else scope.definition.group_of(profile) or NOT_STATED,
-                procedure=None if withdrew else "; ".join(procedures[key]) or None,
+                procedures=given,
+                procedure=given[0] if len(given) == 1 else None,
                 profile=profile,
                 language=None if withdrew else person.language,
                 conditions=person.arm,
@@ -169,19 +182,28 @@ def _question_counts(scope: Scope, counts: ColumnElement[bool]) -> dict[int, tup
 
 
 def _met_other_protocol(scope: Scope, counts: ColumnElement[bool]) -> set[int]:
-    """The keys of those with a question whose phase, answer or condition the study has lost."""
-    phases = scope.definition.phase_names
+    """The keys of those with a question that does not fit the study's prompts or conditions."""
+
+    def is_answered(prompt: str) -> ColumnElement[bool]:
+        own = Answer.question_id == Question.id, Answer.round == scope.first_round
+        return exists().where(
+            *own, Answer.prompt == prompt, Answer.value.in_(scope.options_of(prompt))
+        )
+
+    def has_lost_reference(prompt: str) -> ColumnElement[bool]:
+        own = Reference.item_id == Stimulus.item_id, Reference.source == Source.ANNOTATION
+        lost = Reference.value.not_in(scope.options_of(prompt))
+        return exists().where(*own, Reference.prompt == prompt, lost)
+
     obsolete = or_(
-        Item.phase.not_in(phases),
-        Answer.value.not_in(phases),
         Question.condition.not_in([condition.name for condition in scope.definition.conditions]),
+        *(and_(Response.outcome == Outcome.ANSWERED, ~is_answered(key)) for key in scope.scorable),
+        *map(has_lost_reference, scope.scorable),
     )
     query = (
         _questions(scope)
         .join(Stimulus, Stimulus.id == Question.stimulus_id)
-        .join(Item, Item.id == Stimulus.item_id)
-        .outerjoin(Answer, and_(Answer.question_id == Question.id, Answer.prompt == PHASE))
-        # Phases and conditions belong to the protocol, so nobody else needs to be looked at.
+        # Prompts and conditions belong to the protocol, so nobody else needs to be looked at.
         .where(Participant.protocol_hash != scope.study.protocol_hash)
         .where(counts, obsolete)
     )

@@ -1,6 +1,6 @@
 """A study's runs, and which of them people are compared with."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -80,6 +80,11 @@ def paired_runs(definition: Definition, runs: Sequence[RunRow]) -> dict[str, Run
     """The run that each condition's readers are compared with, for the conditions that have one."""
     found = {c.name: _run_for(c.model, runs, definition) for c in definition.conditions}
     return {condition: run for condition, run in found.items() if run}
+
+
+def conditions_of(run: RunRow, paired: Mapping[str, RunRow]) -> list[str]:
+    """The conditions whose readers this run is paired with, given `paired_runs`."""
+    return [condition for condition, theirs in paired.items() if theirs.id == run.id]
 
 
 def _run_for(model: str | None, runs: Iterable[RunRow], definition: Definition) -> RunRow | None:

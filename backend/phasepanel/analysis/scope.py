@@ -4,10 +4,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, Self
 
-from sqlalchemy import ColumnElement, and_, case, literal
+from sqlalchemy import ColumnElement, and_, case, literal, select
 from sqlalchemy.orm import Session
 
-from phasepanel.items.models import Source
+from phasepanel.items.models import Item, Source
+from phasepanel.procedures.models import Procedure
 from phasepanel.studies.definition.document import Definition
 from phasepanel.studies.models import Cohort, Study
 from phasepanel.studies.prompts import CONFIDENCE, PHASE, Choice, Prompt, Scale
@@ -40,6 +41,25 @@ class Scope:
     def prompts(self) -> dict[str, Prompt]:
         """The prompts that give trials, by their keys. Confidence is a field of each trial."""
         return {key: each for key, each in self.definition.asked.items() if key != CONFIDENCE}
+
+    @cached_property
+    def scores_phase(self) -> bool:
+        """Whether readers are asked for the phase, on items that have one to be scored against."""
+        if not self.definition.design.ask_phase:
+            return False
+        items = select(Item.id).join(Procedure).where(Procedure.study_id == self.study.id).limit(1)
+        annotated = self.session.scalar(items.where(Item.phase.is_not(None)))
+        return annotated is not None or self.session.scalar(items) is None
+
+    @property
+    def scorable(self) -> list[str]:
+        """The keys of the prompts that can have a reference, which are all but points."""
+        return [key for key in self.prompts if self.options_of(key)]
+
+    @property
+    def pointed(self) -> list[str]:
+        """The keys of the prompts that are answered with points on the picture."""
+        return [key for key in self.prompts if not self.options_of(key)]
 
     def options_of(self, key: str) -> tuple[str, ...]:
         """The answers that a prompt can have, as they are stored. Points have no such list."""

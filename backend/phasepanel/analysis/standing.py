@@ -25,7 +25,7 @@ class Reason(StrEnum):
     RESEARCHER = auto()
     PROFILE = auto()
     ITEMS_WITHDRAWN = auto()  # all of their own items, usually with the whole procedure
-    OTHER_PROTOCOL = auto()  # they met phases or conditions that the study no longer has
+    OTHER_PROTOCOL = auto()  # they met prompts or conditions that the study no longer has
     FAILURES = auto()
     TOO_FAST = auto()
 
@@ -42,7 +42,7 @@ class Progress(NamedTuple):
     """How far one participant got with the questions that count: not practice, not withdrawn."""
 
     questions: int = 0
-    # Those about their own procedure, as opposed to anchor items.
+    # Those about their own procedures, as opposed to anchor items.
     main_questions: int = 0
     # With technical failures, and without responses that came late.
     responses: int = 0

@@ -6,12 +6,10 @@ from functools import cached_property
 from statistics import fmean, median
 from typing import Self
 
-from sqlalchemy import select
-
 from phasepanel.accounts import audit
 from phasepanel.accounts.events import MaskLifted, MasksAmended
 from phasepanel.analysis.feedback import FeedbackRow, feedback_rows
-from phasepanel.analysis.items import ItemRow, item_rows
+from phasepanel.analysis.items import ItemRow, hidden_items, item_rows
 from phasepanel.analysis.measures import accuracy
 from phasepanel.analysis.participants import ParticipantRow, group_names, participant_rows
 from phasepanel.analysis.procedures import ProcedureRow, procedure_rows
@@ -19,18 +17,25 @@ from phasepanel.analysis.runs import RunRow, complete_run_rows, paired_runs
 from phasepanel.analysis.scope import Scope
 from phasepanel.analysis.standing import Standing
 from phasepanel.analysis.timelines import segment_rows
-from phasepanel.analysis.trials import Trial, analysed_only, people_trials, read_trials, run_trials
-from phasepanel.items.models import Item, ItemStatus, Source
+from phasepanel.analysis.trials import (
+    Trial,
+    analysed_only,
+    every_round,
+    people_trials,
+    read_trials,
+    run_trials,
+)
+from phasepanel.items.models import ItemStatus, Source
 from phasepanel.items.screening.flags import Tally, tally
-from phasepanel.items.withdrawn import item_is_withdrawn
-from phasepanel.procedures.models import Procedure
 from phasepanel.runs.scores import RunScores, scores_by_run
 from phasepanel.runs.service import complete_runs
+from phasepanel.stats.clustered import is_crossed
 from phasepanel.stats.contrasts import is_shared
 from phasepanel.stats.grouping import grouped
 from phasepanel.stats.metrics import Confusion, Scores, confusion, scores
 from phasepanel.studies.definition.analysis import EVERYONE
 from phasepanel.studies.definition.document import Definition
+from phasepanel.survey.models import Round
 from phasepanel.timeline import Span, Timeline
 
 
@@ -64,7 +69,8 @@ class StudyData:
 
     @property
     def conditions(self) -> list[str]:
-        return [condition.name for condition in self.definition.conditions]
+        """The conditions in which readers answer unassisted. The main results are about those."""
+        return self.scope.read_alone
 
     @property
     def order_varies(self) -> bool:
@@ -107,10 +113,7 @@ class StudyData:
 
     @cached_property
     def hidden_items(self) -> set[str]:
-        """The ids of withdrawn items, and of earlier draws' items that a withdrawal covers."""
-        session, study = self.scope.session, self.scope.study
-        ours = select(Item.public_id).join(Procedure).where(Procedure.study_id == study.id)
-        return set(session.scalars(ours.where(item_is_withdrawn(session, study=study))))
+        return hidden_items(self.scope)
 
     @cached_property
     def corrections(self) -> set[str]:
@@ -151,7 +154,12 @@ class StudyData:
 
     @cached_property
     def shares_procedures(self) -> bool:
-        return is_shared({(trial.reader, trial.procedure) for trial in self.main})
+        return is_shared({(trial.reader, trial.procedure) for trial in self.counted})
+
+    @cached_property
+    def is_crossed(self) -> bool:
+        """Whether every analysed reader read every procedure, of which there are several."""
+        return is_crossed({(trial.reader, trial.procedure) for trial in self.counted})
 
     @cached_property
     def feedback(self) -> list[FeedbackRow]:
@@ -159,14 +167,30 @@ class StudyData:
 
     @cached_property
     def trials(self) -> list[Trial]:
-        """Every trial of the cohort's people, analysed or not."""
+        """A trial for each response of the cohort, analysed or not, with its first phase answer."""
         runs = {condition: run.id for condition, run in self.paired_runs.items()}
         return [*read_trials(self.scope, people_trials(self.scope, self.participants, runs))]
 
     @cached_property
-    def main(self) -> list[Trial]:
-        """The people's trials that the main results rest on."""
+    def counted(self) -> list[Trial]:
+        """Those of `trials` whose responses are in the main analysis, whatever was asked."""
         return [trial for trial in self.trials if trial.analysed and trial.in_main_section]
+
+    @cached_property
+    def main(self) -> list[Trial]:
+        """The unassisted, scored answers on the phase, which the main results rest on."""
+        return [t for t in self.counted if t.round == Round.ALONE and t.score is not None]
+
+    def trials_of(self, prompt: str) -> list[Trial]:
+        """Every trial of the cohort's people for this prompt, of both rounds, analysed or not."""
+        if prompt not in self._by_prompt:
+            queries = every_round(self.scope, self.participants, prompt=prompt)
+            self._by_prompt[prompt] = [t for q in queries for t in read_trials(self.scope, q)]
+        return self._by_prompt[prompt]
+
+    @cached_property
+    def _by_prompt(self) -> dict[str, list[Trial]]:
+        return {}
 
     def within(self, trials: Iterable[Trial], group: str, condition: str) -> list[Trial]:
         """Those of these trials of analysed people that belong to the group and the condition."""
@@ -228,6 +252,11 @@ class StudyData:
     def compared_runs(self) -> list[RunRow]:
         return [run for run in self.runs if run.compared]
 
+    @property
+    def phase_runs(self) -> list[RunRow]:
+        """The compared runs, without imported ones that answer only other prompts."""
+        return [run for run in self.compared_runs if self.predictions[run.id] or run.trunk]
+
     @cached_property
     def paired_runs(self) -> dict[str, RunRow]:
         return paired_runs(self.definition, self.runs)
@@ -238,7 +267,7 @@ class StudyData:
 
     @cached_property
     def predictions(self) -> Mapping[str, Mapping[str, Trial]]:
-        """The analysed trials of each compared run, by the run's id and then the item's."""
+        """Each compared run's analysed trials on the phase, by the run's id and then the item's."""
         found: dict[str, dict[str, Trial]] = {run.id: {} for run in self.compared_runs}
         for trial in read_trials(self.scope, analysed_only(run_trials(self.scope, [*found]))):
             found[trial.reader][trial.item] = trial

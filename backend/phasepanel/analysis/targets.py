@@ -73,7 +73,8 @@ def targets(scope: Scope, people: Sequence[ParticipantRow]) -> Targets:
     plan = replace(plan, share=1, seats=None)
     conditions: dict[str, list[str]] = {}
     for each in definition.analysis.comparisons(definition.profile, definition.conditions):
-        conditions.setdefault(each.group, []).append(each.condition)
+        if definition.design.ask_phase and each.condition in scope.read_alone:
+            conditions.setdefault(each.group, []).append(each.condition)
     analysed = [person for person in people if person.standing == Standing.ANALYSED]
     free = None if definition.design.further_readers else free_seats(session, study=study)
     return Targets(

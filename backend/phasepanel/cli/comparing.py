@@ -19,16 +19,19 @@ TITLES = {
     "people_models": "People minus model, in points",
     "conditions": "Second condition minus first, in points",
     "rounds": "Second round minus first, in points",
+    "reliance": "What people did with the suggestions",
     "readers": "Each reader against the reference",
     "agreement": "Agreement between people",
 }
 SHOWN: dict[str, Callable[[Any], str]] = {
     **dict.fromkeys(("people", "model_accuracy", "accuracy"), "{:.1%}".format),
+    **dict.fromkeys(("share", "share_low", "share_high"), "{:.1%}".format),
     **dict.fromkeys(("difference", "low", "high"), lambda share: f"{100 * share:+z.1f}"),
     **dict.fromkeys(("alpha", "mean_absolute_error"), "{:z.3f}".format),
     "p": lambda p: "<0.0001" if p < 1e-4 else f"{p:.4f}",
 }
 HEADINGS = {"low": "95% low", "high": "95% high", "p": "p", "n": "n"}
+HEADINGS |= {"share_low": "95% low", "share_high": "95% high"}
 
 
 @app.command()

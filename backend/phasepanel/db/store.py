@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from datetime import datetime
+from pathlib import Path
 from sqlite3 import Connection as SqliteConnection
 
 from sqlalchemy import URL, Connection, Engine, create_engine, event, func, make_url, select, text
@@ -56,7 +57,12 @@ class Store:
             return int(session.scalars(text(f"SELECT {size}")).one())
 
     def _session(self, engine: Engine) -> Session:
-        return Session(engine, expire_on_commit=False)
+        return Session(engine, expire_on_commit=False, info={"media_dir": self.media_dir})
+
+
+def media_dir_of(session: Session) -> Path:
+    """The media folder of the installation that this session reads."""
+    return Path(session.info["media_dir"])
 
 
 def after_commit(session: Session, action: Callable[[Store], object]) -> None:

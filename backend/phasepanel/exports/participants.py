@@ -23,7 +23,11 @@ PARTICIPANT_COLUMNS = (
         private=True,
     ),
     Column("group", str, "Their group under the analysis plan."),
-    Column("procedure", str, "The procedure that they were assigned."),
+    Column(
+        "procedure",
+        str,
+        "The procedure that they were assigned. Empty if they had several, which responses lists.",
+    ),
     Column(
         "conditions",
         str,

@@ -24,7 +24,12 @@ def responses_table(scope: Scope) -> Table:
         Column("outcome", str, "answered, cannot_tell, or failed (the stimulus would not load)."),
         Column("phase", str, "The annotated phase.", "reference"),
         Column("answer", str, "The chosen phase."),
-        Column("correct", int, "1 or 0. cannot_tell is 0, and a failure is empty.", "score"),
+        Column(
+            "correct",
+            int,
+            "1 or 0. cannot_tell is 0. Empty for a failure, and where no phase is scored.",
+            "score",
+        ),
         Column("confidence", int, "From 1 (a guess) to 5 (very confident)."),
         Column("response_ms", int, "Milliseconds from showing the stimulus to the answer."),
         _cohort(scope),
@@ -66,8 +71,15 @@ def responses_table(scope: Scope) -> Table:
             private=True,
         ),
     )
+    first_round = Column(
+        "round",
+        str,
+        "alone, or assisted where the model's answer came with the picture. "
+        "Second answers, and other prompts, are in trials.",
+    )
     return table_of(
-        columns, lambda: read_with_delivery(scope, people_trials(scope, [*people().values()]))
+        [*columns, *[first_round] * bool(scope.assisted())],
+        lambda: read_with_delivery(scope, people_trials(scope, [*people().values()])),
     )
 
 

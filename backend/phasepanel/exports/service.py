@@ -7,6 +7,7 @@ from sqlalchemy.orm import Session
 from phasepanel.analysis.scope import Scope
 from phasepanel.errors import NotFoundError, UserError
 from phasepanel.exports import formats
+from phasepanel.exports.consensus import consensus_table, references_table
 from phasepanel.exports.items import items_table, procedures_table, segments_table
 from phasepanel.exports.participants import participants_table
 from phasepanel.exports.responses import feedback_table, responses_table
@@ -26,6 +27,8 @@ _BUILDERS: dict[str, Callable[[Scope], Table]] = {
     "runs": runs_table,
     "confusions": confusions_table,
     "trials": trials_table,
+    "references": references_table,
+    "consensus": consensus_table,
 }
 _WRITERS = {
     "csv": formats.as_csv,

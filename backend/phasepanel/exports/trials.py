@@ -1,15 +1,14 @@
 """People's and models' trials in one table, from which `compare` redoes the main results."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from sqlalchemy import case
-
-from phasepanel.analysis.participants import participant_rows
-from phasepanel.analysis.runs import complete_run_rows, paired_runs
+from phasepanel.analysis.participants import ParticipantRow, participant_rows
+from phasepanel.analysis.runs import complete_run_rows, conditions_of, paired_runs
 from phasepanel.analysis.scope import Scope
-from phasepanel.analysis.trials import Trial, people_trials, read_trials, run_trials
+from phasepanel.analysis.trials import Trial, every_round, read_trials, run_trials
 from phasepanel.exports.table import Column, Table, table_of
+from phasepanel.studies.prompts import PHASE
 
 
 class _Row(NamedTuple):
@@ -30,12 +29,31 @@ def trials_table(scope: Scope) -> Table:
         Column("condition", str, "For a run, a condition that it is compared under, if any."),
         Column("prompt", str, "The key of what was asked.", "trial.prompt"),
         Column("round", str, "alone, or assisted by a model.", "trial.round"),
-        Column("answer", str, "Empty for an abstention or a failure.", "trial.answer"),
-        Column("reference", str, "The right answer.", "trial.reference"),
-        Column("score", int, "1 or 0. An abstention is 0, and a failure empty.", "trial.score"),
+        Column(
+            "answer",
+            str,
+            "Empty for an abstention or a failure. Points are x,y pairs separated by spaces, as "
+            "fractions of the picture from its top left.",
+            "trial.answer",
+        ),
+        Column("reference", str, "The right answer, if the item has one.", "trial.reference"),
+        Column(
+            "score",
+            int,
+            "1 if the answer is exactly the reference, else 0, as for an abstention. Empty for "
+            "a failure, and without a reference.",
+            "trial.score",
+        ),
         Column("analysed", int, "1 if the main results count it."),
         Column("confidence", int, "From 1 (a guess) to 5.", "trial.confidence"),
         Column("response_ms", int, "A participant's response time.", "trial.response_ms"),
+        Column("suggestion", str, "The model's answer that was shown.", "trial.suggestion"),
+        Column(
+            "probability",
+            float,
+            "A run's for its answer, or the one shown with a suggestion.",
+            "trial.probability",
+        ),
     )
     return table_of(columns, lambda: _rows(scope))
 
@@ -44,17 +62,25 @@ def _rows(scope: Scope) -> Iterator[_Row]:
     """People first, with conditions in the study's order: `compare` takes its signs from that."""
     people = participant_rows(scope)
     groups = {person.id: person.group for person in people}
-    places = {condition.name: i for i, condition in enumerate(scope.definition.conditions)}
-    query = people_trials(scope, people)
-    at = query.selected_columns
-    place = case(places, value=at.condition, else_=len(places))
-    for trial in read_trials(scope, query.order_by(None).order_by(place, at.reader, at.position)):
-        counts = int(bool(trial.analysed and trial.in_main_section))
-        yield _Row(trial, trial.reader, groups[trial.reader], trial.condition, counts)
+    for condition in _conditions(scope, people):
+        for prompt in scope.prompts:
+            for query in every_round(scope, people, prompt=prompt):
+                at = query.selected_columns
+                ordered = query.order_by(None).order_by(at.reader, at.position)
+                for trial in read_trials(scope, ordered.where(at.condition == condition)):
+                    counts = int(bool(trial.analysed and trial.in_main_section))
+                    yield _Row(trial, trial.reader, groups[trial.reader], condition, counts)
     runs = {run.id: run for run in complete_run_rows(scope)}
     pairs = paired_runs(scope.definition, [*runs.values()])
-    for trial in read_trials(scope, run_trials(scope, [*runs])):
-        run = runs[trial.reader]
-        conditions: list[str | None] = [name for name in pairs if pairs[name] is run]
-        for condition in conditions or [None]:
-            yield _Row(trial, run.title, None, condition, int(trial.analysed and run.compared))
+    for prompt in dict.fromkeys([PHASE, *scope.scorable]):
+        for trial in read_trials(scope, run_trials(scope, [*runs], prompt=prompt)):
+            run = runs[trial.reader]
+            under: Sequence[str | None] = conditions_of(run, pairs)
+            for name in under or [None]:
+                yield _Row(trial, run.title, None, name, int(bool(trial.analysed and run.compared)))
+
+
+def _conditions(scope: Scope, people: Sequence[ParticipantRow]) -> list[str]:
+    """The study's conditions, and then those that only earlier participants met."""
+    names = [condition.name for condition in scope.definition.conditions]
+    return list(dict.fromkeys([*names, *(name for p in people for name in p.conditions)]))

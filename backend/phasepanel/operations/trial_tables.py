@@ -1,6 +1,7 @@
 """Reading a table of trials, whether a study exported it or someone collected it elsewhere."""
 
 import math
+import re
 from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
@@ -12,18 +13,20 @@ from phasepanel.annotations.rows import Table, read_table
 from phasepanel.annotations.vocabulary import identity
 from phasepanel.errors import UserError
 from phasepanel.stats.grouping import grouped
-from phasepanel.stats.trials import PlainTrial, Value
+from phasepanel.stats.plain import PlainTrial, Value
 
 NEEDED = ("reader", "item", "answer", "reference")
-OPTIONAL = ("kind", "group", "procedure", "condition", "prompt", "round", "analysed")
+OPTIONAL = ("kind", "group", "procedure", "condition", "prompt", "round", "analysed", "suggestion")
 # An export's other columns, which `compare` works out again or has no use for.
-IGNORED = ("score", "confidence", "responsems", "")
+IGNORED = ("score", "confidence", "responsems", "probability", "")
 SPELLINGS = {"analyzed": "analysed", "itemid": "item", "readerid": "reader", "case": "procedure"}
 KINDS = {"person": False, "model": True}
 FLAGS = dict.fromkeys(("1", "true", "yes"), True) | dict.fromkeys(("0", "false", "no"), False)
 # How programs and people write that a value is lacking.
 BLANKS = {"", "na", "nan", "null"}
 ABSTENTIONS = {"cannottell", "icannottell", "abstain"}
+# Points on a picture as an export writes them. They are neither right, wrong nor alike.
+POINTS = re.compile(r"[01]\.\d{3},[01]\.\d{3}( [01]\.\d{3},[01]\.\d{3})*")
 
 
 class _Row(NamedTuple):
@@ -34,7 +37,7 @@ class _Row(NamedTuple):
 def read_trial_table(
     path: Path, findings: Findings, *, ordinal: bool, encoding: str | None
 ) -> list[PlainTrial]:
-    """The table's analysed rows. Its problems are raised together."""
+    """The table's analysed rows, without points on a picture. Its problems are raised together."""
     table = read_table(
         path,
         findings,
@@ -86,6 +89,8 @@ def _rows(table: Table, columns: dict[str, int], findings: Findings) -> Iterator
         try:
             if not _choice(row, "analysed", FLAGS, value, default=True):
                 continue
+            if POINTS.fullmatch(row["answer"]):
+                continue
             for column in ("reader", "item", "procedure"):
                 if row.get(column) == "":
                     raise ValueError(f"the {column} is blank. Fill it in on every row.")
@@ -112,6 +117,7 @@ def _rows(table: Table, columns: dict[str, int], findings: Findings) -> Iterator
             round=round,
             answer=None if answer in ABSTENTIONS else answer,
             reference=value(row["reference"]),
+            suggestion=value(row.get("suggestion", "")),
         )
         yield _Row(number, trial)
 

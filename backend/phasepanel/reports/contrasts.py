@@ -4,9 +4,11 @@ from collections.abc import Callable, Sequence
 from statistics import fmean
 
 from phasepanel.analysis.study_data import StudyData
-from phasepanel.reports.content import Field, Row, count, fixed, p_value
+from phasepanel.reports.content import Field, Row, count, fixed, p_value, percent
 from phasepanel.stats.clustered import Estimate
 from phasepanel.stats.contrasts import Contrast
+from phasepanel.stats.means import Mean
+from phasepanel.stats.trials import caveat
 from phasepanel.stats.unavailable import Unavailable
 
 Correction = Callable[[Sequence[float | None]], list[float | None]]
@@ -27,7 +29,45 @@ def as_row(contrast: Contrast, *, bound: float = 1) -> Row:
     if isinstance(result, Unavailable):
         return row | {"p": None, "remark": result.reason}
     statistic = result.mean / result.se if isinstance(result, Estimate) else result.statistic
-    return row | {"test": contrast.test, "statistic": statistic, "p": result.p}
+    row |= {"test": contrast.test, "statistic": statistic, "p": result.p}
+    return row | (with_caveat(result, readers=len(first)) if isinstance(result, Estimate) else {})
+
+
+def estimate_row(estimate: Estimate | Unavailable, *, readers: int, bound: float = 1) -> Row:
+    """An estimate's interval and test, or the reason why it has none."""
+    if isinstance(estimate, Unavailable):
+        return {"p": None, "remark": estimate.reason}
+    low, high = estimate.interval(bound=bound)
+    row = {"low": low, "high": high, "test": estimate.test, "p": estimate.p}
+    return row | with_caveat(estimate, readers=readers)
+
+
+def with_caveat(estimate: Estimate, *, readers: int) -> Row:
+    """The remark of a row whose test rests on very few readers."""
+    return {"remark": text} if (text := caveat(estimate, readers=readers)) else {}
+
+
+def mean_row(key: str, found: Mean) -> Row:
+    return {
+        key: found.mean,
+        f"{key}_low": found.low,
+        f"{key}_high": found.high,
+        f"{key}_n": found.n,
+    }
+
+
+def mean_field(label: str, key: str, show: Callable[[float], str] = percent) -> Field:
+    """The column that shows a `mean_row`."""
+    return Field(label, f"{key} {key}_low {key}_high", show)
+
+
+def uncertainty(data: StudyData) -> str:
+    """How standard errors were found, to end a sentence."""
+    if not data.is_crossed:
+        return "clustered by reader and by procedure"
+    if len(data.analysed) == 1:
+        return "taken over the one reader's procedures"
+    return "found by the Obuchowski–Rockette method with Hillis's degrees of freedom"
 
 
 def corrected(rows: Sequence[Row], correction: Correction) -> list[Row]:
@@ -55,6 +95,12 @@ def side_fields(show: Callable[[float], str]) -> list[Field]:
 
 
 def choice_of_test(data: StudyData) -> str:
+    if data.is_crossed:
+        return (
+            "Every reader read every procedure, so these are two-sided t tests of B − A. Within "
+            f"readers, they are {uncertainty(data)}. Between readers, they are clustered by reader "
+            "and by procedure."
+        )
     if data.shares_procedures:
         return (
             "Readers share procedures, which rank tests cannot allow for, so these are two-sided "

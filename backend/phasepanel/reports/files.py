@@ -40,13 +40,22 @@ def write_files(results: Results, out: Path) -> None:
     document = json.dumps(as_json(results), indent=1, ensure_ascii=False, allow_nan=False)
     contents |= {"results.json": document.encode(), PAGE: _page(results, pictures).encode()}
     # A figure left over from another cohort or an earlier day would pass for this report's.
-    for name in results.blocks:
+    for name in {*results.blocks, *_earlier_names(out)}:
         for folder, endings in _FOLDERS.items():
             for path in {f"{folder}/{name}.{ending}" for ending in endings} - contents.keys():
                 (out / path).unlink(missing_ok=True)
     for path, content in contents.items():
         with written_aside(out / path) as aside:
             aside.write_bytes(content)
+
+
+def _earlier_names(out: Path) -> list[str]:
+    """The tables and figures of the report that is in this folder. Not all apply to every study."""
+    try:
+        earlier = json.loads((out / "results.json").read_bytes())
+        return [name for folder in _FOLDERS for name in earlier[folder] if name.isidentifier()]
+    except (OSError, ValueError, KeyError, TypeError):
+        return []
 
 
 def as_json(results: Results) -> dict[str, object]:

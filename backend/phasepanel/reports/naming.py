@@ -20,9 +20,25 @@ def run_names(run: RunRow) -> Row:
 
 
 def shown_as(data: StudyData) -> dict[str, str]:
-    """The name that figures give each condition."""
-    conditions = data.definition.conditions
-    return {c.name: f"{c.length_s} s snippets" if c.length_s else "Stills" for c in conditions}
+    """The name that figures give each condition's unassisted answers."""
+    return {
+        c.name: stimuli_of(c.length_s) + ", first answer" * bool(c.assist)
+        for c in data.definition.conditions
+        if c.name in data.conditions
+    }
+
+
+def stimuli_of(length_s: int | None) -> str:
+    return f"{length_s} s snippets" if length_s else "Stills"
+
+
+def unassisted_note(data: StudyData) -> str:
+    """What a table of unassisted results says in a study that also has assisted ones."""
+    taught = "".join(
+        f" Under {name}, those are first answers, given after suggestions on earlier items."
+        for name in data.scope.assisted("after")
+    )
+    return f" Only unassisted answers count here.{taught}" * bool(data.scope.assisted())
 
 
 def colour_of(data: StudyData, group: str) -> str:

@@ -1,5 +1,6 @@
 """A cohort's results, section by section."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from sqlalchemy.orm import Session
@@ -8,9 +9,10 @@ from phasepanel.analysis.notices import notices
 from phasepanel.analysis.scope import Scope
 from phasepanel.analysis.study_data import StudyData
 from phasepanel.errors import UserError
-from phasepanel.reports.content import Results
+from phasepanel.reports.content import Block, Results
 from phasepanel.reports.files import write_files
 from phasepanel.reports.sections import (
+    assistance,
     comparison,
     conditions,
     errors,
@@ -20,6 +22,8 @@ from phasepanel.reports.sections import (
     methods,
     models,
     phases,
+    points,
+    prompts,
     reliability,
     screening,
 )
@@ -41,18 +45,7 @@ def build_results(
         cohort=cohort,
         notices=[notice.text for notice in found] + ([] if data.participants else [empty]),
         stamp=" · ".join(notice.stamp for notice in found),
-        sections={
-            "People against models": comparison.blocks(data),
-            "Procedures and participants": flow.blocks(data) + screening.blocks(data),
-            "Conditions": conditions.blocks(data),
-            "Groups": groups.blocks(data),
-            "Feedback": feedback.blocks(data),
-            "Models": models.blocks(data),
-            "Phases": phases.blocks(data),
-            "Mistakes": errors.blocks(data),
-            "Calibration and agreement": reliability.blocks(data),
-            "Methods": methods.blocks(data),
-        },
+        sections=_sections(data),
     )
 
 
@@ -62,6 +55,31 @@ def write_report(
     results = build_results(session, study=study, cohort=cohort, original_plan=original_plan)
     write_files(results, out)
     return results
+
+
+def _sections(data: StudyData) -> dict[str, list[Block]]:
+    """The sections that apply to the study. Those on the phase need it asked and annotated."""
+
+    def on_phase(build: Callable[[StudyData], list[Block]]) -> list[Block]:
+        return build(data) if data.scope.scores_phase else []
+
+    trained = any(not run.is_imported for run in data.runs)
+    sections = {
+        "Assisted reading": assistance.blocks(data),
+        "People against models": on_phase(comparison.blocks),
+        "Prompts": prompts.blocks(data),
+        "Points": points.blocks(data),
+        "Procedures and participants": flow.blocks(data) + screening.blocks(data),
+        "Conditions": on_phase(conditions.blocks),
+        "Groups": on_phase(groups.blocks),
+        "Feedback": feedback.blocks(data),
+        "Models": models.blocks(data) if trained else on_phase(models.blocks),
+        "Phases": on_phase(phases.blocks),
+        "Mistakes": on_phase(errors.blocks),
+        "Calibration and agreement": on_phase(reliability.blocks),
+        "Methods": methods.blocks(data),
+    }
+    return {title: blocks for title, blocks in sections.items() if blocks}
 
 
 def _as_first_planned(study: Study) -> Definition:

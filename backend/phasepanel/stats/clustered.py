@@ -1,7 +1,7 @@
 """Means of responses that are correlated within a reader and within a procedure."""
 
 import math
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Sequence, Set
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -54,7 +54,7 @@ def mean_by_design(
     reader it comes from the procedures, and says nothing of others. Otherwise it is clustered.
     """
     panel, cases = len(set(readers)), len(set(procedures))
-    if cases < 2 or len(set(zip(readers, procedures, strict=True))) < panel * cases:
+    if not is_crossed(set(zip(readers, procedures, strict=True))):
         return clustered_mean(values, readers, procedures)
     data = np.asarray(values, dtype=np.float64)
     cells = _codes(readers) * cases + _codes(procedures)
@@ -62,6 +62,12 @@ def mean_by_design(
     variance, df = crossed_variance(sums, counts)
     method: Method = "Obuchowski–Rockette" if panel > 1 else "t over cases"
     return _estimate(float(data.mean()), float(variance), float(df), method)
+
+
+def is_crossed(cells: Set[tuple[Hashable, Hashable]]) -> bool:
+    """Whether there are several procedures, and every reader has all of them."""
+    readers, procedures = ({cell[side] for cell in cells} for side in (0, 1))
+    return len(procedures) > 1 and len(cells) == len(readers) * len(procedures)
 
 
 def crossed_variance(sums: NDArray[Any], counts: NDArray[Any]) -> tuple[Floats, Floats]:

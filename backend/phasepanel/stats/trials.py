@@ -7,41 +7,18 @@ from statistics import fmean
 from typing import NamedTuple
 
 from phasepanel.stats.agreement import krippendorff
+from phasepanel.stats.assistance import Reliance, reliance
 from phasepanel.stats.clustered import Estimate, mean_by_design
-from phasepanel.stats.contrasts import Contrast, Values, contrast, is_shared, values_by_cell
+from phasepanel.stats.contrasts import Contrast, is_shared
 from phasepanel.stats.grouping import grouped
+from phasepanel.stats.means import Mean
+from phasepanel.stats.plain import ALONE, ASSISTED, PlainTrial, accuracy_contrast, complete
 from phasepanel.stats.unavailable import Unavailable
 
-Value = str | float
 Row = dict[str, object]
 
-ALONE = "alone"
 ONE_PERSON = "There is one person, so this tests over cases, and is about that person alone."
 THREE_READERS = "With three readers or fewer, this test finds a difference somewhat too often."
-
-
-class PlainTrial(NamedTuple):
-    """One answer by one reader. An answer of None is an abstention, which counts as wrong."""
-
-    reader: str
-    is_model: bool
-    group: str | None
-    procedure: str
-    item: str
-    condition: str | None
-    prompt: str | None
-    round: str | None
-    answer: Value | None
-    reference: Value | None
-
-    @property
-    def key(self) -> tuple[str, str]:
-        """What tells its item from all others, also where each procedure numbers its own."""
-        return self.procedure, self.item
-
-    @property
-    def score(self) -> int:
-        return int(self.answer == self.reference)
 
 
 @dataclass(frozen=True)
@@ -51,6 +28,7 @@ class Comparisons:
     people_models: list[Row]
     conditions: list[Row]
     rounds: list[Row]
+    reliance: list[Row]
     readers: list[Row]
     agreement: list[Row]
 
@@ -65,8 +43,9 @@ def compare(
     people = [t for t in scored if not t.is_model]
     return Comparisons(
         people_models=[*_people_models(people, [t for t in scored if t.is_model])],
-        conditions=[*_between(people, "condition", within="round", shared=shared)],
-        rounds=[*_between(people, "round", within="condition", shared=shared)],
+        conditions=[*_between_conditions(people, shared=shared)],
+        rounds=[*_between_rounds(people, shared=shared)],
+        reliance=[*_reliance(people)],
         readers=[*_readers(scored, ordinal=ordinal)],
         agreement=[*_agreement([t for t in trials if not t.is_model], ordinal=ordinal)],
     )
@@ -113,16 +92,50 @@ def _answers_under(cell: "_Cell", run: Sequence[PlainTrial]) -> dict[tuple[str, 
     return {t.key: t for t in ranked}
 
 
-def _between(
-    people: Sequence[PlainTrial], field: str, *, within: str, shared: bool
-) -> Iterator[Row]:
-    """Later minus earlier, for each pair of this field's values in their order of appearance."""
-    order = dict.fromkeys(getattr(t, field) for t in people)
-    for (prompt, held), own in grouped(people, lambda t: (t.prompt, getattr(t, within))).items():
-        sides = grouped(own, lambda t: getattr(t, field))
+def _between_conditions(people: Sequence[PlainTrial], *, shared: bool) -> Iterator[Row]:
+    """Later minus earlier, for each pair of conditions in their order of appearance.
+
+    They are compared in each round that both have. Two that have none in common, such as an
+    assisted condition and its unassisted arm, are compared in their first rounds.
+    """
+    order = dict.fromkeys(t.condition for t in people)
+    for prompt, own in grouped(people, lambda t: t.prompt).items():
+        sides = {name: _by_round(its) for name, its in grouped(own, lambda t: t.condition).items()}
         for first, second in combinations((name for name in order if name in sides), 2):
-            found = contrast(_scores(sides[first]), _scores(sides[second]), shared=shared)
-            yield {"first": first, "second": second, "prompt": prompt, within: held} | _row(found)
+            a, b = sides[first], sides[second]
+            for early, late in [(r, r) for r in a if r in b] or [(next(iter(a)), next(iter(b)))]:
+                round_ = early if early == late else f"{early}, then {late}"
+                found = accuracy_contrast(a[early], b[late], shared=shared)
+                names: Row = {"first": first, "second": second}
+                yield names | {"prompt": prompt, "round": round_} | _row(found)
+
+
+def _between_rounds(people: Sequence[PlainTrial], *, shared: bool) -> Iterator[Row]:
+    for (prompt, condition), own in grouped(people, lambda t: (t.prompt, t.condition)).items():
+        for (first, early), (second, late) in combinations(_by_round(own).items(), 2):
+            names: Row = {"first": first, "second": second}
+            found = accuracy_contrast(*complete(early, late), shared=shared)
+            yield names | {"prompt": prompt, "condition": condition} | _row(found)
+
+
+def _by_round(trials: Sequence[PlainTrial]) -> dict[str | None, list[PlainTrial]]:
+    """Rounds in their order of appearance, except that the assisted one is last."""
+    return grouped(sorted(trials, key=lambda t: t.round == ASSISTED), lambda t: t.round)
+
+
+def _reliance(people: Sequence[PlainTrial]) -> Iterator[Row]:
+    for (prompt, condition), own in grouped(people, lambda t: (t.prompt, t.condition)).items():
+        if any(t.suggestion is not None for t in own):
+            found = reliance([t for t in own if t.round == ALONE], own)
+            for name, share in reliance_shares(found).items():
+                names: Row = {"condition": condition, "prompt": prompt, "measure": name}
+                interval = {"share_low": share.low, "share_high": share.high, "remark": None}
+                yield names | {"n": share.n, "share": share.mean} | interval
+
+
+def reliance_shares(found: Reliance) -> dict[str, Mean]:
+    """Each measure of reliance that has something to count, by its name."""
+    return {name: share for name, share in vars(found).items() if share.n}
 
 
 def _row(found: Contrast) -> Row:
@@ -144,7 +157,7 @@ def _uncertainty(estimate: Estimate | Unavailable, readers: int) -> Row:
 def _readers(trials: Sequence[PlainTrial], *, ordinal: bool) -> Iterator[Row]:
     for (reader, cell), own in grouped(trials, lambda t: (t.reader, _cell(t))).items():
         pairs = [(t.answer, t.reference) for t in own if t.answer is not None]
-        errors = [abs(a - b) for a, b in pairs if isinstance(a, float) and isinstance(b, float)]
+        errors = [t.error for t in own if t.error is not None]
         yield {
             "reader": reader,
             "kind": "model" if own[0].is_model else "person",
@@ -182,10 +195,6 @@ class _Cell(NamedTuple):
 
 def _cell(trial: PlainTrial) -> _Cell:
     return _Cell(trial.condition, trial.prompt, trial.round)
-
-
-def _scores(trials: Iterable[PlainTrial]) -> Values:
-    return values_by_cell((t.reader, t.procedure, t.score) for t in trials)
 
 
 def _mean(values: Sequence[float]) -> float | None:

@@ -23,6 +23,7 @@ from phasepanel.reports.content import (
     points,
     value_or_remark,
 )
+from phasepanel.reports.contrasts import uncertainty, with_caveat
 from phasepanel.reports.naming import (
     ABSTENTIONS,
     MODEL,
@@ -30,6 +31,7 @@ from phasepanel.reports.naming import (
     colour_of,
     run_names,
     shown_as,
+    unassisted_note,
 )
 from phasepanel.reports.sections.groups import CELL, performance
 from phasepanel.stats.metrics import Scores, scores, spread
@@ -83,13 +85,16 @@ def _table(data: StudyData) -> Table:
     note = (
         f"Accuracies are pooled over pairs of a response and the {prediction_kind(data)} for its "
         f"item ({named}). Responses without a pair: {without_pair:,}. Intervals and "
-        "tests are clustered by reader and by procedure. Equivalence is two one-sided tests within "
+        f"tests are {uncertainty(data)}. Equivalence is two one-sided tests within "
         f"{data.definition.analysis.margin_points:g} points. Each p is Holm-corrected over the "
         f"{primary} primary comparisons."
         + " Order varied, so each participant counts with their first section only."
         * data.order_varies
+        + unassisted_note(data)
     )
     rows = [_row(data, comparison) for comparison in comparisons]
+    if any(not row.get("test", "Clustered").startswith("Clustered") for row in rows):
+        fields.insert(-3, Field("Test", "test"))
     return Table("people_models", "People against models on the same items", fields, rows, note)
 
 
@@ -126,10 +131,11 @@ def _row(data: StudyData, comparison: ModelComparison) -> Row:
         return row | {"verdict": f"{shown_as(data)[condition]}: {words}"}
     low, high = estimate.interval()
     row |= {"low": low, "high": high, "se": estimate.se, "df": estimate.df, "finding": SECONDARY}
-    row |= {"test": estimate.test, "p": estimate.p}
+    row |= {"test": estimate.test, "p": estimate.p} | with_caveat(estimate, readers=row["readers"])
     if isinstance(verdict, Verdict):
         row |= {key: getattr(verdict, key) for key in ("p_differ", "p_equivalent", "finding")}
         row["verdict"] = f"{shown_as(data)[condition]}: {verdict.in_words(group, row['title'])}"
+        row["verdict"] += f" {row['remark']}" if "remark" in row else ""
     return row
 
 

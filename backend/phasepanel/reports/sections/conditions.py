@@ -10,7 +10,7 @@ from phasepanel.analysis.trials import Trial
 from phasepanel.reports import contrasts
 from phasepanel.reports.charts.distributions import Violins, violins
 from phasepanel.reports.content import Block, Field, Plot, Row, Table, or_missing, p_value, percent
-from phasepanel.reports.naming import NO_READERS, colour_of, shown_as
+from phasepanel.reports.naming import NO_READERS, colour_of, shown_as, unassisted_note
 from phasepanel.stats.corrections import bonferroni, holm
 from phasepanel.stats.grouping import grouped
 from phasepanel.studies.definition.analysis import EVERYONE
@@ -34,7 +34,14 @@ def blocks(data: StudyData) -> list[Block]:
     varied = "Every participant met the conditions in the same order, so order cannot be tested."
     return [
         or_missing(figure, readers),
-        or_missing(tests, (tests.rows, "The study has only one condition."), readers),
+        or_missing(
+            tests,
+            (
+                tests.rows,
+                f"The study has only one{' unassisted' * bool(data.scope.assisted())} condition.",
+            ),
+            readers,
+        ),
         or_missing(_order(data), (data.order_varies, varied), readers),
         or_missing(_fatigue(data), readers),
     ]
@@ -71,7 +78,7 @@ def _tests(data: StudyData) -> Table:
         "Accuracy (%) between conditions",
         [*fields, *contrasts.side_fields(percent), *contrasts.result_fields("Bonferroni")],
         family + together,
-        f"{contrasts.choice_of_test(data)} {order_caveat(data)}",
+        f"{contrasts.choice_of_test(data)} {order_caveat(data)}{unassisted_note(data)}",
     )
 
 
@@ -81,7 +88,7 @@ def _panel(data: StudyData, group: str, tests: Sequence[Row]) -> Violins:
         if row["group"] == group and row["p"] is not None:
             p = p_value(row["p_adjusted"])
             names = (
-                shown_as(data)[row[side]].removesuffix(" snippets") for side in ("first", "second")
+                shown_as(data)[row[side]].replace(" snippets", "") for side in ("first", "second")
             )
             pair = " v ".join(names) + ": " if len(data.conditions) > 2 else ""
             lines.append(f"{pair}p {p.replace('<', '< ') if '<' in p else '= ' + p}")
@@ -93,7 +100,11 @@ def _panel(data: StudyData, group: str, tests: Sequence[Row]) -> Violins:
 
 
 def _order(data: StudyData) -> Table:
-    readers = data.readers_of(r for r in data.trials if r.analysed) if data.order_varies else []
+    readers = (
+        data.readers_of(r for r in data.trials if r.analysed and r.score is not None)
+        if data.order_varies
+        else []
+    )
     sides = grouped(readers, lambda r: (r.condition, r.person.section_of(r.condition)))
     rows = [
         {"condition": c}

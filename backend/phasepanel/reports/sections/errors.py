@@ -24,6 +24,7 @@ from phasepanel.reports.sections.groups import CELL
 from phasepanel.stats.grouping import grouped
 from phasepanel.studies.definition.analysis import EVERYONE
 from phasepanel.studies.prompts import Choice
+from phasepanel.survey.models import Round
 
 CONFUSIONS_SHOWN = 5
 
@@ -38,7 +39,7 @@ def blocks(data: StudyData) -> list[Block]:
     return [
         or_missing(overlap, readers, pairs),
         or_missing(confusions, readers, pairs, (confusions.rows, "No phase was mistaken.")),
-        or_missing(suspects, readers, (data.compared_runs, NO_RUN), agreed),
+        or_missing(suspects, readers, (data.phase_runs, NO_RUN), agreed),
     ]
 
 
@@ -114,8 +115,8 @@ def _made_by(people: int, model: int) -> str:
 
 
 def _suspects(data: StudyData) -> Table:
-    predicted = [data.predictions[run.id] for run in data.compared_runs]
-    usable = (response for response in data.trials if response.analysed)
+    predicted = [data.predictions[run.id] for run in data.phase_runs]
+    usable = (t for t in data.trials if t.analysed and t.round == Round.ALONE and t.reference)
     rows: list[Row] = []
     for item_id, responses in grouped(usable, lambda response: response.item).items():
         item = data.items[item_id]
@@ -124,7 +125,7 @@ def _suspects(data: StudyData) -> Table:
             predictions[item_id].answer for predictions in predicted if item_id in predictions
         ]
         majorities = 2 * votes > len(responses) and 2 * models.count(answer) > len(models)
-        if majorities and answer and not Choice.score(answer, item.phase):
+        if majorities and answer and not Choice.score(answer, str(item.phase)):
             ratings = [r.confidence for r in responses if r.answer == answer and r.confidence]
             rows.append(
                 {

@@ -30,10 +30,15 @@ def blocks(data: StudyData) -> list[Block]:
         or_missing(landmarks, lexicon, some),
         or_missing(unmatched, some, (unmatched.rows, "Every phrase matched a landmark.")),
         or_missing(_length(data, judged), asked),
-        or_missing(tests, asked),
+        *[or_missing(tests, asked)] * data.scope.scores_phase,
         or_missing(comments, (comments.rows, "No participant in the analysis left a comment.")),
         or_missing(own, (data.definition.feedback, "The study file has none."), some),
     ]
+
+
+def _conditions(data: StudyData) -> list[str]:
+    """Every section ends with feedback, whether or not it was assisted."""
+    return [condition.name for condition in data.definition.conditions]
 
 
 def _landmarks(data: StudyData, sent: list[FeedbackRow]) -> tuple[Table, Table]:
@@ -46,12 +51,12 @@ def _landmarks(data: StudyData, sent: list[FeedbackRow]) -> tuple[Table, Table]:
         unmatched.update(match.unmatched)
     rows: list[Row] = []
     for category, names in data.definition.analysis.landmarks.items():
-        for name in sorted(names, key=lambda name: -sum(found[name, c] for c in data.conditions)):
-            counts = {f"n_{condition}": found[name, condition] for condition in data.conditions}
+        for name in sorted(names, key=lambda name: -sum(found[name, c] for c in _conditions(data))):
+            counts = {f"n_{condition}": found[name, condition] for condition in _conditions(data)}
             rows.append({"category": category, "landmark": name} | counts)
     senders = Counter(row.condition for row in sent)
     fields = [Field("Category", "category"), Field("Landmark", "landmark")]
-    fields += [Field(f"{c} (n = {senders[c]})", f"n_{c}", count) for c in data.conditions]
+    fields += [Field(f"{c} (n = {senders[c]})", f"n_{c}", count) for c in _conditions(data)]
     return Table(
         "table2_landmarks",
         "Table 2. Visual landmarks that participants named",
@@ -76,7 +81,7 @@ def _length(data: StudyData, judged: list[FeedbackRow]) -> Plot:
     )
     charts = [
         Bars(
-            f"Snippets of {condition.length_s} s",
+            f"Snippets of {condition.length_s} s" + ", assisted" * bool(condition.assist),
             list(LENGTH.values()),
             [
                 Layer(
@@ -99,7 +104,7 @@ def _length(data: StudyData, judged: list[FeedbackRow]) -> Plot:
 
 
 def _length_pairs(data: StudyData) -> Iterable[Sides]:
-    for condition in (c.name for c in data.definition.conditions if c.length_s):
+    for condition in filter(data.definition.length_of, data.conditions):
         for group in data.groups_and_everyone:
             readers = data.readers(group, condition)
             yes, no = (
@@ -129,7 +134,7 @@ def _comments(data: StudyData, sent: list[FeedbackRow]) -> Table:
 def _own_questions(data: StudyData, sent: list[FeedbackRow]) -> Table:
     rows: list[Row] = []
     for question in data.definition.feedback:
-        for condition in data.conditions:
+        for condition in _conditions(data):
             counts = Counter(dict.fromkeys(question.options, 0))
             given = (row.answers.get(question.key) for row in sent if row.condition == condition)
             counts.update(answer for answer in given if answer)

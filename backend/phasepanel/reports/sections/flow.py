@@ -33,7 +33,7 @@ def blocks(data: StudyData) -> list[Block]:
     )
     return [
         _procedure_flow(data),
-        _durations(data),
+        *[_durations(data)] * bool(data.definition.phases),
         *recruitment.blocks(data),
         _participant_flow(data),
         or_missing(figure, readers),
@@ -50,23 +50,26 @@ def _procedure_flow(data: StudyData) -> Table:
         for p, timeline in zip(data.procedures, data.timelines, strict=True)
         if p.name in data.pool
     ]
+    lacking = {"In the pool, with a phase that has no item": sum(map(bool, unsampled))}
     kept = {i.procedure for i in data.items.values() if i.status == ItemStatus.ACTIVE}
     steps = {
         "Procedures imported": len(data.procedures),
         "Out of the pool": len(out),
         **{f"Out of the pool: {reason}": n for reason, n in reasons.most_common()},
         "In the pool": len(data.pool),
-        "In the pool, with a phase that has no item": sum(map(bool, unsampled)),
+        **(lacking if data.definition.phases else {}),
         "Set aside for anchor or practice items": len(
             {response.procedure for response in data.trials if response.role != Role.MAIN}
         ),
         "Withdrawn": len({item.procedure for item in data.withdrawn_items} - kept),
-        "Assigned to a participant": len({p.procedure for p in data.participants} - {None}),
-        "In the analysis": len({response.procedure for response in data.main}),
+        "Assigned to a participant": len(
+            {name for p in data.participants for name in p.procedures}
+        ),
+        "In the analysis": len({response.procedure for response in data.counted}),
         "Items redrawn by a researcher": sum(p.redrawn_items for p in data.procedures),
         "Items redrawn for a blank picture": sum(p.unusable_items for p in data.procedures),
         "Items withdrawn": len(data.withdrawn_items),
-        "Items in the analysis": len({response.item for response in data.main}),
+        "Items in the analysis": len({response.item for response in data.counted}),
     }
     rows = [{"step": step, "n": n} for step, n in steps.items()]
     return Table("flow_procedures", "Flow of procedures and items", STEPS, rows)
@@ -78,7 +81,7 @@ def _participant_flow(data: StudyData) -> Table:
     theirs = [r for r in data.trials if r.reader in data.analysed]
     asked = [response for response in theirs if response.role == Role.MAIN]
     failed = sum(response.outcome == Outcome.FAILED for response in asked)
-    second = sum(response.analysed for response in asked) - len(data.main)
+    second = sum(response.analysed for response in asked) - len(data.counted)
     steps = {
         "Started": len(data.participants),
         "Finished": sum(p.status == ParticipantStatus.FINISHED for p in data.participants),
@@ -92,7 +95,7 @@ def _participant_flow(data: StudyData) -> Table:
         "Technical failures": failed,
         "Dropped with a failure or a withdrawn item": sum(not r.analysed for r in asked) - failed,
         **({"In second sections": second} if data.order_varies else {}),
-        "Responses in the main analysis": len(data.main),
+        "Responses in the main analysis": len(data.counted),
     }
     return Table(
         "flow_participants",

@@ -22,7 +22,7 @@ from phasepanel.reports.content import (
     percent,
     value_or_remark,
 )
-from phasepanel.reports.naming import NO_READERS, colour_of, shown_as
+from phasepanel.reports.naming import NO_READERS, colour_of, shown_as, unassisted_note
 from phasepanel.reports.sections.conditions import VIOLINS, accuracy_violins
 from phasepanel.stats.corrections import holm
 from phasepanel.stats.ranks import spearman
@@ -48,7 +48,8 @@ def blocks(data: StudyData) -> list[Block]:
         or_missing(between, (between.rows, "The analysis plan has only one group."), readers),
         or_missing(_unmerged(data), merged, readers),
         or_missing(within, merged, readers),
-        or_missing(_ratings(data, 3, "Confidence", "confidence", confidence), readers),
+        *[or_missing(_ratings(data, 3, "Confidence", "confidence", confidence), readers)]
+        * data.definition.design.ask_confidence,
         or_missing(_ratings(data, 4, "Perceived difficulty", "difficulty", ease), readers),
         or_missing(_correlations(data), readers),
     ]
@@ -81,7 +82,7 @@ def performance(data: StudyData) -> Table:
         Field("Accuracy (%)", "accuracy accuracy_sd", percent),
         Field("Weighted F1 (%)", "f1 f1_sd", percent),
         Field("Spread", "spread", decimal),
-        Field("Confidence", "confidence", fixed(1)),
+        *[Field("Confidence", "confidence", fixed(1))] * data.definition.design.ask_confidence,
         Field("Time (s)", "response_s", fixed(1)),
     ]
     note = (
@@ -96,21 +97,28 @@ def performance(data: StudyData) -> Table:
     if data.definition.design.cannot_tell:
         fields.append(Field("Cannot tell (%)", "cannot_tell", percent))
         note += " “Cannot tell” counts as wrong and is left out of spread."
-    return Table("table3_performance", "Table 3. Participants' performance", fields, rows, note)
+    return Table(
+        "table3_performance",
+        "Table 3. Participants' performance",
+        fields,
+        rows,
+        note + unassisted_note(data),
+    )
 
 
 def between_readers(data: StudyData, name: str, title: str, sides: Iterable[Sides]) -> Table:
+    rated = data.definition.design.ask_confidence
     rows = [
         {"measure": measure, "condition": condition, "first": a, "second": b}
         | contrasts.as_row(unpaired(data, first, second, measure), bound=bound)
         for condition, a, first, b, second in sides
-        for measure, bound in (("accuracy", 1), ("confidence", 4))
+        for measure, bound in [("accuracy", 1), *[("confidence", 4)] * rated]
     ]
     rows.sort(key=lambda row: row["measure"])
     fields = [Field("Measure", "measure"), CELL[1], Field("A", "first"), Field("B", "second")]
     return Table(
         name,
-        f"{title}: accuracy (0 to 1) and confidence (1 to 5)",
+        f"{title}: accuracy (0 to 1)" + " and confidence (1 to 5)" * rated,
         [*fields, *contrasts.side_fields(decimal), *contrasts.result_fields("Holm")],
         contrasts.corrected(rows, holm),
         f"{contrasts.choice_of_test(data)} The correction runs over this table.",
@@ -175,6 +183,8 @@ def _ratings(data: StudyData, number: int, title: str, measure: str, label: str)
 
 def _correlations(data: StudyData) -> Table:
     measures = {"confidence": "confidence", "difficulty": "ease", "response_s": "response time"}
+    if not data.definition.design.ask_confidence:
+        del measures["confidence"]
     rows = []
     for measure, name in measures.items():
         for group in data.groups:

@@ -4,16 +4,18 @@ import json
 from collections import Counter
 from importlib.metadata import version
 
+from phasepanel.analysis.comparisons import compare_with_models
 from phasepanel.analysis.funnel import funnel
 from phasepanel.analysis.notices import plan_changes
 from phasepanel.analysis.runs import RunRow
 from phasepanel.analysis.standing import Reason, Standing
 from phasepanel.analysis.study_data import StudyData
 from phasepanel.reports.content import Block, Text
+from phasepanel.reports.contrasts import uncertainty
 from phasepanel.reports.naming import (
     ABSTENTIONS,
 )
-from phasepanel.reports.sections import screening
+from phasepanel.reports.sections import designs, screening
 from phasepanel.reports.sections.comparison import prediction_kind
 from phasepanel.reports.sections.conditions import order_caveat
 from phasepanel.reports.sections.languages import language_departures, language_methods
@@ -83,7 +85,7 @@ def _run_departures(data: StudyData) -> list[str]:
     found = []
     planned = data.definition.training.recipe
     rivals = Counter((run.model, run.fraction) for run in data.runs)
-    for condition in filter(data.model_of, data.conditions):
+    for condition in filter(data.model_of, data.conditions if data.scope.scores_phase else ()):
         run = data.paired_runs.get(condition)
         if run is None:
             found.append(f"{data.model_of(condition)} has no complete run to compare with people.")
@@ -122,22 +124,18 @@ def _sampling(data: StudyData) -> str:
 
 def _survey(data: StudyData) -> str:
     definition, design = data.definition, data.definition.design
-    shown = [
-        f"{c.length_s} s snippets that end on the item" if c.length_s else "stills"
-        for c in definition.conditions
-    ]
     cohorts = {person.cohort for person in data.participants} - {"live"}
     sizes = Counter(person.group for person in data.analysed.values())
     groups = ", ".join(f"{group} {sizes[group]}" for group in data.groups)
-    procedures = len({person.procedure for person in data.analysed.values()})
+    procedures = len({name for person in data.analysed.values() for name in person.procedures})
     sentences = [
         f"{len(data.participants)} {' '.join([*cohorts, 'participants'])} started and "
         f"{len(data.analysed)} were analysed ({groups}).",
         _recruiting(data),
         _exclusions(data),
         _left_out(data),
-        f"Each was assigned one procedure at random, named the phase of its items from "
-        f"{' and '.join(shown)}, and rated their confidence from 1 to 5.",
+        designs.task(data),
+        designs.assistance(data),
         f"They shared {procedures} procedures." * data.shares_procedures,
         f"Each section began with practice items ({design.practice_items}), whose answers were "
         "shown and not scored." * bool(design.practice_items),
@@ -190,7 +188,7 @@ def _left_out(data: StudyData) -> str:
 
 def _models(data: StudyData) -> str:
     if not data.compared_runs:
-        return "No model had a complete run."
+        return "No model had a complete run." * any(c.model for c in data.definition.conditions)
     described = "; ".join(_described(data, run) for run in data.compared_runs)
     trials = (trial for own in data.predictions.values() for trial in own.values())
     abstained = any(trial.answer is None for trial in trials)
@@ -211,11 +209,22 @@ def _described(data: StudyData, run: RunRow) -> str:
 
 
 def _tests(data: StudyData) -> str:
-    definition, analysis = data.definition, data.definition.analysis
-    if not data.main:
+    if not data.counted:
         return ""
+    closing = (
+        f"Tests of differences were two-sided, at a level of {data.definition.analysis.alpha:g}. "
+        f"The analysis used PhasePanel {version('phasepanel')}."
+    )
+    on_phase = _phase_tests(data) if data.main else []
+    return " ".join(filter(None, [*on_phase, *designs.analyses(data), closing]))
+
+
+def _phase_tests(data: StudyData) -> list[str]:
+    definition, analysis = data.definition, data.definition.analysis
     if data.shares_procedures:
         conditions = groups = "t tests clustered by reader and by procedure"
+        if data.is_crossed and not data.order_varies:
+            conditions = f"t tests with standard errors {uncertainty(data)}"
     else:
         groups = "Mann–Whitney tests"
         conditions = groups if data.order_varies else "Wilcoxon signed-rank tests without zeros"
@@ -226,19 +235,16 @@ def _tests(data: StudyData) -> str:
         f"Conditions were compared by {conditions} (Bonferroni-corrected)."
         * (len(data.conditions) > 1),
         f"Groups were compared by {groups} (Holm-corrected)." * (len(data.groups) > 1),
-        "Accuracy was correlated with confidence, difficulty and response time by Spearman's rho.",
+        f"Accuracy was correlated with {'confidence, ' * definition.design.ask_confidence}"
+        "difficulty and response time by Spearman's rho.",
     ]
     if any(data.pairs(EVERYONE, condition) for condition in data.conditions):
-        primary = len(analysis.comparisons(definition.profile, definition.conditions))
+        primary = sum(each.verdict is not None for each in compare_with_models(data))
         sentences.append(
             f"Each response was paired with the {prediction_kind(data)} of its condition's model "
             "for the same item. The mean difference in accuracy was tested against zero, and for "
             f"equivalence within {analysis.margin_points:g} points (two one-sided tests), with "
-            "standard errors clustered by reader and by procedure and Holm's correction over "
+            f"standard errors {uncertainty(data)} and Holm's correction over "
             f"{primary} primary comparisons."
         )
-    sentences.append(
-        f"Tests of differences were two-sided, at a level of {analysis.alpha:g}. The analysis used "
-        f"PhasePanel {version('phasepanel')}."
-    )
-    return " ".join(filter(None, sentences))
+    return sentences

@@ -53,7 +53,7 @@ def blocks(data: StudyData) -> list[Block]:
         or_missing(by_fold, runs, (by_fold.rows, "No run is cross-validated on every second.")),
         or_missing(figure, runs, (several, "Every run used the same share of the training data.")),
         or_missing(by_video, runs, (by_video.rows, NO_SECONDS)),
-        or_missing(_on_items(data), (data.compared_runs, NO_RUN)),
+        or_missing(_on_items(data), (data.phase_runs, NO_RUN)),
     ]
 
 
@@ -139,7 +139,7 @@ def _by_video(data: StudyData) -> Table:
 def _on_items(data: StudyData) -> Table:
     answered = {response.item for response in data.main}
     rows = []
-    for run in data.compared_runs:
+    for run in data.phase_runs:
         predictions = list(data.predictions[run.id].values())
         matrices = {
             "items": data.matrix(predictions),

@@ -24,13 +24,13 @@ def blocks(data: StudyData) -> list[Block]:
         if (answers := data.answers(group, condition))
     }
     models = {}
-    for run in data.compared_runs:
+    for run in data.phase_runs:
         folds = data.held_out[run.id].by_fold.values()
         if folds and (matrix := pooled(folds)).labels == data.definition.phase_names:
             models[run.title, "all seconds"] = matrix
     on_items = {
         (run.title, "items"): data.matrix(list(data.predictions[run.id].values()))
-        for run in data.compared_runs
+        for run in data.phase_runs
     }
     everything = people | on_items | models
     figure = Plot(

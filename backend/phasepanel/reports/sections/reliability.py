@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 
+from phasepanel.analysis.consensus import for_agreement
 from phasepanel.analysis.study_data import StudyData
 from phasepanel.reports.charts.curves import Curve, curves
 from phasepanel.reports.charts.style import model_colour
@@ -24,7 +25,6 @@ from phasepanel.stats.agreement import fleiss
 from phasepanel.stats.calibration import Bin, accuracy_by_confidence, model_calibration
 from phasepanel.stats.grouping import grouped
 from phasepanel.stats.unavailable import Unavailable
-from phasepanel.survey.models import Role
 
 # A handful of answers has no interval, and would be drawn as if it were certain.
 LEAST_DRAWN = 10
@@ -39,7 +39,8 @@ def blocks(data: StudyData) -> list[Block]:
         "Readers share too few items, or all gave one answer. Several readers per procedure, or "
         "anchor items, let agreement be measured.",
     )
-    return [*_people(data), *_models(data), or_missing(agreement, (data.main, NO_READERS), shared)]
+    people = _people(data) if data.definition.design.ask_confidence else []
+    return [*people, *_models(data), or_missing(agreement, (data.main, NO_READERS), shared)]
 
 
 def _people(data: StudyData) -> list[Block]:
@@ -74,7 +75,7 @@ def _models(data: StudyData) -> list[Block]:
     charts: dict[str, list[Curve]] = {}
     rows: list[Row] = []
     bin_rows: list[Row] = []
-    for position, run in enumerate(data.compared_runs):
+    for position, run in enumerate(data.phase_runs):
         stated = [p for p in data.predictions[run.id].values() if p.probability is not None]
         keys = ("probability", "score", "procedure")
         result = model_calibration(*([getattr(p, key) for p in stated] for key in keys))
@@ -124,15 +125,8 @@ def _curve(name: str, colour: str, bins: Sequence[Bin], *, scale: int) -> Curve:
 
 
 def _agreement(data: StudyData) -> Table:
-    usable = [
-        r
-        for r in data.trials
-        if r.answer
-        and r.role != Role.PRACTICE
-        and r.reader in data.analysed
-        and r.in_main_section
-        and r.item not in data.hidden_items
-    ]
+    counted = for_agreement(data.trials, data.analysed, data.hidden_items)
+    usable = [trial for trial in counted if trial.answer]
     rows = []
     for group in data.groups_and_everyone:
         for condition in data.conditions:

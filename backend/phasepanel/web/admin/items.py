@@ -5,6 +5,7 @@ from dataclasses import replace
 from fastapi import APIRouter, Request, Response
 
 from phasepanel.analysis import explorer
+from phasepanel.analysis.item_detail import item_detail
 from phasepanel.items import review
 from phasepanel.procedures.models import Procedure
 from phasepanel.runs.activation import latest_map_job
@@ -45,7 +46,7 @@ def item(item_id: str, request: Request, access: Viewer, cohort: ShownCohort) ->
             access,
             "item",
             cohort=cohort,
-            detail=explorer.item_detail(
+            detail=item_detail(
                 session, study=study, item=found, cohort=cohort, media_dir=media_dir
             ),
             shown=session.get_one(Procedure, found.procedure_id).shown,

@@ -8,6 +8,7 @@ from fastapi.responses import HTMLResponse
 from phasepanel.accounts.models import StudyRole
 from phasepanel.actions.reporting import ReportJob
 from phasepanel.analysis.assistance_check import shown_runs
+from phasepanel.analysis.maps import maps_for_points
 from phasepanel.analysis.overview import overview
 from phasepanel.analysis.participants import participant_rows
 from phasepanel.analysis.precision import expected_precision
@@ -18,6 +19,7 @@ from phasepanel.items.screening.gate import waiting, what_waits
 from phasepanel.jobs.service import latest_job
 from phasepanel.procedures.timelines import stretches_without_label
 from phasepanel.reports.stored import PAGE, Freshness, freshness, report_to_hand_out
+from phasepanel.runs.payloads import ActivationJob
 from phasepanel.studies.links import has_shared_link
 from phasepanel.studies.service import NEXT_STATUSES
 from phasepanel.survey.pool import load_pool
@@ -112,6 +114,7 @@ def study_file(
 def results_page(request: Request, access: Viewer, cohort: ShownCohort) -> Response:
     study = access.study
     with access.store.read() as session:
+        scope = Scope.of(session, study, cohort)
         return study_page(
             request,
             session,
@@ -121,7 +124,9 @@ def results_page(request: Request, access: Viewer, cohort: ShownCohort) -> Respo
             job=latest_job(
                 session, ReportJob, study_id=study.id, where=lambda job: job.cohort == cohort
             ),
-            freshness=freshness(Scope.of(session, study, cohort), access.store.media_dir),
+            freshness=freshness(scope, access.store.media_dir),
+            maps=maps_for_points(scope),
+            map_job=latest_job(session, ActivationJob, study_id=study.id),
             tables=TABLES,
             formats=FORMATS,
         )

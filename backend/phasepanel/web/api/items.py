@@ -7,6 +7,7 @@ from fastapi.responses import FileResponse
 
 from phasepanel.actions import items
 from phasepanel.analysis import explorer
+from phasepanel.analysis.item_detail import ItemDetail, item_detail
 from phasepanel.analysis.items import ItemRow
 from phasepanel.analysis.run_list import run_of
 from phasepanel.db.paging import Page
@@ -31,7 +32,7 @@ class Correction(Reason):
 @router.get("/items")
 def list_items(access: Viewer, filters: Filtered, window: Paged) -> Page[ItemRow]:
     """The study's items. `disagreement` keeps those where `readers` or `models` are wrong, where
-    answers differ `between` them, or where `both` chose the same wrong phase. Only answers that
+    answers differ `between` them, or where `both` gave the same wrong answer. Only answers that
     are analysed count."""
     with access.store.read() as session:
         return explorer.find_items(session, study=access.study, filters=filters, window=window)
@@ -45,11 +46,11 @@ def list_worst_stills(access: Viewer, window: Paged) -> Page[review.Rating]:
 
 
 @router.get("/items/{item_id}")
-def get_item(item_id: str, access: Viewer, cohort: Cohort = Cohort.LIVE) -> explorer.ItemDetail:
+def get_item(item_id: str, access: Viewer, cohort: Cohort = Cohort.LIVE) -> ItemDetail:
     """One item, with each reader's answer and each model's probabilities."""
     with access.store.read() as session:
         item = review.get_item(session, study=access.study, public_id=item_id)
-        return explorer.item_detail(
+        return item_detail(
             session, study=access.study, item=item, cohort=cohort, media_dir=access.store.media_dir
         )
 

@@ -8,6 +8,7 @@ from fastapi import APIRouter, Response
 from fastapi.responses import FileResponse, StreamingResponse
 
 from phasepanel.accounts.events import Downloaded
+from phasepanel.actions.mapping import request_maps
 from phasepanel.actions.reporting import request_report
 from phasepanel.analysis.overview import Overview, overview
 from phasepanel.analysis.participants import participant_rows
@@ -70,6 +71,13 @@ def get_overview(access: Viewer, cohort: Cohort = Cohort.LIVE) -> Overview:
 def make_report(access: Viewer, cohort: Cohort = Cohort.LIVE) -> JobRow:
     with access.store.write() as session:
         return JobRow.of(request_report(session, study=access.study, cohort=cohort))
+
+
+@router.post("/maps", status_code=202)
+def draw_maps(access: Viewer, cohort: Cohort = Cohort.LIVE) -> list[JobRow]:
+    """Draw the activation maps that the report lacks for the cohort's points, with a job each."""
+    with access.store.write() as session:
+        return [*map(JobRow.of, request_maps(session, study=access.study, cohort=cohort))]
 
 
 @router.get("/report", response_class=FileResponse)

@@ -1,0 +1,113 @@
+"""What the methods paragraph says of panels, assisted reading and the study's own prompts."""
+
+from phasepanel.analysis.assistance import suggesting_runs
+from phasepanel.analysis.maps import maps_for_points
+from phasepanel.analysis.prompts import other_prompts, scored_cells
+from phasepanel.analysis.study_data import StudyData
+from phasepanel.reports.contrasts import uncertainty
+from phasepanel.reports.naming import stimuli_of
+from phasepanel.reports.sections.assistance import order_caveat
+from phasepanel.stats.points import RADIUS
+from phasepanel.stats.trials import THREE_READERS
+from phasepanel.studies.definition.prompts import OwnPrompt
+from phasepanel.studies.prompts import Scale, YesNo
+
+
+def task(data: StudyData) -> str:
+    """What each reader was given and asked."""
+    definition, design = data.definition, data.definition.design
+    lengths_s = dict.fromkeys(condition.length_s for condition in definition.conditions)
+    shown = " and ".join(
+        f"{s} s snippets that end on the item" if s else "stills" for s in lengths_s
+    )
+    several = design.procedures_per_reader != 1
+    given = {1: "was assigned one procedure at random", "all": "read every procedure"}.get(
+        design.procedures_per_reader,
+        f"was assigned {design.procedures_per_reader} procedures at random",
+    )
+    items = "their shuffled items" if several else "its items"
+    deeds = [
+        given,
+        f"named the phase of {items} from {shown}"
+        if design.ask_phase
+        else f"saw {items} as {shown}",
+    ]
+    deeds += [f"answered {'; '.join(map(_described, definition.prompts))}"] * bool(
+        definition.prompts
+    )
+    deeds += ["rated their confidence from 1 to 5"] * design.ask_confidence
+    days = f"{design.washout_days} day{'s' * (design.washout_days != 1)}"
+    washout = f" Conditions were at least {days} apart."
+    return f"Each {', '.join(deeds[:-1])}, and {deeds[-1]}." + washout * bool(
+        design.washout_days and definition.section_count > 1
+    )
+
+
+def _described(prompt: OwnPrompt) -> str:
+    how = {
+        "choice": f"one of {len(prompt.options)} options",
+        "yes_no": "yes or no",
+        "scale": f"from {prompt.lowest} to {prompt.highest}",
+        "points": f"up to {prompt.most_points} points on the picture",
+    }
+    return f"“{prompt.label}” ({how[prompt.kind]})"
+
+
+def assistance(data: StudyData) -> str:
+    """How suggestions were shown, and whose they were. Empty for a study without any."""
+    if not data.scope.assisted():
+        return ""
+    sentences = []
+    for condition in (c for c in data.definition.conditions if c.assist):
+        answer = "a model's answer" + " and its probability" * condition.show_probability
+        how = f"gave a final answer of their own, were shown {answer}, and answered again"
+        if condition.assist == "with":
+            arm = "after a washout" if data.definition.design.washout_days else "in a separate arm"
+            how = f"were shown {answer} from the start, {arm}"
+        shown = stimuli_of(condition.length_s).lower()
+        sentences.append(f"Under {condition.name} ({shown}), readers {how}.")
+    if runs := suggesting_runs(data):
+        titles = " and ".join(run.title for run in runs)
+        sentences.append(f"The suggestions were those of {titles}, fixed with each question.")
+    return " ".join(filter(None, [*sentences, order_caveat(data)]))
+
+
+def analyses(data: StudyData) -> list[str]:
+    """A sentence for each analysis beyond those of the phase."""
+    keys, sentences = other_prompts(data), []
+    scored = [data.scope.prompts[key] for key in keys if scored_cells(data, key)]
+    if scored:
+        measures = ["accuracy"]
+        measures += ["sensitivity and specificity for yes or no"] * any(
+            isinstance(p, YesNo) for p in scored
+        )
+        measures += ["mean absolute error and ordinal Krippendorff's alpha for scales"] * any(
+            isinstance(p, Scale) for p in scored
+        )
+        sentences.append(
+            f"Each prompt with a reference was scored by itself ({'; '.join(measures)}), with "
+            f"standard errors {uncertainty(data)} and no correction."
+        )
+    if keys:
+        sentences.append(
+            "Agreement on each prompt was measured by Fleiss' kappa and Krippendorff's alpha."
+        )
+    if data.scope.assisted():
+        sentences.append(
+            "Assisted accuracy was compared with unassisted accuracy and with that of the "
+            f"suggestions shown, with standard errors {uncertainty(data)} and no correction"
+            + "; the gain's p value is from a rank test"
+            * (not data.shares_procedures)
+            + ". Reader and model were taken to beat the better of the two only if both "
+            "differences were above zero. An answer that lacked its other round was left out of the "
+            "gain. All other comparisons used unassisted answers only."
+        )
+    if (maps := maps_for_points(data.scope)) and maps.drawn:
+        sentences.append(
+            f"The share of each class activation map of {maps.title} within {RADIUS:.0%} of the "
+            "picture's size from a reader's points was compared with the share near their points "
+            "on other items."
+        )
+    if data.is_crossed and len(data.analysed) in (2, 3):
+        sentences.append(THREE_READERS.replace("this test", "the Obuchowski–Rockette test"))
+    return sentences
