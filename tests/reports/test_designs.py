@@ -35,7 +35,7 @@ from tests.operations.test_comparing import RESULT, obuchowski_rockette, printed
 from tests.reports.reading import results, row
 from tests.support.filmed import API, PAGES
 from tests.support.researchers import client_of, ok
-from tests.support.studies import add_study
+from tests.support.studies import add_study, definition
 from tests.survey.readers import rows
 
 ALL = {"group": "All participants"}
@@ -130,10 +130,8 @@ def test_a_planted_gain_and_over_reliance_are_found_and_reach_no_unassisted_resu
 def test_an_assisted_arm_stays_out_of_the_unassisted_results(store):
     study = assisted_study(store, [ALONE, WITH])
     report = results(store, study)
-    for table in ("people_models", "table3_performance", "errors_overlap", "agreement"):
-        assert {
-            each["condition"] for each in report.get(table, [ALONE | {"condition": "frame"}])
-        } == {"frame"}
+    for table in ("people_models", "table3_performance", "errors_overlap"):
+        assert {each["condition"] for each in report[table]} == {"frame"}
     assert row(report["flow_participants"], step="Responses in the main analysis")["n"] == 12 * 17
     responses = frame(store, study, "responses")
     assert responses.answer.notna().all()
@@ -285,3 +283,18 @@ def test_points_are_set_against_the_maps_once_those_are_drawn(store):
     assert (found["answers"], found["left_out"]) == (24, 0)
     assert found["others"] < 0.2 < found["low"] < 0.6 < found["own"]
     assert ok(client.post(f"{API}/maps")) == []
+
+
+def test_a_condition_is_paired_with_the_run_that_it_names_or_that_was_shown(store):
+    study = assisted_study(store, [AFTER], readers=2, procedures=2)
+    (shown,) = rows(store, select(Run.public_id))
+    newer = add_run(store, study, "resnet50", seed=2).public_id
+    assert results(store, study)["people_models"][0]["run_id"] == newer
+    named = definition(conditions=[AFTER | {"model": shown}])
+    for values in (
+        {"definition": named},
+        {"definition": study.definition, "suggesting_runs": {"frame": shown}},
+    ):
+        change(store, update(Study).values(**values))
+        assert results(store, study)["people_models"][0]["run_id"] == shown
+        assert [run["compared"] for run in records(store, study, "runs")] == ["1", "0"]

@@ -38,7 +38,7 @@ def assisted_results(data: StudyData) -> list[Assisted]:
     return found
 
 
-def suggesting_runs(data: StudyData) -> list[RunRow]:
+def runs_shown(data: StudyData) -> list[RunRow]:
     """The runs whose answers the cohort was given. The report may compare people with others."""
     given = select(Run.public_id).select_from(Participant).join(Question).join(Suggestion).join(Run)
     ids = set(data.scope.session.scalars(given.where(data.scope.has_participant).distinct()))

@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from phasepanel.analysis.items import ItemRow, item_page
 from phasepanel.analysis.participants import participant_rows
-from phasepanel.analysis.runs import conditions_of, paired_runs, run_rows
+from phasepanel.analysis.runs import run_rows
 from phasepanel.analysis.scope import Scope
 from phasepanel.analysis.standing import Standing
 from phasepanel.analysis.trials import (
@@ -141,7 +141,6 @@ def _point_maps(scope: Scope, readings: list[Reading]) -> list[PointMap]:
 def _model_answers(scope: Scope, item: Item, media_dir: Path) -> list[ModelAnswer]:
     session, study = scope.session, scope.study
     runs = {run.id: run for run in run_rows(scope)}
-    paired = paired_runs(scope.definition, [*runs.values()])
     stored = {
         run.public_id: run for run in session.scalars(select(Run).filter_by(study_id=study.id))
     }
@@ -157,7 +156,7 @@ def _model_answers(scope: Scope, item: Item, media_dir: Path) -> list[ModelAnswe
                 run_id=row.id,
                 title=row.title,
                 compared=row.compared,
-                paired_conditions=conditions_of(row, paired),
+                paired_conditions=[*row.conditions],
                 outdated=row.outdated,
                 answer=trial.answer,
                 score=trial.score,

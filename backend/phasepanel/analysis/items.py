@@ -15,7 +15,8 @@ from phasepanel.procedures.models import Procedure
 from phasepanel.survey.models import Participant, Question
 
 # The study's items as they are now. The others were replaced by another draw.
-IS_CURRENT = Item.status.in_((ItemStatus.ACTIVE, ItemStatus.WITHDRAWN))
+CURRENT = (ItemStatus.ACTIVE, ItemStatus.WITHDRAWN)
+IS_CURRENT = Item.status.in_(CURRENT)
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,12 +1,13 @@
 """A study's runs, and which of them people are compared with."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
 from sqlalchemy import select
 
 from phasepanel.analysis.scope import Scope
+from phasepanel.runs.choice import run_for
 from phasepanel.runs.description import describe_runs
 from phasepanel.runs.models import EXTERNAL, Run
 from phasepanel.runs.outdated import Outdated
@@ -32,6 +33,8 @@ class RunRow:
     complete: bool
     # It is the one run that speaks for its model in the report.
     compared: bool
+    # The conditions whose readers it is paired with.
+    conditions: tuple[str, ...]
     outdated: bool
     outdated_reason: Outdated | None
     created_at: datetime
@@ -48,7 +51,9 @@ def run_rows(scope: Scope) -> list[RunRow]:
         return []
     described = describe_runs(scope.session, study=scope.study)
     outdated = {key for key, description in described.items() if description.outdated}
-    compared = _compared(scope.definition, [run for run in runs if run.completed_at], outdated)
+    complete = [run for run in runs if run.completed_at]
+    paired = _paired(scope, complete, outdated)
+    compared = _compared(scope.definition, complete, outdated, paired.values())
     return [
         RunRow(
             id=run.public_id,
@@ -63,6 +68,7 @@ def run_rows(scope: Scope) -> list[RunRow]:
             grouped_by=described[run.id].grouped_by,
             complete=run.completed_at is not None,
             compared=run.id in compared,
+            conditions=tuple(name for name, theirs in paired.items() if theirs is run),
             outdated=run.id in outdated,
             outdated_reason=described[run.id].outdated,
             created_at=run.created_at,
@@ -78,37 +84,27 @@ def complete_run_rows(scope: Scope) -> list[RunRow]:
 
 def paired_runs(definition: Definition, runs: Sequence[RunRow]) -> dict[str, RunRow]:
     """The run that each condition's readers are compared with, for the conditions that have one."""
-    found = {c.name: _run_for(c.model, runs, definition) for c in definition.conditions}
+    found = {condition: run for run in runs for condition in run.conditions}
+    return {c.name: found[c.name] for c in definition.conditions if c.name in found}
+
+
+def _paired(scope: Scope, complete: Sequence[Run], outdated: set[int]) -> dict[str, Run]:
+    """Each condition's run: the one fixed for its suggestions, or else the one for its model."""
+    fixed, by_id = scope.study.suggesting_runs or {}, {run.public_id: run for run in complete}
+    found = {
+        c.name: by_id.get(fixed.get(c.name, ""))
+        or run_for(c.model, scope.definition, complete, outdated)
+        for c in scope.definition.conditions
+        if c.model
+    }
     return {condition: run for condition, run in found.items() if run}
 
 
-def conditions_of(run: RunRow, paired: Mapping[str, RunRow]) -> list[str]:
-    """The conditions whose readers this run is paired with, given `paired_runs`."""
-    return [condition for condition, theirs in paired.items() if theirs.id == run.id]
-
-
-def _run_for(model: str | None, runs: Iterable[RunRow], definition: Definition) -> RunRow | None:
-    """An imported run stands in for a model of another name only where the plan names it."""
-    named = definition.analysis.runs.get(model or "")
-    for run in runs:
-        if run.compared and (run.model == model or (run.id == named and run.is_imported)):
-            return run
-    return None
-
-
-def _compared(definition: Definition, complete: Sequence[Run], outdated: set[int]) -> set[int]:
-    """The keys of the runs that speak for their models: those that the plan names, or by rule."""
-
-    def fitness(run: Run) -> tuple[object, ...]:
-        """Never by accuracy: picking the best of several runs would flatter the model."""
-        planned = run.recipe == definition.training.recipe
-        return not run.fixed_split, run.fraction, run.id not in outdated, planned, run.id
-
-    named = definition.analysis.runs
-    chosen = {run.model: run.public_id for run in sorted(complete, key=fitness)} | named
-    return {
-        run.id
-        for run in complete
-        if chosen[run.model] == run.public_id
-        or (run.is_imported and run.public_id in named.values())
-    }
+def _compared(
+    definition: Definition, complete: Sequence[Run], outdated: set[int], paired: Collection[Run]
+) -> set[int]:
+    """The keys of the runs that speak for their models: the conditions', and one of each other."""
+    others = {run.model for run in complete} - {run.model for run in paired}
+    models = others | definition.analysis.runs.keys()
+    chosen = (run_for(model, definition, complete, outdated) for model in models)
+    return {run.id for run in (*paired, *chosen) if run}

@@ -25,6 +25,7 @@ from phasepanel.analysis.trials import (
     read_trials,
     run_trials,
 )
+from phasepanel.items.listed import has_list
 from phasepanel.items.models import ItemStatus, Source
 from phasepanel.items.screening.flags import Tally, tally
 from phasepanel.runs.scores import RunScores, scores_by_run
@@ -102,6 +103,11 @@ class StudyData:
         return {
             p.name for p in self.procedures if p.in_pool or (p.withdrawn_items and not p.shortfall)
         }
+
+    @cached_property
+    def is_listed(self) -> bool:
+        """Whether a researcher listed the items, so that none was sampled."""
+        return has_list(self.scope.session, study=self.scope.study)
 
     @cached_property
     def items(self) -> dict[str, ItemRow]:

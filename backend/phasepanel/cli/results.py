@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from phasepanel.cli.common import Slug, reading, record, say
+from phasepanel.cli.common import Slug, reading, record, say, store
 from phasepanel.errors import UserError
 from phasepanel.files import written_aside
 
@@ -27,7 +27,7 @@ CohortOption = Annotated[CohortName, typer.Option(help="Cohorts never mix.")]
 
 TABLE_HELP = (
     "trials, items, responses, predictions, participants, feedback, procedures, segments, runs, "
-    "confusions or codebook."
+    "confusions, references, consensus or codebook."
 )
 FORMAT_HELP = "csv, json, xlsx or parquet. By default the ending of --out, or else csv."
 
@@ -87,12 +87,18 @@ def report(
     original_plan: Annotated[
         bool, typer.Option("--original-plan", help="Use the plan of the first live response.")
     ] = False,
+    draw_maps: Annotated[
+        bool,
+        typer.Option("--draw-maps", help="First draw the activation maps that points need."),
+    ] = False,
 ) -> None:
     """Write the results: one page, and each figure and table as files for a journal."""
     from phasepanel.reports.service import write_report
     from phasepanel.reports.stored import PAGE
     from phasepanel.studies.models import Cohort
 
+    if draw_maps:
+        _draw_maps(slug, cohort)
     with reading(slug) as (session, study):
         _record(slug, f"report-{cohort}")
         results = write_report(
@@ -149,6 +155,18 @@ def power(
         typer.echo(planning.what_to_expect(plan, participants=participants))
     else:
         typer.echo("\n".join(planning.participants_needed(plan, power=power)))
+
+
+def _draw_maps(slug: str, cohort: CohortName) -> None:
+    from phasepanel.actions.mapping import request_maps
+    from phasepanel.cli.progress import wait
+    from phasepanel.studies.models import Cohort
+    from phasepanel.studies.service import get_study
+
+    with store().write() as session:
+        jobs = request_maps(session, study=get_study(session, slug=slug), cohort=Cohort(cohort))
+    if jobs:
+        wait([job.id for job in jobs])
 
 
 def _record(slug: str, name: str) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from phasepanel.analysis.participants import ParticipantRow, participant_rows
-from phasepanel.analysis.runs import complete_run_rows, conditions_of, paired_runs
+from phasepanel.analysis.runs import complete_run_rows
 from phasepanel.analysis.scope import Scope
 from phasepanel.analysis.trials import Trial, every_round, read_trials, run_trials
 from phasepanel.exports.table import Column, Table, table_of
@@ -71,12 +71,10 @@ def _rows(scope: Scope) -> Iterator[_Row]:
                     counts = int(bool(trial.analysed and trial.in_main_section))
                     yield _Row(trial, trial.reader, groups[trial.reader], condition, counts)
     runs = {run.id: run for run in complete_run_rows(scope)}
-    pairs = paired_runs(scope.definition, [*runs.values()])
     for prompt in dict.fromkeys([PHASE, *scope.scorable]):
         for trial in read_trials(scope, run_trials(scope, [*runs], prompt=prompt)):
             run = runs[trial.reader]
-            under: Sequence[str | None] = conditions_of(run, pairs)
-            for name in under or [None]:
+            for name in run.conditions or [None]:
                 yield _Row(trial, run.title, None, name, int(bool(trial.analysed and run.compared)))
 
 

@@ -63,11 +63,12 @@ def overlap(answers: Sequence[Pointing], maps: Mapping[str, Floats]) -> Overlap:
             continue
         heat = np.array([maps[each.item].ravel() for each in theirs])
         masks = np.array([near(each.places, maps[each.item].shape).ravel() for each in theirs])
-        # The share of each item's map (rows) that lies near each item's points (columns).
-        shares = (heat / heat.sum(axis=1, keepdims=True)) @ masks.T
-        diagonal = np.diag(shares)
-        by_map, by_points = ((shares.sum(axis=axis) - diagonal) / (n - 1) for axis in (1, 0))
-        own += diagonal.tolist()
+        heat /= heat.sum(axis=1, keepdims=True)
+        near_own = (heat * masks).sum(axis=1)
+        # The mean share of each map near the other points, and of the other maps near each's own.
+        by_map = ((heat * masks.sum(axis=0)).sum(axis=1) - near_own) / (n - 1)
+        by_points = ((masks * heat.sum(axis=0)).sum(axis=1) - near_own) / (n - 1)
+        own += near_own.tolist()
         # Allowing for how central these points are, too, leaves the mean as it is, with less noise.
         others += (by_map + by_points - by_map.mean()).tolist()
         used += theirs

@@ -7,11 +7,10 @@ from statistics import fmean
 from typing import NamedTuple
 
 from phasepanel.stats.agreement import krippendorff
-from phasepanel.stats.assistance import Reliance, reliance
+from phasepanel.stats.assistance import reliance
 from phasepanel.stats.clustered import Estimate, mean_by_design
 from phasepanel.stats.contrasts import Contrast, is_shared
 from phasepanel.stats.grouping import grouped
-from phasepanel.stats.means import Mean
 from phasepanel.stats.plain import ALONE, ASSISTED, PlainTrial, accuracy_contrast, complete
 from phasepanel.stats.unavailable import Unavailable
 
@@ -124,18 +123,17 @@ def _by_round(trials: Sequence[PlainTrial]) -> dict[str | None, list[PlainTrial]
 
 
 def _reliance(people: Sequence[PlainTrial]) -> Iterator[Row]:
-    for (prompt, condition), own in grouped(people, lambda t: (t.prompt, t.condition)).items():
-        if any(t.suggestion is not None for t in own):
-            found = reliance([t for t in own if t.round == ALONE], own)
-            for name, share in reliance_shares(found).items():
+    """Changes are counted from the condition's own unassisted round, or else from the only one."""
+    for prompt, asked in grouped(people, lambda t: t.prompt).items():
+        alone = grouped((t for t in asked if t.round == ALONE), lambda t: t.condition)
+        only = next(iter(alone.values())) if len(alone) == 1 else []
+        shown = grouped((t for t in asked if t.suggestion is not None), lambda t: t.condition)
+        for condition, own in shown.items():
+            for name, share in vars(reliance(alone.get(condition, only), own)).items():
                 names: Row = {"condition": condition, "prompt": prompt, "measure": name}
                 interval = {"share_low": share.low, "share_high": share.high, "remark": None}
-                yield names | {"n": share.n, "share": share.mean} | interval
-
-
-def reliance_shares(found: Reliance) -> dict[str, Mean]:
-    """Each measure of reliance that has something to count, by its name."""
-    return {name: share for name, share in vars(found).items() if share.n}
+                if share.n:
+                    yield names | {"n": share.n, "share": share.mean} | interval
 
 
 def _row(found: Contrast) -> Row:

@@ -50,12 +50,14 @@ def blocks(data: StudyData) -> list[Block]:
     rows = table.rows
     needs = [(rows, NO_MODEL), (data.main, NO_READERS), (any(r["pairs"] for r in rows), NO_PAIRS)]
     margin = data.definition.analysis.margin_points
+    sampled = "" if data.is_listed else " mid-phase"
     figure = Plot(
         "figure_people_models",
         "People against models",
-        f"Mean difference in accuracy on the same mid-phase items, with its 95% interval. The band "
-        f"is the margin of equivalence, ±{margin:g} points. The verdicts are Holm-corrected and "
-        "the intervals are not, so an interval can exclude zero under an inconclusive verdict.",
+        f"Mean difference in accuracy on the same{sampled} items, with its 95% interval. "
+        f"The band is the margin of equivalence, ±{margin:g} points. The verdicts are "
+        "Holm-corrected and the intervals are not, so an interval can exclude zero under an "
+        "inconclusive verdict.",
         lambda: forest(_differences(data, rows), margin=margin),
     )
     sentences = [row["verdict"] for row in rows if row["primary"]]

@@ -1,6 +1,6 @@
 """What the methods paragraph says of panels, assisted reading and the study's own prompts."""
 
-from phasepanel.analysis.assistance import suggesting_runs
+from phasepanel.analysis.assistance import runs_shown
 from phasepanel.analysis.maps import maps_for_points
 from phasepanel.analysis.prompts import other_prompts, scored_cells
 from phasepanel.analysis.study_data import StudyData
@@ -66,7 +66,7 @@ def assistance(data: StudyData) -> str:
             how = f"were shown {answer} from the start, {arm}"
         shown = stimuli_of(condition.length_s).lower()
         sentences.append(f"Under {condition.name} ({shown}), readers {how}.")
-    if runs := suggesting_runs(data):
+    if runs := runs_shown(data):
         titles = " and ".join(run.title for run in runs)
         sentences.append(f"The suggestions were those of {titles}, fixed with each question.")
     return " ".join(filter(None, [*sentences, order_caveat(data)]))
@@ -99,8 +99,8 @@ def analyses(data: StudyData) -> list[str]:
             + "; the gain's p value is from a rank test"
             * (not data.shares_procedures)
             + ". Reader and model were taken to beat the better of the two only if both "
-            "differences were above zero. An answer that lacked its other round was left out of the "
-            "gain. All other comparisons used unassisted answers only."
+            "differences were above zero. An answer that lacked its other round was left out of "
+            "the gain. Unassisted results used only answers given before the item's suggestion."
         )
     if (maps := maps_for_points(data.scope)) and maps.drawn:
         sentences.append(

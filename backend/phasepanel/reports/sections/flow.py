@@ -25,6 +25,7 @@ STEPS = [Field("Step", "step", prose=True), Field("n", "n", count)]
 
 def blocks(data: StudyData) -> list[Block]:
     readers = (data.analysed, NO_READERS)
+    annotated = not data.is_listed or any(timeline.segments for timeline in data.timelines)
     figure = Plot(
         "figure1_participants",
         "Figure 1. Participants",
@@ -33,7 +34,7 @@ def blocks(data: StudyData) -> list[Block]:
     )
     return [
         _procedure_flow(data),
-        *[_durations(data)] * bool(data.definition.phases),
+        *[_durations(data)] * bool(data.definition.phases and annotated),
         *recruitment.blocks(data),
         _participant_flow(data),
         or_missing(figure, readers),
@@ -57,7 +58,7 @@ def _procedure_flow(data: StudyData) -> Table:
         "Out of the pool": len(out),
         **{f"Out of the pool: {reason}": n for reason, n in reasons.most_common()},
         "In the pool": len(data.pool),
-        **(lacking if data.definition.phases else {}),
+        **(lacking if data.definition.phases and not data.is_listed else {}),
         "Set aside for anchor or practice items": len(
             {response.procedure for response in data.trials if response.role != Role.MAIN}
         ),

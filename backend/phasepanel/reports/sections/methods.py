@@ -6,6 +6,7 @@ from importlib.metadata import version
 
 from phasepanel.analysis.comparisons import compare_with_models
 from phasepanel.analysis.funnel import funnel
+from phasepanel.analysis.items import CURRENT
 from phasepanel.analysis.notices import plan_changes
 from phasepanel.analysis.runs import RunRow
 from phasepanel.analysis.standing import Reason, Standing
@@ -21,6 +22,7 @@ from phasepanel.reports.sections.conditions import order_caveat
 from phasepanel.reports.sections.languages import language_departures, language_methods
 from phasepanel.studies.definition.analysis import EVERYONE
 from phasepanel.survey.quotas import Quotas
+from phasepanel_spec.models import MODELS
 
 # How the methods describe the people whom each standing or reason keeps out of the analysis.
 LEFT_OUT: dict[Standing | Reason, str] = {
@@ -91,7 +93,8 @@ def _run_departures(data: StudyData) -> list[str]:
             found.append(f"{data.model_of(condition)} has no complete run to compare with people.")
             continue
         if run.is_imported:
-            found.append(f"The imported {run.title} stands in for {data.model_of(condition)}.")
+            if (model := data.model_of(condition)) in MODELS or model not in (run.model, run.id):
+                found.append(f"The imported {run.title} stands in for {model}.")
         elif run.recipe != planned:
             found.append(f"{run.title} has the {run.recipe} recipe; the study file says {planned}.")
         if run.fixed_split:
@@ -99,8 +102,10 @@ def _run_departures(data: StudyData) -> list[str]:
         if run.fraction < 1:
             found.append(f"{run.title} was trained on {run.fraction:.0%} of the training data.")
         if (n := rivals[run.model, run.fraction]) > 1:
-            named = run.model in data.definition.analysis.runs
+            named = run.model in data.definition.analysis.runs or run.id == data.model_of(condition)
             how = "named in the study file" if named else "by a rule that ignores accuracy"
+            if condition in data.scope.assisted():
+                how = "as the one whose answers readers were shown"
             found.append(f"Of {n} runs of {run.model}, {run.id} was chosen, {how}.")
         if n := len(data.answers(EVERYONE, condition)) - len(data.pairs(EVERYONE, condition)):
             found.append(f"Responses under {condition} that have no prediction to pair with: {n}.")
@@ -112,13 +117,19 @@ def _sampling(data: StudyData) -> str:
     pool, withdrawn = len(data.pool), len(data.withdrawn_items)
     video = " of synthetic video" if definition.synthetic_video else ""
     verb = "was" if withdrawn == 1 else "were"
+    later = f" Of these items, {withdrawn} {verb} later withdrawn." if withdrawn else ""
+    if data.is_listed or not definition.phases:
+        items = sum(i.procedure in data.pool and i.status in CURRENT for i in data.items.values())
+        return (
+            f"The researchers chose {items} items, each one second of a recording, from {pool} of "
+            f"{len(data.procedures)} procedures{video}.{later}"
+        )
     return (
         f"Of {len(data.procedures)} procedures{video}, annotated with {len(definition.phases)} "
         f"phases, {pool} gave {sampling.items} items each. An item is a second in the central "
         f"{sampling.central_fraction:.0%} of a phase segment, drawn from a normal distribution "
         f"around its midpoint (SD {sampling.sd_fraction:g} of its length), at least "
-        f"{sampling.spacing_s} s from other items."
-        + (f" Of these items, {withdrawn} {verb} later withdrawn." if withdrawn else "")
+        f"{sampling.spacing_s} s from other items.{later}"
     )
 
 

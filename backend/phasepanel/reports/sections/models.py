@@ -170,6 +170,8 @@ def _on_items(data: StudyData) -> Table:
         "Pooled. Items lie mid-phase and cover short phases evenly, so only the accuracy on the "
         "items that were read compares with people's."
     )
+    if data.is_listed:
+        note = "Pooled. Only the accuracy on the items that were read compares with people's."
     if any(field.keys.startswith("abstained") for field in fields):
         note += f" {ABSTENTIONS}"
     return Table("models_items_seconds", "Models on items and on all seconds", fields, rows, note)

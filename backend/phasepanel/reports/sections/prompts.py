@@ -14,7 +14,6 @@ from phasepanel.analysis.prompts import (
     other_prompts,
     scored_cells,
 )
-from phasepanel.analysis.runs import conditions_of
 from phasepanel.analysis.study_data import StudyData
 from phasepanel.reports import contrasts
 from phasepanel.reports.cells import cell_fields, cell_names
@@ -135,7 +134,7 @@ def _against_models(data: StudyData, cells: Sequence[Cell]) -> Table:
     rows = []
     for key, own in grouped(cells, lambda cell: cell.prompt).items():
         for run, answers in model_answers(data, key).items():
-            conditions = conditions_of(run, data.paired_runs) or data.conditions
+            conditions = run.conditions or data.conditions
             for cell in (cell for cell in own if cell.condition in conditions):
                 pairs = [(t, answers[t.item]) for t in cell.trials if t.item in answers]
                 names = (
