@@ -272,3 +272,15 @@ def test_references_are_never_taken_for_a_models_answers(study, client):
     assert "Call it `safe_answer`" in send(client, exported, "runs/imports", name="m").text
     assert "equals the items' references" in send(client, TABLE, "runs/imports", name="m").text
     ok(send(client, "procedure,second,safe\nop1,10,no", "runs/imports", name="m"))
+
+
+def test_annotations_give_a_study_without_phases_their_excluded_spans(
+    store, study, client, videos, tmp_path
+):
+    rows = "video,phase,start,end\nop1,Preparation,0,30\nop1,out_of_body,9,12"
+    (phases := tmp_path / "phases.csv").write_text(rows)
+
+    assert bring_in(store, study, videos, phases).updated == ["op1"]
+    assert bring_in(store, study, videos).updated == []
+
+    assert "row 2: op1 at 10 s cannot be an item" in send(client, TABLE).text

@@ -4,6 +4,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Collection
+from contextlib import suppress
 from typing import NamedTuple
 
 from phasepanel.annotations.column_names import header_unit, time_columns, video_columns
@@ -83,14 +84,14 @@ class Values:
                 return text if text in options else self._spellings[key].get(identity(text))
             case Scale(lowest=lowest, highest=highest):
                 plain = unicodedata.normalize("NFKC", text).replace("\N{MINUS SIGN}", "-")
-                number = re.fullmatch(r"([-+]?\d{1,4})(?:[.,]0{1,2})?", plain)
-                is_on_it = number and lowest <= int(number[1]) <= highest
-                return str(int(number[1])) if number and is_on_it else None
+                # A comma before three digits would group thousands.
+                with suppress(ValueError):
+                    number = float(re.sub(r",(?=\d{1,2}$)", ".", plain))
+                    if number.is_integer() and lowest <= number <= highest:
+                        return str(int(number))
             case Points() as points:
-                try:
+                with suppress(ValueError, UserError):
                     return points.stored([list(point) for point in points.places(text)])
-                except (ValueError, UserError):
-                    return None
         return None
 
     def stored(self, key: str, text: str) -> str:

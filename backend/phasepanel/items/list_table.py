@@ -28,7 +28,7 @@ class ListTable:
         self._values, self._findings = values, findings
         if (place := place_columns(self._table.header or [], values.prompts)) is None:
             raise UserError(
-                f"{path}: the table needs a header with one column named procedure and one named "
+                f"{path}: it needs a header with one column named procedure and one named "
                 "second, and may have a column of references for each prompt."
             )
         self._place, self._columns = place, _reference_columns(self._table, place, values, findings)
@@ -59,7 +59,7 @@ class ListTable:
             except UserError as error:
                 problems.append(at(path, row, str(error)))
         if not (found or problems):
-            problems.append(f"{path}: the table lists no item. Add a row for each.")
+            problems.append(f"{path}: it lists no item. Add a row for each.")
         references = ", ".join(self._columns.values()) or "no prompt"
         self._findings.say_read(str(path), f"one row per item, with references for {references}")
         return found

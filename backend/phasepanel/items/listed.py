@@ -106,7 +106,7 @@ class ListReader:
             yield Entry(
                 procedure.name,
                 second,
-                references={key: value for key, value in found.items() if value},
+                references={key: value for key in self.values.prompts if (value := found.get(key))},
                 unusable_references={key: written[key] for key in found if not found[key]},
                 obstacle="the procedure is withdrawn"
                 if procedure.withdrawn

@@ -9,7 +9,7 @@ from phasepanel.annotations.annotation import Annotation
 from phasepanel.annotations.fit import Pairing, check_fit
 from phasepanel.annotations.option_names import option
 from phasepanel.annotations.options import ReadOptions, Unit
-from phasepanel.annotations.problems import Findings
+from phasepanel.annotations.problems import Findings, quoted
 from phasepanel.annotations.read import read_annotations
 from phasepanel.annotations.resolve import Resolved, resolve
 from phasepanel.annotations.vocabulary import UnknownLabel, Vocabulary, find_unknown
@@ -79,13 +79,14 @@ def make_plan(
     *,
     videos: Path,
     annotations: Path | None,
-    unannotated: bool,
+    unannotated: bool = False,
     attributes: Path | None,
     options: ReadOptions,
     progress: Progress,
     is_removed: Callable[[str], bool],
 ) -> Plan:
-    plan = Plan(definition, is_listed=any(one.listed is not None for one in stored))
+    has_list = any(one.listed is not None for one in stored)
+    plan = Plan(definition, is_listed=has_list or not definition.phases)
     found = read_annotations([annotations], options, plan.findings) if annotations else []
     matches = match_recordings(
         videos, found, plan.findings, unannotated=unannotated, stored=[one.name for one in stored]
@@ -136,6 +137,13 @@ def make_plan(
         except UserError as error:
             plan.failures[match.name] = str(error)
     plan.unknown_labels = find_unknown((p.annotation for p in pairings), vocabulary)
+    if plan.unknown_labels and not definition.phases:
+        labels = ", ".join(quoted(unknown.label) for unknown in plan.unknown_labels[:20])
+        plan.findings.warnings.append(
+            f"The study has no phases, so these labels are not used: {labels}. If one marks time "
+            "that must not be shown, add it to the study file's labels to exclude."
+        )
+        plan.unknown_labels = []
     plan.findings.problems += map(str, plan.unknown_labels)
     check_fit(pairings, plan.findings, partial=options.partial)
     if not (plan.procedures or plan.failures or plan.findings.problems or removed):

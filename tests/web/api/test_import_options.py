@@ -91,7 +91,7 @@ def test_the_command_the_api_and_the_form_offer_every_option_with_its_help(clien
     for name, option in IMPORT_OPTIONS.items():
         assert command[name].help == option.help
         assert option.label in page or name == "dry_run"
-        if not option.is_required:
+        if name not in ("videos", "annotations"):
             assert body[name]["description"].startswith(option.help)
             assert f'name="{name}"' in page
             assert option.help in page
