@@ -2,12 +2,15 @@
 
 from collections import Counter
 
+import pytest
+
 from tests.changes.machine import EDITS, MASKS, Study
 from tests.changes.site import PROCEDURES, write_recordings
 
 AS_FILE = {"Content-Type": "application/octet-stream"}
 
 
+@pytest.mark.acceptance
 def test_the_rules_hold_with_a_list_of_items(tmp_path, postgres):
     (tmp_path / "cards").mkdir()
     recordings = write_recordings(tmp_path / "cards")
