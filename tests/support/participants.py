@@ -1,7 +1,9 @@
 """Scripted participants: one that speaks HTTP, and one in Chromium.
 
-`choose(phases)` picks each answer. Both return the answers given, in order, as dicts with
-`question`, `answer` and `confidence`.
+`choose(options)` picks the answer to each choice and scale but the confidence. Both return the
+answers given, in order, as dicts with `question`, and `answer` (the phase) and `confidence` where
+those are asked. The study's own prompts are under `values`, and a second round has `second`.
+Both stop at a washout, and can `finish` again after it.
 """
 
 import html
@@ -15,6 +17,16 @@ import httpx2
 from playwright.sync_api import expect
 
 EXPECT_MS = 30_000
+# Where they put their one point.
+POINT = [0.25, 0.75]
+# Where in the window a point of the stimulus is.
+ON_SCREEN = """([x, y]) => {
+    const marks = document.querySelector("#picture svg"), { width, height } = marks.viewBox.baseVal;
+    const point = new DOMPoint(x * width, y * height).matrixTransform(marks.getScreenCTM());
+    return [point.x, point.y];
+}"""
+_IS_PRACTICE = """() => JSON.parse(document.getElementById("section").dataset.plan).questions.some(
+    each => each.practice && each.id === document.getElementById("stage").dataset.question)"""
 expect.set_options(timeout=EXPECT_MS)
 
 
@@ -30,6 +42,21 @@ def write_stimuli(store, *, seconds=1):
 def _inputs(page, kind):
     pattern = rf'<input type="{kind}" name="([^"]*)" value="([^"]*)"'
     return [(name, html.unescape(value)) for name, value in re.findall(pattern, page)]
+
+
+def _answer_to(page, question, choose, number):
+    """An answer to each prompt in the question page's markup. `number` varies confidence."""
+    given, radios = {"question": question}, _inputs(page, "radio")
+    for key, kind in re.findall(r'data-prompt="(\w+)" data-kind="(\w+)"', page):
+        options = [value for name, value in radios if name in (key, f"own.{key}") and value]
+        if key == "phase":
+            given["answer"] = choose(options)
+        elif key == "confidence":
+            given["confidence"] = number % 5 + 1
+        else:
+            value = [POINT] if kind == "points" else choose(options)
+            given.setdefault("values", {})[key] = int(value) if kind == "scale" else value
+    return given
 
 
 def _filled(page):
@@ -82,9 +109,12 @@ class HttpParticipant:
         return re.search(r'class="private-code"[^>]*>([^<]+)', self.page)[1]
 
     @property
+    def plan(self):
+        return json.loads(re.search(r"data-plan='([^']*)'", self.page)[1])
+
+    @property
     def questions(self):
-        plan = json.loads(re.search(r"data-plan='([^']*)'", self.page)[1])
-        return [question["id"] for question in plan["questions"]]
+        return [question["id"] for question in self.plan["questions"]]
 
     def open(self):
         """The consent form, filled in; or None if the link shows another page."""
@@ -105,23 +135,31 @@ class HttpParticipant:
     def stimulus(self, question):
         return self.request("GET", f"{self.root}/stimuli/{question}")
 
+    def suggestion(self, question):
+        return self.request("GET", f"{self.root}/suggestions/{question}")
+
     def answer(self, question, **changes):
-        phases = [value for name, value in _inputs(self.page, "radio") if name == "phase" and value]
-        confidence = len(self.answers) % 5 + 1
-        given = {"question": question, "answer": self.choose(phases), "confidence": confidence}
-        given |= changes
+        """Answer one round: the first, unless `second=True`."""
+        given = _answer_to(self.page, question, self.choose, len(self.answers)) | changes
         reply = self.request("POST", f"{self.root}/answers", json={"response_ms": 1500} | given)
         if reply.status_code == 200:
             self.answers.append(given)
         return reply
 
     def answer_section(self, *, stimuli=True):
-        for question in self.questions:
+        plan = self.plan
+        for each in plan["questions"]:
+            question = each["id"]
             if stimuli:
                 assert self.stimulus(question).status_code == 200
             time.sleep(self.think_s)
-            reply = self.answer(question)
-            assert reply.status_code == 200, reply.text
+            if not each.get("hasFirst"):
+                reply = self.answer(question)
+                assert reply.status_code == 200, reply.text
+            if plan["assist"] == "after" and "practice" not in each:
+                assert self.suggestion(question).status_code == 200
+                reply = self.answer(question, second=True)
+                assert reply.status_code == 200, reply.text
         return self.visit()
 
     def feedback(self, **changes):
@@ -136,7 +174,7 @@ class HttpParticipant:
 
     def finish(self, *, stimuli=True):
         """Go on from wherever they are to the score. `stimuli=False` fetches no stimulus."""
-        while self.step != "scores":
+        while self.step not in ("scores", "washout"):
             if self.step == "begin":
                 self.begin()
             elif self.step == "section":
@@ -193,18 +231,46 @@ class BrowserParticipant:
         return stage.get_attribute("data-question")
 
     def pick(self):
-        question = self.shown()
-        options = self.page.locator('[name=phase]:not([value=""])')
-        phases = options.evaluate_all("inputs => inputs.map(input => input.value)")
-        answer, confidence = self.choose(phases), len(self.answers) % 5 + 1
-        options.nth(phases.index(answer)).check()
-        self.page.check(f'[name=confidence][value="{confidence}"]')
-        self.answers.append({"question": question, "answer": answer, "confidence": confidence})
+        """Fill in the round that is on the screen."""
+        page, question = self.page, self.shown()
+        given = _answer_to(page.inner_html("#answer"), question, self.choose, len(self.answers))
+        named = {"phase": given.get("answer"), "confidence": given.get("confidence")}
+        for key, value in (named | given.get("values", {})).items():
+            box = page.locator(f"[data-prompt={key}]")
+            if isinstance(value, list):
+                self.place(box, POINT)
+            elif value is not None:
+                self.check(box.locator(f"[value={json.dumps(str(value), ensure_ascii=False)}]"))
+        if page.get_attribute("#stage", "data-round") == "1":
+            self.answers.append(given)
+        elif not page.evaluate(_IS_PRACTICE):  # Whose second round is not sent.
+            self.answers.append(given | {"second": True})
+
+    def check(self, option):
+        """The page ignores a touch just after it has scrolled by itself, so this may take two."""
+        for _ in range(20):
+            option.click()
+            if option.is_checked():
+                return
+            self.page.wait_for_timeout(100)
+        raise AssertionError("The option cannot be chosen.")
+
+    def place(self, box, point):
+        """Give the prompt in `box` this point, unless it has one from the first round."""
+        self.hurry()
+        self.page.wait_for_selector("#picture svg")
+        if not box.locator("input").input_value():
+            box.locator("legend").click()
+            self.page.mouse.click(*self.page.evaluate(ON_SCREEN, point))
+
+    def hurry(self):
+        """A snippet must play to its end, which at its own pace would make tests long."""
+        self.page.locator("video").evaluate_all("all => all.forEach(v => (v.playbackRate = 16))")
 
     def answer(self):
+        """Answer the round that is on the screen."""
         self.pick()
-        # A snippet must play to its end, which at its own pace would make tests long.
-        self.page.locator("video").evaluate_all("all => all.forEach(v => (v.playbackRate = 16))")
+        self.hurry()
         is_practice = self.page.inner_text("#next") == "Check"
         self.page.click("#next")
         if is_practice:
@@ -217,7 +283,7 @@ class BrowserParticipant:
 
     def finish(self):
         """Go on from wherever they are to the score."""
-        due = "#begin, #start, #go-on, [data-state=shown], #feedback, #scores"
+        due = "#begin, #start, #go-on, [data-state=shown], #feedback, #scores, #washout"
         while True:
             match self.page.locator(due).filter(visible=True).get_attribute("id"):
                 case "begin":
@@ -228,7 +294,7 @@ class BrowserParticipant:
                     self.answer()
                 case "feedback":
                     self.feedback()
-                case "scores":
+                case "scores" | "washout":
                     return self.answers
 
 

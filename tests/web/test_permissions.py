@@ -22,7 +22,8 @@ ROUTES = {
         GET S, POST S/start, GET S/resume, POST S/resume, POST S/leave, GET S/withdraw,
         POST S/withdraw, GET S/go, POST S/begin, GET S/review, POST S/review, POST S/answers,
         POST S/feedback, GET S/stimuli/{question_id}, GET S/versions, GET S/start, GET S/begin,
-        GET S/leave, POST S/opened, GET S/answers, GET S/feedback""",
+        GET S/leave, POST S/opened, GET S/answers, GET S/feedback, GET S/reminder,
+        GET S/suggestions/{question_id}""",
     "researcher": """
         GET /admin, GET /admin/welcome, GET /admin/account, GET /api/v1/studies,
         PUT /api/v1/account, GET /api/v1/tokens, POST /api/v1/tokens,

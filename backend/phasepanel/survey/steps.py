@@ -12,10 +12,9 @@ from phasepanel.items.models import Item, ItemStatus, Reference, Source, Stimulu
 from phasepanel.studies.definition.document import Definition
 from phasepanel.studies.definition.survey import FormQuestion
 from phasepanel.studies.models import Allocation, Study, StudyStatus
-from phasepanel.studies.prompts import PHASE, Choice
+from phasepanel.studies.prompts import PHASE, Points
 from phasepanel.survey.access import Reason, obstacle
 from phasepanel.survey.models import (
-    Answer,
     Outcome,
     Participant,
     ParticipantStatus,
@@ -50,6 +49,11 @@ class Asked(NamedTuple):
         """The annotated phase, or "" if the item has none."""
         return self.references.get(PHASE, "")
 
+    def references_for(self, definition: Definition) -> dict[str, str]:
+        """Its references for those prompts of the study whose answers can be right or wrong."""
+        scored = {key for key, each in definition.asked.items() if not isinstance(each, Points)}
+        return {key: value for key, value in self.references.items() if key in scored}
+
     @property
     def awaits_second(self) -> bool:
         """Whether its first answer is stored, and the one with the model's help is due."""
@@ -59,12 +63,6 @@ class Asked(NamedTuple):
     @property
     def is_pending(self) -> bool:
         return self.is_active and (self.outcome is None or self.awaits_second)
-
-    answer: str | None = None
-
-    @property
-    def score(self) -> int:
-        return Choice.score(self.answer, self.phase)
 
 
 @dataclass(frozen=True)
@@ -92,12 +90,6 @@ class Section:
     def is_empty(self) -> bool:
         return not any(each.is_active or each.outcome for each in self.questions)
 
-    @property
-    def score(self) -> tuple[int, int]:
-        """How many answers were right, and out of how many questions that loaded."""
-        seen = [each for each in self.counted if each.outcome != Outcome.FAILED]
-        return sum(each.score for each in seen), len(seen)
-
     def own_feedback(self, definition: Definition) -> Sequence[FormQuestion]:
         asked = self.is_last or definition.design.own_feedback == "each_section"
         return definition.feedback if asked else ()
@@ -110,12 +102,10 @@ def load_sections(session: Session, *, study: Study, participant: Participant) -
         .add_columns(Question.public_id, Question.role, Item.status == ItemStatus.ACTIVE)
         .add_columns(Response.outcome, Response.second_outcome)
         .add_columns(Response.response_ms, Response.second_response_ms)
-        .add_columns(Answer.value)
         .join_from(Question, Stimulus)
         .join(Item)
         .outerjoin(Reference, annotated)
         .outerjoin(Response, Response.question_id == Question.id)
-        .outerjoin(Answer, (Answer.question_id == Question.id) & (Answer.prompt == PHASE))
         .where(Question.participant_id == participant.id)
         .order_by(Question.position)
     )
@@ -123,12 +113,12 @@ def load_sections(session: Session, *, study: Study, participant: Participant) -
     lengths_s: dict[str, int] = {}
     asked: dict[str, dict[str, Asked]] = {name: {} for name in participant.arm}
     for name, length_s, prompt, reference, id_, role, *rest in rows:
-        is_active, outcome, second, first_ms, second_ms, answer = rest
+        is_active, outcome, second, first_ms, second_ms = rest
         lengths_s[name] = length_s
         if id_ not in asked[name]:
             twice = has_two_rounds(assists[name], role)
             ms = first_ms + (second_ms or 0) if first_ms is not None else None
-            asked[name][id_] = Asked(id_, role, is_active, outcome, second, ms, twice, {}, answer)
+            asked[name][id_] = Asked(id_, role, is_active, outcome, second, ms, twice, {})
         if prompt:
             asked[name][id_].references[prompt] = reference
     return [

@@ -8,6 +8,9 @@ from phasepanel.studies.file import PRESETS, preset_text, validate
 
 TITLE = "title"
 PROSE = ("aim", "consent", "retention", "approval", "contact")
+# A prompt's texts beside its label and options.
+PROMPT_PARTS = ("description", "lowest_label", "highest_label")
+_FORMS = ("prompts", "profile", "feedback")
 
 
 def phase_key(name: str, part: str) -> str:
@@ -16,12 +19,17 @@ def phase_key(name: str, part: str) -> str:
 
 
 def label_key(form: str, question: str) -> str:
-    """`form` is `profile` or `feedback`, and `question` the question's key."""
+    """`form` is `profile`, `feedback` or `prompts`, and `question` the question's key."""
     return f"{form}.{question}.label"
 
 
 def option_key(form: str, question: str, option: str) -> str:
     return f"{form}.{question}.options.{option}"
+
+
+def prompt_key(prompt: str, part: str) -> str:
+    """`prompt` is the prompt's key, and `part` one of `PROMPT_PARTS`."""
+    return f"prompts.{prompt}.{part}"
 
 
 def own_texts(definition: Definition) -> dict[str, str]:
@@ -31,10 +39,12 @@ def own_texts(definition: Definition) -> dict[str, str]:
     for phase in definition.phases:
         texts[phase_key(phase.name, "name")] = phase.name
         texts[phase_key(phase.name, "description")] = phase.description
-    for form in ("profile", "feedback"):
+    for form in _FORMS:
         for question in getattr(definition, form):
             texts[label_key(form, question.key)] = question.label
             texts |= {option_key(form, question.key, each): each for each in question.options}
+    for prompt in definition.prompts:
+        texts |= {prompt_key(prompt.key, part): getattr(prompt, part) for part in PROMPT_PARTS}
     return {key: text for key, text in texts.items() if text}
 
 
@@ -42,7 +52,7 @@ def choice_lists(definition: Definition) -> list[list[str]]:
     """The keys of the labels that participants choose among: the phases, and each question's."""
     return [[phase_key(name, "name") for name in definition.phase_names]] + [
         [option_key(form, question.key, option) for option in question.options]
-        for form in ("profile", "feedback")
+        for form in _FORMS
         for question in getattr(definition, form)
     ]
 

@@ -11,12 +11,13 @@ from phasepanel.studies.languages.catalogues import SHIPPED, Catalogue, catalogu
 from phasepanel.studies.languages.locales import base_of, reads_alike
 from phasepanel.studies.languages.own_texts import TITLE, own_texts, preset_texts
 from phasepanel.studies.languages.phrases import general_form
-from phasepanel.studies.wording import PAGES_WITHOUT_STUDY, WORDS, protocol_wording
+from phasepanel.studies.wording import name_of, protocol_wording, words_of
 
 # What participants agree to. Nobody is asked to in a language that lacks one of these.
 CONSENT_KEYS = (
     "texts.consent",
     *(f"{FIXED}consent.{name}" for name in ("stored", "withdraw", "video", "consent")),
+    *(f"{FIXED}consent.model_if_{trait}" for trait in ("assisted", "unassisted_arm")),
     f"{FIXED}invited.text",
 )
 # Beside the English pages, a study's copy of the wording holds shipped translations under this.
@@ -62,7 +63,7 @@ class StudyTexts:
 
     @classmethod
     def of_this_release(cls, definition: Definition) -> "StudyTexts":
-        return cls(definition, protocol_wording()).with_copies()
+        return cls(definition, protocol_wording(definition)).with_copies()
 
     def with_copies(self) -> "StudyTexts":
         """Copy the protocol's shipped translations for each language that has no copy yet."""
@@ -89,9 +90,10 @@ class StudyTexts:
             for key, text in own_texts(self.definition).items()
         }
         replaced = {} if language == rewording else self.definition.translations.get(rewording, {})
-        for page in (page for page in WORDS if page not in PAGES_WITHOUT_STUDY):
+        for page, texts in words_of(self.definition).items():
             kept = self.wording.get(page, {})
-            for name, text in WORDS[page].items():
+            for text in texts.values():
+                name = name_of(text)
                 sources[text.key] = (
                     Source(replaced[text.key], rewording, name in kept, is_replaced=True)
                     if text.key in replaced

@@ -25,12 +25,13 @@ _OWN_GROUPS = {
     "title": "Title and introduction",
     "texts": "Title and introduction",
     "phases": "Phases",
+    "prompts": "Your prompts",
     "profile": "Profile questions",
     "feedback": "Your feedback questions",
 }
 _FIXED_GROUPS = {
     "First page": ("labels", "consent", "invited", "forms"),
-    "Instructions": ("phases", "section", "practised"),
+    "Instructions": ("phases", "section", "practised", "washout"),
     "Question screen": ("question", "pause", "saving"),
     "Feedback, score and review": ("feedback", "thanks", "review"),
     "Private code and withdrawing": ("code", "resume", "returning", "leaving", "withdraw"),

@@ -1,4 +1,4 @@
-"""What the pages' script asks for: stimuli, their versions, and a receipt for each answer."""
+"""What the pages' script asks for: stimuli, their versions, suggestions, and receipts."""
 
 import asyncio
 import os
@@ -16,8 +16,10 @@ from sqlalchemy.orm import Session
 
 from phasepanel.db.store import Store
 from phasepanel.errors import NotFoundError, UserError
+from phasepanel.hashing import digest
 from phasepanel.studies.wording import WORDS
 from phasepanel.survey import responses
+from phasepanel.survey.assisted import second_round
 from phasepanel.survey.responses import GivenResponse, Receipt, SectionFeedback
 from phasepanel.survey.stimuli import serve_stimulus, versions_for_code
 from phasepanel.web.context import StoreDep
@@ -88,9 +90,25 @@ async def _receive(
 
 @router.get("/versions")
 async def versions(request: Request, store: StoreDep, slug: str) -> Response:
-    """Asked before each picture is shown, and every few seconds while one is."""
+    """Asked before each picture is shown, and every few seconds while one is.
+
+    The list is left out for a browser that names its digest, since it may have hundreds of entries.
+    """
     service = partial(versions_for_code, slug=slug, code=request.cookies.get(PRIVATE_COOKIE, ""))
-    return JSONResponse({"versions": await _run(store.read, service)})
+    found = await _run(store.read, service)
+    if (known := digest(found)) == request.headers.get("Known-Versions"):
+        return JSONResponse({"digest": known})
+    return JSONResponse({"digest": known, "versions": found})
+
+
+@router.get("/suggestions/{question_id}")
+async def suggestion(request: Request, store: StoreDep, slug: str, question_id: str) -> Response:
+    code = request.cookies.get(PRIVATE_COOKIE, "")
+    service = partial(second_round, slug=slug, code=code, question_id=question_id)
+    try:
+        return JSONResponse(await _run(store.read, service))
+    except NotFoundError as error:
+        return JSONResponse({"detail": str(error), "isRefused": True}, 404)
 
 
 @router.get("/stimuli/{question_id}")

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from urllib.parse import urlencode
 
 from fastapi import APIRouter, Request, Response
+from sqlalchemy.orm import Session
 
 from phasepanel.actions import participants
 from phasepanel.actions.personal_links import note_opened
@@ -15,6 +16,7 @@ from phasepanel.survey import service
 from phasepanel.survey.access import Reason, RefusedError, tidy_link_code
 from phasepanel.survey.codes import code_from, is_ticket, new_ticket
 from phasepanel.survey.forms import FormError
+from phasepanel.survey.workload import expected_workload
 from phasepanel.web.context import StoreDep
 from phasepanel.web.survey.common import (
     LINK_COOKIE,
@@ -46,7 +48,7 @@ def welcome(request: Request, store: StoreDep, slug: str, code: str = "") -> Res
                 service.check_room(
                     session, study=visit.study, cohort=cohort, withdrawn_id=visit.withdrawn_id
                 )
-                response = consent_page(visit, {"code": code})
+                response = consent_page(session, visit, {"code": code})
             except RefusedError as refused:
                 response = visit.refusal(refused.reason)
     return visit.remember(response, LINK_COOKIE, tidy_link_code(code))
@@ -91,7 +93,8 @@ def start(request: Request, store: StoreDep, slug: str, form: FormDep) -> Respon
             return _after_spending(store, visit, ticket)
         return visit.refusal(refused.reason)
     except FormError as error:
-        return consent_page(visit, form, error=visit.explain(error))
+        with store.read() as session:
+            return consent_page(session, visit, form, error=visit.explain(error))
     return visit.remember(visit.sign_in(visit.go(), code), WITHDRAWN_COOKIE, visit.withdrawn_id)
 
 
@@ -191,22 +194,25 @@ def _returning(visit: Visit) -> Response:
 
 
 def consent_page(
-    visit: Visit, form: Mapping[str, str], error: str | None = None, *, action: str = ""
+    session: Session,
+    visit: Visit,
+    form: Mapping[str, str],
+    error: str | None = None,
+    *,
+    action: str = "",
 ) -> Response:
     """The consent page, with whatever was filled in already. The browser keeps its ticket.
 
     A preview gives the `action` that its form is sent to.
     """
-    definition = visit.study.definition
     ticket = form["ticket"] if is_ticket(form.get("ticket", "")) else new_ticket()
-    items = definition.sampling.items + definition.design.anchor_items
     page = visit.page(
         "consent",
         form=form,
         ticket=ticket,
         is_invited=visit.is_invited,
         action=action or f"{visit.root}/start?{urlencode({'code': form.get('code', '')})}",
-        question_count=items * definition.section_count,
+        workload=expected_workload(session, study=visit.study),
         error=error,
         status=400 if error else 200,
     )

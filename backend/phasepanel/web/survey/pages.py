@@ -1,17 +1,17 @@
 """The steps after consent. One address shows whichever is due, so Back and reload do no harm."""
 
-from collections.abc import Sequence
-from typing import Any
-
 from fastapi import APIRouter, Request, Response
+from sqlalchemy.orm import Session
 
-from phasepanel.studies.definition.document import Definition
 from phasepanel.survey import steps
-from phasepanel.survey.access import Reason
-from phasepanel.survey.models import ParticipantStatus, Role
+from phasepanel.survey.access import Reason, next_section_opens_at
+from phasepanel.survey.models import Participant, ParticipantStatus
+from phasepanel.survey.scores import load_results
 from phasepanel.survey.stimuli import stimulus_versions
 from phasepanel.web.context import StoreDep
 from phasepanel.web.survey.common import PREFIX, Visit
+from phasepanel.web.survey.plan import section_plan
+from phasepanel.web.survey.washout import waiting_page
 
 router = APIRouter(prefix=PREFIX)
 
@@ -25,19 +25,31 @@ def step(request: Request, store: StoreDep, slug: str) -> Response:
             return visit.welcome_again(session)
         sections = steps.visit(session, study=study, participant=participant)
         reason = steps.obstacle_to_next_step(study, participant, sections)
-        versions = stimulus_versions(session, study=study, participant=participant)
+    if reason == Reason.WITHDRAWN:
+        return visit.refusal(reason)
+    if reason == Reason.WASHOUT:
+        opens_at = next_section_opens_at(study, participant)
+        return waiting_page(visit, opens_at) if opens_at else visit.go()
     if reason:
-        is_gone = reason == Reason.WITHDRAWN
-        return visit.refusal(reason) if is_gone else visit.own_page("refused", reason=reason)
+        return visit.own_page("refused", reason=reason)
+    if not participant.section and participant.status == ParticipantStatus.STARTED:
+        return visit.own_page("phases")
+    with store.read() as session:
+        return _due_page(session, visit, participant, sections)
+
+
+def _due_page(
+    session: Session, visit: Visit, participant: Participant, sections: list[steps.Section]
+) -> Response:
+    """The questions of the section that they have reached, its feedback form, or the last page."""
+    study = visit.study
     if participant.status == ParticipantStatus.FINISHED:
         return visit.own_page(
             "thanks",
-            sections=[section for section in sections if section.counted],
+            results=load_results(session, study=study, participant=participant, sections=sections),
             may_review=steps.may_review(study, participant),
             review_waits=steps.review_waits(study),
         )
-    if not participant.section:
-        return visit.own_page("phases")
     section = sections[participant.section - 1]
     if not section.pending:
         return visit.own_page("feedback", section=section, section_count=len(sections))
@@ -45,9 +57,8 @@ def step(request: Request, store: StoreDep, slug: str) -> Response:
         "section",
         section=section,
         section_count=len(sections),
-        versions=versions,
-        plan=_plan(study.definition, section, sections)
-        | {"mustPlayToEnd": bool(section.length_s) and steps.snippets_play_to_end(study)},
+        versions=stimulus_versions(session, study=study, participant=participant),
+        plan=section_plan(session, study=study, participant=participant, sections=sections),
     )
 
 
@@ -66,10 +77,11 @@ def review(request: Request, store: StoreDep, slug: str) -> Response:
         visit = Visit(request, session, slug)
         if not (visit.participant and steps.may_review(visit.study, visit.participant)):
             return visit.go()
-        sections = steps.load_sections(session, study=visit.study, participant=visit.participant)
-        versions = stimulus_versions(session, study=visit.study, participant=visit.participant)
-    counted = [section for section in sections if section.counted]
-    return visit.own_page("review", sections=counted, versions=versions)
+        study, participant = visit.study, visit.participant
+        sections = steps.load_sections(session, study=study, participant=participant)
+        results = load_results(session, study=study, participant=participant, sections=sections)
+        versions = stimulus_versions(session, study=study, participant=participant)
+    return visit.own_page("review", results=results, versions=versions)
 
 
 @router.post("/review")
@@ -79,26 +91,3 @@ def end_review(request: Request, store: StoreDep, slug: str) -> Response:
         if visit.participant:
             steps.end_review(study=visit.study, participant=visit.participant)
     return visit.go()
-
-
-def _plan(
-    definition: Definition, section: steps.Section, sections: Sequence[steps.Section]
-) -> dict[str, Any]:
-    """What the page's script needs to ask a section. Only practice questions carry their phase."""
-    practice = [each for each in section.questions if each.role == Role.PRACTICE and each.is_active]
-    everything = [each for part in sections for each in part.questions]
-    return {
-        "isVideo": bool(section.length_s),
-        "questions": [
-            {"id": each.id, "number": number, "count": len(group)}
-            | ({"practice": each.phase} if group is practice else {})
-            for group in (practice, section.counted)
-            for number, each in enumerate(group, 1)
-            if each.outcome is None
-        ],
-        "isBegun": any(each.outcome for each in section.questions),
-        "followsPractice": bool(practice) and not any(each.outcome for each in section.counted),
-        "laterQuestions": sum(len(part.pending) for part in sections[section.number :]),
-        "expectedMs": round(definition.texts.minutes * 60_000 / len(everything)),
-        "spentMs": [each.response_ms for each in everything if each.response_ms is not None],
-    }

@@ -16,7 +16,7 @@ from phasepanel.web.survey.language import LANGUAGE_COOKIE
 
 def consent(request: Request, caller: Caller, *, slug: str, procedure: str) -> Response:
     """The consent page as participants meet it. Showing it starts nothing."""
-    return consent_page(_visit(request, caller, slug), {}, action=_action(request, procedure))
+    return _consent_page(caller, _visit(request, caller, slug), {}, None, procedure)
 
 
 def start(
@@ -29,7 +29,7 @@ def start(
     try:
         profile = clean_answers(questions, {q.key: form.get(f"own.{q.key}", "") for q in questions})
     except FormError as error:
-        return consent_page(visit, form, visit.explain(error), action=_action(request, procedure))
+        return _consent_page(caller, visit, form, visit.explain(error), procedure)
     code = participants.start_preview(
         caller,
         ticket=form.get("ticket", ""),
@@ -48,5 +48,9 @@ def _visit(request: Request, caller: Caller, slug: str) -> Visit:
     return visit
 
 
-def _action(request: Request, procedure: str) -> str:
-    return f"{request.url.path}?{urlencode({'procedure': procedure})}"
+def _consent_page(
+    caller: Caller, visit: Visit, form: Mapping[str, str], error: str | None, procedure: str
+) -> Response:
+    action = f"{visit.request.url.path}?{urlencode({'procedure': procedure})}"
+    with caller.store.read() as session:
+        return consent_page(session, visit, form, error, action=action)

@@ -27,12 +27,14 @@ function actionFor({ key, code, target }) {
   const digit = code.match(/^(?:Digit|Numpad)(\d)$/)?.[1];
   // So too on a keyboard for another script, whose keys also bear the Latin letters.
   const letter = /^[a-z]$/i.test(key) ? key.toUpperCase() : /^\p{L}+$/u.test(key) && code.match(/^Key(\w)$/)?.[1];
-  const input = [...form.querySelectorAll("input")].find((each) =>
-    each.name === "phase" ? each.dataset.key === (digit ?? letter) : each.value === digit,
-  );
+  const inputs = [...form.querySelectorAll("[data-key]:enabled")].filter((each) => each.dataset.key === (digit ?? letter));
+  // Scales share the digits. They are filled in order, and after that the one with the focus is changed.
+  const isOpen = ({ name }) => !new FormData(form).has(name);
+  const input = inputs.find(isOpen) ?? inputs.find(({ name }) => name === target.name) ?? inputs.at(-1);
   if (!input) return null;
   return () => {
     input.focus();
     input.click();
+    dispatchEvent(new Event("chosen"));
   };
 }

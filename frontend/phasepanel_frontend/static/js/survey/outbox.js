@@ -28,15 +28,26 @@ function waiting() {
   return entries.filter(Boolean).sort((a, b) => a.turn - b.turn);
 }
 
-/** Whether it was given since the server wrote this page, in this tab or another. */
-export function isGiven(kind, question) {
-  const key = keyOf(kind, question);
-  return given.has(key) || device.get(key) !== null || device.get("sent")?.[key] >= requestedAt;
+/** What stands for a question's second round, where the first goes by the question's id. */
+export const secondOf = (question) => `${question}:second`;
+
+/** A test of whether something was given since the server wrote this page, in this tab or another. */
+export function givenSoFar(kind) {
+  // Read once, since a section may have hundreds of questions to test.
+  const [unsent, sent] = [new Set(device.keys("outbox:")), device.get("sent")];
+  return (question) => {
+    const key = keyOf(kind, question);
+    return given.has(key) || unsent.has(key) || sent?.[key] >= requestedAt;
+  };
 }
 
+export const isGiven = (kind, question) => givenSoFar(kind)(question);
+export const isUnsent = (kind, question) => device.get(keyOf(kind, question)) !== null;
+
 export function send(kind, body) {
-  if (isGiven(kind, body.question)) return;
-  const key = keyOf(kind, body.question);
+  const question = body.second ? secondOf(body.question) : body.question;
+  if (isGiven(kind, question)) return;
+  const key = keyOf(kind, question);
   const turn = (waiting().at(-1)?.turn ?? 0) + 1;
   device.set(key, { key, turn, holder, url: `${root}/${kind}`, body });
   given.add(key);

@@ -2,38 +2,40 @@
 
 import { onKey } from "./keys.js";
 import { carriedQuestion, refill } from "./language.js";
-import { isGiven, moveOn, outbox, send } from "./outbox.js";
+import { givenSoFar, moveOn, outbox } from "./outbox.js";
+import { hasVerdict, hideVerdict, showsVerdict, showVerdict } from "./practice.js";
+import { noteSpent, plan, showPlace } from "./progress.js";
+import { askFor, chosen, lacking, resetPrompts, reveal, showChosen, showHint } from "./prompts.js";
+import * as rounds from "./rounds.js";
 import * as stage from "./stage.js";
 import { Preloader, Refused } from "./stimuli.js";
 import { forgetFailures, maySkip, noteFailure } from "./trouble.js";
 import { checkVersions, isBeingCut, isGone, watchVersions } from "./versions.js";
-import { fill, words } from "./words.js";
+import { words } from "./words.js";
 
 const AHEAD = 3;
 const RETRY_MS = 4000;
-const LONGEST_USUAL_MS = 120_000;
 
 const byId = (id) => document.getElementById(id);
-const [form, next, message, verdict, options] = ["answer", "next", "message", "verdict", "options"].map(byId);
-const plan = JSON.parse(byId("section").dataset.plan);
+const [form, next] = ["answer", "next"].map(byId);
 
 const preloader = new Preloader();
 const skipped = new Set();
 let question = null;
+// The round on the screen is the one after the model's answer, and that answer has yet to come.
+let [isSecond, awaitsSuggestion] = [false, false];
 // Counts the attempts to show a stimulus, so that one which was overtaken stops.
 let attempt = 0;
-let showsVerdict = false;
 let owesEndOfPractice = plan.followsPractice;
 let changedAt = -Infinity;
 let isTouch = false;
 let retry;
 
-const pending = () => plan.questions.filter(({ id }) => !skipped.has(id) && !isGone(id) && !isGiven("answers", id));
-const chosenPhase = () => form.querySelector("[name=phase]:checked");
+const pending = () => rounds.withRoundLeft(plan.questions.filter(({ id }) => !skipped.has(id) && !isGone(id)));
 
 function preload(questions) {
   // A practice question is answered, but stays on the screen with its verdict.
-  const due = showsVerdict ? [question, ...questions] : questions;
+  const due = showsVerdict() ? [question, ...questions] : questions;
   const ids = due.map(({ id }) => id).filter((id) => !isBeingCut(id));
   preloader.keep(ids.slice(0, AHEAD + 1));
 }
@@ -46,21 +48,31 @@ function showPanel(name) {
 function askNext() {
   if (!byId("saving").hidden) return;
   const left = pending();
+  const before = question;
   [question = null] = left;
-  showsVerdict = false;
+  hideVerdict();
   changedAt = performance.now();
   clearTimeout(retry);
   if (!question) return leave();
   if (owesEndOfPractice && !question.practice) return endPractice();
   showPanel("quiz");
-  form.reset();
-  form.querySelector(".annotated")?.classList.remove("annotated");
-  verdict.hidden = true;
-  options.scrollTop = 0;
+  isSecond = rounds.isAtSecond(question);
+  awaitSuggestion(isSecond);
+  resetPrompts();
+  rounds.hideSuggestion();
+  if (plan.assist === "with") rounds.showSuggestion(question, question.suggestion);
   forgetFailures();
-  showChoice();
-  showPlace(left.length);
-  load();
+  showChosen();
+  next.textContent = isFirstOfTwo() ? words.confirm : hasVerdict(question) ? words.check : words.next;
+  showPlace(question, left.length, isSecond);
+  load({ keepsPicture: isSecond && question === before });
+}
+
+const isFirstOfTwo = () => rounds.hasTwoRounds && !isSecond;
+
+function awaitSuggestion(awaits) {
+  awaitsSuggestion = awaits;
+  for (const part of form.querySelectorAll("#list, .foot fieldset")) part.inert = awaits;
 }
 
 function endPractice() {
@@ -72,26 +84,43 @@ function endPractice() {
   byId("go-on").focus();
 }
 
-async function load() {
+async function load({ keepsPicture = false } = {}) {
   const mine = ++attempt;
   clearTimeout(retry);
-  stage.clear(question.id);
+  stage.clear(question.id, { isSecond, keepsPicture });
   preload(pending());
   if (isBeingCut(question.id)) return stage.setState("preparing");
+  let second;
+  if (awaitsSuggestion) {
+    stage.setState("awaiting");
+    second = await rounds.secondRound(question, () => mine === attempt);
+    if (mine !== attempt) return;
+    if (second.isRefused) return leave();
+    // A download may have failed in the same outage.
+    preload(pending());
+  }
   const [{ value: element, reason: error }] = await Promise.allSettled([preloader.get(question.id)]);
   // Last of all, so that a mask added up to this moment is heard of. That begins a new attempt.
   if (mine === attempt) await checkVersions();
   if (mine !== attempt) return;
+  if (element && second) beginSecond(second);
   if (element) return stage.show(element, showTrouble);
   if (error instanceof Refused) return leave();
   showTrouble();
   retry = setTimeout(retryUnseen, RETRY_MS);
 }
 
+/** The model's answer appears with the picture, since the second round's clock starts then. */
+function beginSecond({ suggestion, first }) {
+  awaitSuggestion(false);
+  rounds.showSuggestion(question, suggestion, first);
+  showChosen();
+}
+
 /** Lets go of stimuli that were masked or withdrawn, the one on the screen too. */
 function dropOutdated(changed) {
   preloader.drop(changed);
-  if (!pending().length && !showsVerdict) return leave();
+  if (!pending().length && !showsVerdict()) return leave();
   if (!question || !changed.includes(question.id)) return preload(pending());
   if (isGone(question.id)) askNext();
   else load();
@@ -118,69 +147,49 @@ function retryUnseen() {
 function leave() {
   if (!byId("saving").hidden) return;
   question = null;
-  showsVerdict = false;
+  hideVerdict();
   attempt += 1;
   showPanel("saving");
   moveOn();
 }
 
-function showPlace(left) {
-  const place = byId("place");
-  place.textContent = fill(question.practice ? words.practice : words.progress, question);
-  place.focus({ preventScroll: true });
-  Object.assign(byId("progress"), { max: question.count, value: question.number - 1 });
-  // The study's own estimate weighs as much as three answers, and their pace soon takes over.
-  const spentMs = plan.spentMs.reduce((sum, ms) => sum + Math.min(ms, LONGEST_USUAL_MS), 0);
-  const paceMs = (3 * plan.expectedMs + spentMs) / (3 + plan.spentMs.length);
-  const minutes = Math.max(1, Math.round(((left + plan.laterQuestions) * paceMs) / 60_000));
-  byId("time-left").textContent = fill(words.time_left, { minutes });
-}
-
-function lacking() {
-  if (!chosenPhase()) return words.need_phase;
-  const cannotTell = chosenPhase().value === "";
-  return cannotTell || form.querySelector("[name=confidence]:checked") ? null : words.need_confidence;
-}
-
-function showChoice() {
-  byId("confidence").disabled = chosenPhase()?.value === "";
-  next.classList.toggle("incomplete", lacking() !== null);
-  next.textContent = question.practice ? words.check : words.next;
-  message.hidden = true;
-}
-
 function submit(event) {
   event.preventDefault();
-  if (showsVerdict) return askNext();
+  if (showsVerdict()) return askNext();
   if (!question || !stage.isShown()) return;
-  const hint = stage.isSeen() ? lacking() : words.need_end;
-  if (hint) return Object.assign(message, { textContent: hint, hidden: false });
-  const answer = chosenPhase().value;
-  const choice = answer
-    ? { outcome: "answered", answer, confidence: Number(new FormData(form).get("confidence")) }
-    : { outcome: "cannot_tell" };
-  const measured = stage.measure(event.timeStamp);
-  send("answers", { question: question.id, ...choice, ...measured });
-  plan.spentMs.push(measured.response_ms);
-  if (question.practice) showVerdict(answer);
-  else askNext();
-}
-
-function showVerdict(answer) {
-  const phase = question.practice;
-  const label = [...form.elements.phase].find(({ value }) => value === phase).closest("label");
-  label.classList.add("annotated");
-  label.scrollIntoView({ block: "nearest" });
-  const [text, tone] = answer === phase ? [words.right, "good"] : [words.wrong, "warn"];
-  const textContent = fill(text, { phase: label.querySelector("span").textContent });
-  Object.assign(verdict, { textContent, className: `notice ${tone}`, hidden: false });
+  if (!stage.isSeen()) return showHint(words.need_end);
+  if (lacking()) return askFor(lacking());
+  // Another tab has ended this round, and this one has not heard of it yet.
+  if (isSecond !== rounds.isAtSecond(question)) return askNext();
+  const response = { ...chosen(), ...stage.measure(event.timeStamp) };
+  rounds.endRound(question, response);
+  noteSpent(response.response_ms, isSecond);
+  if (isFirstOfTwo() || !hasVerdict(question)) return askNext();
+  showVerdict(question.practice, response.values);
   next.textContent = words.next;
-  showsVerdict = true;
   changedAt = performance.now();
 }
 
+/** After an answer, brings the next prompt that needs one into view. */
+function goToLacking() {
+  if (lacking() && reveal(lacking().box)) changedAt = performance.now();
+}
+
 function passIfAnsweredElsewhere() {
-  if (question && !showsVerdict && pending()[0] !== question) askNext();
+  if (!question || showsVerdict()) return;
+  if (pending()[0] !== question || isSecond !== rounds.isAtSecond(question)) askNext();
+}
+
+function hear({ mayGoOn, skip }) {
+  if (!mayGoOn) return leave();
+  if (rounds.hasTwoRounds) {
+    // Only the server knows which round another device has reached.
+    const isNews = (each) => skip.includes(each.id) && !rounds.isAtSecond(each);
+    if (pending().some(isNews)) return leave();
+  } else {
+    skip.forEach((id) => skipped.add(id));
+  }
+  passIfAnsweredElsewhere();
 }
 
 // The second half of a double tap would land on the next screen, and choose or skip there.
@@ -188,7 +197,7 @@ function passIfAnsweredElsewhere() {
 function ignoreSecondTap(event) {
   const maybeSecond = event.detail > (isTouch ? 0 : 1);
   const isEcho = maybeSecond && event.timeStamp - changedAt < stage.DOUBLE_TAP_MS;
-  if (isEcho || (showsVerdict && event.target.closest(".choice"))) {
+  if (isEcho || (showsVerdict() && event.target.closest(".choice"))) {
     event.preventDefault();
     event.stopPropagation();
   }
@@ -197,11 +206,13 @@ function ignoreSecondTap(event) {
 byId("section").addEventListener("click", ignoreSecondTap, { capture: true });
 addEventListener("pointerdown", (event) => (isTouch = event.pointerType === "touch"));
 addEventListener("close", () => (changedAt = performance.now()), { capture: true });
-form.addEventListener("change", showChoice);
+form.addEventListener("change", showChosen);
+// Not on the arrow keys, which choose each option that they pass.
+form.addEventListener("click", ({ detail, target }) => detail && target.closest(".choice") && setTimeout(goToLacking));
+addEventListener("chosen", goToLacking);
 form.addEventListener("submit", submit);
 addEventListener("keydown", (event) => question && onKey(event));
 addEventListener("storage", passIfAnsweredElsewhere);
-addEventListener("seen", () => (message.hidden = true));
 for (const id of ["start", "go-on"]) byId(id).addEventListener("click", askNext);
 byId("retry").addEventListener("click", () => {
   changedAt = performance.now();
@@ -212,28 +223,26 @@ byId("skip").addEventListener("click", async () => {
   // The connection may have gone since the button was offered.
   await checkVersions();
   if (mine !== attempt || !maySkip()) return;
-  send("answers", { question: question.id, outcome: "failed" });
+  if (isSecond === rounds.isAtSecond(question)) {
+    rounds.endRound(question, { outcome: "failed" });
+    skipped.add(question.id);
+  }
   askNext();
 });
-// A list that happens to end between two rows looks complete, and would bias the answers.
-new ResizeObserver(() => (byId("scroll-hint").hidden = options.scrollHeight <= options.clientHeight)).observe(options);
-outbox.addEventListener("receipt", ({ detail }) => {
-  if (!detail.mayGoOn) return leave();
-  detail.skip.forEach((id) => skipped.add(id));
-  passIfAnsweredElsewhere();
-});
+outbox.addEventListener("receipt", ({ detail }) => hear(detail));
 
 watchVersions(dropOutdated);
 
 // The server has not heard of answers that still wait on this device.
-owesEndOfPractice &&= plan.questions.every(({ id, practice }) => practice || !isGiven("answers", id));
+const isGiven = givenSoFar("answers");
+owesEndOfPractice &&= plan.questions.every(({ id, practice }) => practice || !isGiven(id));
 
 if (carriedQuestion && carriedQuestion === pending()[0]?.id) {
   owesEndOfPractice &&= Boolean(pending()[0].practice);
   askNext();
   refill();
-  showChoice();
-} else if (plan.isBegun || pending().length < plan.questions.length) {
+  showChosen();
+} else if (plan.isBegun || plan.questions.some(({ id }) => isGiven(id))) {
   askNext();
 } else {
   showPanel("intro");

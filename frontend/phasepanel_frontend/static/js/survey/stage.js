@@ -1,5 +1,6 @@
 // Showing one stimulus: painting, playing, zooming, and the clock that runs while it is in sight.
 
+import { secondOf } from "./outbox.js";
 import { Stopwatch } from "./stopwatch.js";
 import { device } from "./storage.js";
 
@@ -20,21 +21,29 @@ export const isShown = () => stage.dataset.state === "shown";
 /** A snippet ends on the second in question, so it must have played to its end once, where the study says so. */
 export const isSeen = () => isShown() && (!played?.hasAttribute("data-must-end") || current.hasEnded);
 
-/** "loading", "preparing" (it is being cut again), "blocked" (it needs a tap to play), "trouble" or "shown". */
+/**
+ * "loading", "preparing" (it is being cut again), "awaiting" (the model's answer), "blocked" (it needs
+ * a tap to play), "trouble" or "shown". The window gets a "staged" event each time.
+ */
 export function setState(state) {
   stage.dataset.state = state;
   byId("next").setAttribute("aria-disabled", !isSeen());
   followSight();
+  dispatchEvent(new Event("staged"));
 }
 
-export function clear(question) {
+/** Begins a round of a question. The second has its own clock, and may keep the first one's picture. */
+export function clear(id, { isSecond = false, keepsPicture = false } = {}) {
   setState("loading");
-  picture.replaceChildren();
-  zoom(false);
+  if (!keepsPicture) {
+    picture.replaceChildren();
+    zoom(false);
+    if (played) played.value = 0;
+  }
+  const question = isSecond ? secondOf(id) : id;
   const { ms, replays, hasEnded } = recorded(question);
-  stage.dataset.question = question;
-  current = { question, replays, hasEnded, watch: new Stopwatch(ms), element: null };
-  if (played) played.value = 0;
+  Object.assign(stage.dataset, { question: id, round: isSecond ? 2 : 1 });
+  current = { question, replays, hasEnded: hasEnded || isSecond, watch: new Stopwatch(ms), element: null };
 }
 
 /** How this question was looked at so far, before a reload or in a tab that was closed. */
@@ -63,6 +72,8 @@ export async function show(element, onError) {
   element.addEventListener("ended", () => mine === current && noteEnd());
   element.draggable = false;
   if (element instanceof HTMLImageElement) element.alt = picture.getAttribute("aria-label");
+  // It is still there from the first round.
+  if (element.isConnected) return reveal(mine);
   const reported = paintReport(element);
   picture.replaceChildren(element);
   if (element.play) {
@@ -181,6 +192,8 @@ export function lookCloser(...point) {
 
 lookAgain.addEventListener("click", () => lookCloser());
 picture.addEventListener("click", (event) => {
+  // Where points are asked for, a tap places one.
+  if (picture.classList.contains("marking")) return;
   // A double tap, the usual way to zoom on a phone, must not zoom out again.
   if (event.timeStamp - tappedAt > DOUBLE_TAP_MS) lookCloser(...pointOf(event));
   tappedAt = event.timeStamp;

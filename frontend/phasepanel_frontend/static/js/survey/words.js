@@ -5,6 +5,8 @@ const plurals = new Intl.PluralRules(lang);
 // Latin digits, as on the server's pages and on the keys that choose a confidence.
 const numbers = new Intl.NumberFormat(lang, { numberingSystem: "latn" });
 
+export const percents = new Intl.NumberFormat(lang, { style: "percent", numberingSystem: "latn" });
+
 export const words = JSON.parse(document.getElementById("section").dataset.words);
 
 /** `message` is a text, or its plural forms by name. */
