@@ -20,12 +20,13 @@ from phasepanel.reports.content import (
     percent,
     points,
 )
-from phasepanel.reports.contrasts import estimate_row, mean_field, mean_row, uncertainty
+from phasepanel.reports.contrasts import estimate_row, mean_field, mean_row
 from phasepanel.reports.naming import NO_READERS, stimuli_of
 from phasepanel.stats.assistance import Synergy
 from phasepanel.studies.definition.analysis import EVERYONE
 
 NOTHING = "No assisted answer in the analysis has both a suggestion and a reference."
+INTERVALS = "95% intervals that allow for both readers and procedures"
 CONFOUNDED = (
     "Readers met the items unassisted first and with suggestions after the washout, so assistance "
     "and order are confounded: a gain may also come from practice, or from remembering the items."
@@ -57,7 +58,7 @@ def blocks(data: StudyData) -> list[Block]:
     figure = Plot(
         "figure_assistance",
         "Readers with and without the model",
-        f"All participants. Pooled over answers, with 95% intervals {uncertainty(data)}. The model "
+        f"All participants. Pooled over answers, with {INTERVALS}. The model "
         "is scored on the suggestions that were shown. Each n counts the answers that could have "
         "gone that way. Overlapping intervals do not test the gain: its own interval does.",
         lambda: assisted_reading([_reading(data, each) for each in overall]),
@@ -153,7 +154,7 @@ def _reliance(data: StudyData, results: Sequence[Assisted]) -> Table:
         if any(row[f"{name}_n"] for row in rows)
     ]
     note = (
-        f"With 95% intervals {uncertainty(data)}, wherever the data give one. Followed and refused "
+        f"With {INTERVALS}, wherever the data give one. Followed and refused "
         "are shares of the wrong and of the right suggestions, and count readers who would have "
         "answered so anyway."
     )

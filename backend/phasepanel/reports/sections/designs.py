@@ -1,14 +1,19 @@
 """What the methods paragraph says of panels, assisted reading and the study's own prompts."""
 
-from phasepanel.analysis.assistance import runs_shown
+from collections.abc import Iterable
+
+from phasepanel.analysis.assistance import assisted_results, runs_shown
 from phasepanel.analysis.maps import maps_for_points
 from phasepanel.analysis.prompts import other_prompts, scored_cells
 from phasepanel.analysis.study_data import StudyData
 from phasepanel.reports.contrasts import uncertainty
 from phasepanel.reports.naming import stimuli_of
 from phasepanel.reports.sections.assistance import order_caveat
+from phasepanel.stats.clustered import Estimate
 from phasepanel.stats.points import RADIUS
 from phasepanel.stats.trials import THREE_READERS
+from phasepanel.stats.unavailable import Unavailable
+from phasepanel.studies.definition.analysis import EVERYONE
 from phasepanel.studies.definition.prompts import OwnPrompt
 from phasepanel.studies.prompts import Scale, YesNo
 
@@ -32,15 +37,13 @@ def task(data: StudyData) -> str:
         if design.ask_phase
         else f"saw {items} as {shown}",
     ]
-    deeds += [f"answered {'; '.join(map(_described, definition.prompts))}"] * bool(
-        definition.prompts
-    )
     deeds += ["rated their confidence from 1 to 5"] * design.ask_confidence
     days = f"{design.washout_days} day{'s' * (design.washout_days != 1)}"
     washout = f" Conditions were at least {days} apart."
-    return f"Each {', '.join(deeds[:-1])}, and {deeds[-1]}." + washout * bool(
-        design.washout_days and definition.section_count > 1
-    )
+    prompts = "; ".join(map(_described, definition.prompts))
+    asked = f" On each item they were {'also ' * design.ask_phase}asked: {prompts}."
+    done = f"Each {', '.join(deeds[:-1])}{',' * (len(deeds) > 2)} and {deeds[-1]}."
+    return done + asked * bool(prompts) + washout * bool(design.washout_days)
 
 
 def _described(prompt: OwnPrompt) -> str:
@@ -60,7 +63,7 @@ def assistance(data: StudyData) -> str:
     sentences = []
     for condition in (c for c in data.definition.conditions if c.assist):
         answer = "a model's answer" + " and its probability" * condition.show_probability
-        how = f"gave a final answer of their own, were shown {answer}, and answered again"
+        how = f"first committed to an answer of their own, were shown {answer}, and answered again"
         if condition.assist == "with":
             arm = "after a washout" if data.definition.design.washout_days else "in a separate arm"
             how = f"were shown {answer} from the start, {arm}"
@@ -92,15 +95,14 @@ def analyses(data: StudyData) -> list[str]:
         sentences.append(
             "Agreement on each prompt was measured by Fleiss' kappa and Krippendorff's alpha."
         )
-    if data.scope.assisted():
+    if assisted := [each for each in assisted_results(data) if each.cell.group == EVERYONE]:
         sentences.append(
-            "Assisted accuracy was compared with unassisted accuracy and with that of the "
-            f"suggestions shown, with standard errors {uncertainty(data)} and no correction"
-            + "; the gain's p value is from a rank test"
-            * (not data.shares_procedures)
-            + ". Reader and model were taken to beat the better of the two only if both "
-            "differences were above zero. An answer that lacked its other round was left out of "
-            "the gain. Unassisted results used only answers given before the item's suggestion."
+            "Assisted accuracy was compared with unassisted accuracy "
+            f"({_named(each.benefit.gain.test for each in assisted)}) and with that of the "
+            f"suggestions shown ({_named(_test_of(each.benefit.lead) for each in assisted)}), "
+            "without correction. Reader and model were taken to beat the better of the two only if "
+            "both differences were above zero. An answer that lacked its other round was left out "
+            "of the gain. Unassisted results used only answers given before the item's suggestion."
         )
     if (maps := maps_for_points(data.scope)) and maps.drawn:
         sentences.append(
@@ -111,3 +113,13 @@ def analyses(data: StudyData) -> list[str]:
     if data.is_crossed and len(data.analysed) in (2, 3):
         sentences.append(THREE_READERS.replace("this test", "the Obuchowski–Rockette test"))
     return sentences
+
+
+def _test_of(estimate: Estimate | Unavailable) -> str | None:
+    return estimate.test if isinstance(estimate, Estimate) else None
+
+
+def _named(tests: Iterable[str | None]) -> str:
+    """The kinds of test that were used, without their degrees of freedom."""
+    kinds = dict.fromkeys(test.partition(",")[0] for test in tests if test)
+    return " or ".join(kinds) or "not testable"
