@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 from sqlalchemy import delete, select, update
 
+from phasepanel.actions.simulating import simulate
 from phasepanel.analysis.inputs import inputs_of
 from phasepanel.analysis.scope import Scope
 from phasepanel.exports.archive import write_archive
@@ -49,15 +50,15 @@ def frame(store, study, table):
     )
 
 
-def public(store, study):
+def public(store, study, cohort="live"):
     with store.read() as session:
         fresh, out = session.get(Study, study.id), io.BytesIO()
-        write_archive(session, study=fresh, cohort=Cohort.LIVE, public=True, out=out)
+        write_archive(session, study=fresh, cohort=Cohort(cohort), public=True, out=out)
     return ZipFile(out)
 
 
-def compared(store, study, tmp_path, *options):
-    (tmp_path / "trials.csv").write_bytes(public(store, study).read("trials.csv"))
+def compared(store, study, tmp_path, *options, cohort="live"):
+    (tmp_path / "trials.csv").write_bytes(public(store, study, cohort).read("trials.csv"))
     return json.loads(printed(tmp_path / "trials.csv", "--json", *options))
 
 
@@ -78,8 +79,7 @@ def lose_second_rounds(store, count):
     [
         ([AFTER], {}, "Wilcoxon"),
         ([AFTER], {"design": CROSSED, "readers": 4, "procedures": 5}, "Obuchowski"),
-        ([ALONE, WITH], {}, "Mann–Whitney"),
-        ([ALONE, WITH], {"design": {"procedures_per_reader": 2}}, "Clustered"),
+        pytest.param([ALONE, WITH], {}, "Mann–Whitney", marks=pytest.mark.acceptance),
         ([ALONE, WITH], {"design": {"washout_days": 14}}, "Wilcoxon"),
     ],
 )
@@ -175,6 +175,7 @@ def test_a_panel_without_phases_or_confidence(each_store, tmp_path):
     by_case = leads.pivot_table("lead", "reader", "procedure").to_numpy()
     assert [lead[key] for key in RESULT] == obuchowski_rockette(by_case)
     assert lead["test"].startswith("Obuchowski")
+    assert "fewer than ten procedures" in lead["remark"]
     for ours in found["people_models"]:
         assert same(
             ours, row(report["prompts_models"], prompt=ours["prompt"], measure="accuracy", **ALL)
@@ -298,3 +299,31 @@ def test_a_condition_is_paired_with_the_run_that_it_names_or_that_was_shown(stor
         change(store, update(Study).values(**values))
         assert results(store, study)["people_models"][0]["run_id"] == shown
         assert [run["compared"] for run in records(store, study, "runs")] == ["1", "0"]
+
+
+@pytest.mark.parametrize(
+    "conditions", [[ALONE, WITH], pytest.param([AFTER], marks=pytest.mark.acceptance)]
+)
+def test_what_simulate_plants_comes_back_in_the_report(store, tmp_path, conditions):
+    design = {
+        "procedures_per_reader": 2,
+        "practice_items": 1,
+        "anchor_items": 2,
+        "cannot_tell": True,
+    }
+    study = add_study(store, procedures=22, conditions=conditions, design=design, prompts=PROMPTS)
+    add_run(store, study, "resnet50", accuracy=0.75)
+    simulate(store, study_id=study.id, participants=20, dropout=0.1, gain=0.1, over_reliance=0.3)
+    report = results(store, study, "simulated")
+    gain = row(report["assistance"], **ALL)
+    assert gain["low"] < 0.1 < gain["high"]
+    found = compared(store, study, tmp_path, cohort="simulated")
+    assert same(*found["rounds"] or found["conditions"], gain)
+    if conditions == [AFTER]:
+        relied = row(report["reliance"], **ALL)
+        assert relied["switched_to_wrong_low"] < 0.3 < relied["switched_to_wrong_high"]
+    practice = [
+        r for r in records(store, study, "responses", "simulated") if r["role"] == "practice"
+    ]
+    assert {r["round"] for r in practice} == {"alone"}
+    assert all(r["answer"] for r in practice if r["outcome"] == "answered")

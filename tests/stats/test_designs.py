@@ -1,6 +1,6 @@
 """Simulated studies of assisted reading, yes-or-no prompts, scales and points.
 
-`python -m tests.stats.test_designs 2000` prints the rates that docs/statistics.md gives.
+`python -m tests.stats.test_designs 1000` prints the rates that docs/statistics.md gives.
 """
 
 import sys
@@ -21,6 +21,8 @@ DESIGNS = {
     "30 readers, each on 3 of 20 procedures": (30, 20, 3, 6),
     "5 readers, all on 40 cases": (5, 40, 40, 2),
 }
+_QUICK, *_SLOW = DESIGNS
+QUICK_AND_SLOW = [_QUICK, *(pytest.param(name, marks=pytest.mark.acceptance) for name in _SLOW)]
 
 
 class Simulated:
@@ -141,13 +143,13 @@ def recovered(design, studies):
     return {key: fmean(each[key] for each in found) for key in found[0]}
 
 
-@pytest.mark.parametrize("design", DESIGNS)
+@pytest.mark.parametrize("design", QUICK_AND_SLOW)
 def test_false_positives_stay_within_bounds(design):
     """6% is the most that the method expects. Chance may add 4 points in so few studies."""
     assert max(false_positives(design, 200).values()) <= 0.1
 
 
-@pytest.mark.parametrize("design", DESIGNS)
+@pytest.mark.parametrize("design", QUICK_AND_SLOW)
 def test_a_planted_gain_and_over_reliance_are_recovered(design):
     found = recovered(design, 100)
     assert (found["gain"], found["followed"]) == pytest.approx((0.12, 0.6), abs=0.02)
@@ -155,7 +157,7 @@ def test_a_planted_gain_and_over_reliance_are_recovered(design):
 
 
 def test_maps_that_lie_on_the_points_are_found():
-    found = pointed(Simulated(next(iter(DESIGNS)), np.random.default_rng(3)), pull=1)
+    found = pointed(Simulated(_QUICK, np.random.default_rng(3)), pull=1)
     assert found.own > 1.5 * found.others
     assert found.estimate.p < 0.001
 

@@ -44,7 +44,7 @@ ROUTES = {
         GET P/restrictions, GET A/restrictions, GET P/screening, GET A/screening, GET A/flags,
         GET A/flags/{flag_id}/frame.jpg, GET A/flags/{flag_id}/snippet.mp4,
         GET P/item-list, GET A/item-list,
-        GET P/targets, GET A/targets""",
+        POST A/maps, GET P/targets, GET A/targets""",
     "editor": """
         PUT A/languages/{language}, DELETE A/languages/{language},
         PATCH A/languages/{language}/texts,

@@ -12,7 +12,7 @@ from phasepanel.procedures.models import Procedure
 from phasepanel.studies.definition.document import Definition
 from phasepanel.studies.models import Cohort, Study
 from phasepanel.studies.prompts import CONFIDENCE, PHASE, Choice, Prompt, Scale
-from phasepanel.survey.models import Participant, Question, Round
+from phasepanel.survey.models import Participant, Question, Role, Round
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,8 @@ class Scope:
 
     @property
     def first_round(self) -> ColumnElement[str]:
-        """The SQL for the round in which a question gets its first answers."""
+        """The SQL for the round in which a question gets its first answers. Practice is alone."""
         if not (shown := self.assisted("with")):
             return literal(Round.ALONE.value)
-        return case((Question.condition.in_(shown), Round.ASSISTED.value), else_=Round.ALONE.value)
+        is_assisted = and_(Question.condition.in_(shown), Question.role != Role.PRACTICE)
+        return case((is_assisted, Round.ASSISTED.value), else_=Round.ALONE.value)

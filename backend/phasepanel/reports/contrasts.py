@@ -43,7 +43,7 @@ def estimate_row(estimate: Estimate | Unavailable, *, readers: int, bound: float
 
 
 def with_caveat(estimate: Estimate, *, readers: int) -> Row:
-    """The remark of a row whose test rests on very few readers."""
+    """The remark of a row whose test rests on very few readers or procedures."""
     return {"remark": text} if (text := caveat(estimate, readers=readers)) else {}
 
 

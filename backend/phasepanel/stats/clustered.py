@@ -25,6 +25,8 @@ class Estimate:
     se: float
     df: float
     method: Method = "Clustered t"
+    # How many procedures all readers read. It is known only where they all read the same.
+    cases: int | None = None
 
     def interval(self, level: float = 0.95, *, bound: float = 1) -> tuple[float, float]:
         """The t interval, cut off at ±`bound`. No accuracy or difference of two lies beyond 1."""
@@ -61,7 +63,7 @@ def mean_by_design(
     sums, counts = (np.bincount(cells, weights).reshape(panel, cases) for weights in (data, None))
     variance, df = crossed_variance(sums, counts)
     method: Method = "Obuchowski–Rockette" if panel > 1 else "t over cases"
-    return _estimate(float(data.mean()), float(variance), float(df), method)
+    return _estimate(float(data.mean()), float(variance), float(df), method, cases)
 
 
 def is_crossed(cells: Set[tuple[Hashable, Hashable]]) -> bool:
@@ -159,14 +161,18 @@ def _variance(shares: Floats, clusters: Codes) -> Floats:
 
 
 def _estimate(
-    mean: float, variance: float, df: float, method: Method = "Clustered t"
+    mean: float,
+    variance: float,
+    df: float,
+    method: Method = "Clustered t",
+    cases: int | None = None,
 ) -> Estimate | Unavailable:
     se = math.sqrt(variance)
     if se < NO_VARIATION:
         return Unavailable(
             "Every reader and procedure gave the same result, so its uncertainty is unknown."
         )
-    return Estimate(mean, se, df, method)
+    return Estimate(mean, se, df, method, cases)
 
 
 def _cells(readers: Codes, procedures: Codes) -> Codes:

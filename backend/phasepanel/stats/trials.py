@@ -18,6 +18,7 @@ Row = dict[str, object]
 
 ONE_PERSON = "There is one person, so this tests over cases, and is about that person alone."
 THREE_READERS = "With three readers or fewer, this test finds a difference somewhat too often."
+FEW_CASES = "With fewer than ten procedures, this test finds a difference somewhat too often."
 
 
 @dataclass(frozen=True)
@@ -51,10 +52,12 @@ def compare(
 
 
 def caveat(estimate: Estimate, *, readers: int) -> str | None:
-    """What must be said beside a result that rests on very few readers."""
-    if estimate.method == "Clustered t" or readers > 3:
+    """What must be said beside a result that rests on very few readers, or a panel's few cases."""
+    if estimate.cases is None:
         return None
-    return ONE_PERSON if readers == 1 else THREE_READERS
+    if readers <= 3:
+        return ONE_PERSON if readers == 1 else THREE_READERS
+    return FEW_CASES if estimate.cases < 10 else None
 
 
 def _people_models(people: Sequence[PlainTrial], models: Sequence[PlainTrial]) -> Iterator[Row]:
