@@ -213,3 +213,27 @@ def test_the_second_round_of_a_snippet_keeps_what_the_model_has_no_say_in(ward):
     reader.finish()
     rounds = stored_rounds(ward.store, question)
     assert rounds["alone"]["cue"] == rounds["assisted"]["cue"]
+
+
+@on_a_phone
+@pytest.mark.acceptance
+def test_a_long_section_resumes_on_another_device_and_its_versions_are_sent_once(ward):
+    design = {"procedures_per_reader": "all", "readers_per_procedure": 2}
+    ward.open_study(procedures=30, items=20, conditions=[STILL], design=design)
+    reader, lengths = ward.visitor(), []
+    page = reader.page
+    reader.consent()
+    code = page.inner_text(".private-code")
+    reader.begin()
+    page.on("response", lambda r: "/versions" in r.url and lengths.append(r.headers["content-length"]))
+    for _ in range(5):
+        reader.answer()
+    due = reader.shown()
+    assert 0 < max(map(int, lengths)) < 100
+    ward.responses(5)
+    other = ward.visitor()
+    other.page.goto(f"{reader.root}/resume")
+    other.page.fill("[name=private_code]", code)
+    other.click("Continue")
+    assert other.shown() == due
+    expect(other.page.locator("#place")).to_have_text("Question 6 of 600")

@@ -17,7 +17,7 @@ layer.setAttribute("aria-hidden", true);
 const widgets = [];
 let active;
 let cross = [0.5, 0.5];
-let tappedAt = -Infinity;
+let lastTap = { timeStamp: -Infinity, clientX: 0, clientY: 0 };
 
 const parse = (text) => (text ? text.split(" ").map((pair) => pair.split(",").map(Number)) : []);
 const stimulus = () => picture.querySelector("img, video");
@@ -121,8 +121,9 @@ function moveCross(direction, steps) {
 
 picture.addEventListener("click", (event) => {
   // The second half of a double tap would take the point away again.
-  const isEcho = event.timeStamp - tappedAt < DOUBLE_TAP_MS && event.detail > 1;
-  tappedAt = event.timeStamp;
+  const isNear = Math.hypot(event.clientX - lastTap.clientX, event.clientY - lastTap.clientY) < 2 * REACH_PX;
+  const isEcho = isNear && event.timeStamp - lastTap.timeStamp < DOUBLE_TAP_MS;
+  lastTap = event;
   if (!active || !isShown() || isEcho) return;
   const { left, top, width, height } = frame();
   toggle([(event.clientX - left) / width, (event.clientY - top) / height]);

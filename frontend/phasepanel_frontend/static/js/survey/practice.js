@@ -1,6 +1,6 @@
 // The verdict on a practice question.
 
-import { labelOf, prompts } from "./prompts.js";
+import { labelOf, prompts, reveal } from "./prompts.js";
 import { fill, words } from "./words.js";
 
 const [form, verdict] = ["answer", "verdict"].map((id) => document.getElementById(id));
@@ -18,10 +18,11 @@ export function hideVerdict() {
 export function showVerdict(references, values) {
   const marked = prompts
     .filter(({ key }) => Object.hasOwn(references, key))
-    .map(({ key, optionOf }) => ({ option: optionOf(references[key]), isSame: String(values[key]) === references[key] }));
+    .map(({ key, box, optionOf }) => ({ box, option: optionOf(references[key]), isSame: String(values[key]) === references[key] }));
   marked.forEach(({ option }) => option?.classList.add("annotated"));
   const missed = marked.filter(({ isSame }) => !isSame);
-  const { option } = missed[0] ?? marked[0];
+  const { box, option } = missed[0] ?? marked[0];
+  reveal(box);
   option?.scrollIntoView({ block: "nearest" });
   const textContent = words.verdict
     ? fill(words.verdict, { same: marked.length - missed.length, count: marked.length })
