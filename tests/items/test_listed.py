@@ -10,15 +10,17 @@ from sqlalchemy import select, update
 
 from phasepanel.actions.importing import apply_import, plan_import
 from phasepanel.errors import UserError
-from phasepanel.items.models import Item
+from phasepanel.items.models import Item, Stimulus
 from phasepanel.procedures.models import Procedure
 from phasepanel.runs.models import Prediction
+from phasepanel.survey.models import Question, Suggestion
 from tests.items.prepared import pool, prepare_all, work
+from tests.support.filmed import API, CHECKED, PAGES, reader
 from tests.support.installations import write_card
 from tests.support.researchers import client_of, ok
+from tests.support.screening import sign_off_all
 from tests.support.studies import add_study
 
-API, PAGES = "/api/v1/studies/cholec80", "/admin/studies/cholec80"
 PROMPTS = [
     {"key": "safe", "kind": "yes_no", "label": "Is it safe?"},
     {"key": "grade", "kind": "scale", "label": "Which grade?"},
@@ -284,3 +286,25 @@ def test_annotations_give_a_study_without_phases_their_excluded_spans(
     assert bring_in(store, study, videos).updated == []
 
     assert "row 2: op1 at 10 s cannot be an item" in send(client, TABLE).text
+
+
+def test_a_reader_gets_the_listed_items_with_an_imported_models_suggestions(store, study, client):
+    assisted = [{"name": "clip", "length_s": 2, "model": "mine", "assist": "after"}]
+    edit(client, conditions=assisted, design={"ask_phase": False, "procedures_per_reader": "all"})
+    ok(send(client, TABLE))
+    prepare_all(store, study)
+    opening = {"status": "open", **CHECKED}
+    assert client.put(f"{API}/status", json=opening).is_client_error
+    sign_off_all(client, API)
+    assert ok(client.get(API))["next_step"].startswith("Import the answers of mine")
+    answers = "procedure,second,safe_answer\nop1,10,no\nop1,20,no\nop2,15,yes"
+    ok(send(client, answers, "runs/imports", name="mine"))
+    ok(client.put(f"{API}/status", json=opening))
+
+    reader(store, client)
+
+    with store.read() as session:
+        asked = select(Item.second, Suggestion.value).join_from(Item, Stimulus).join(Question)
+        shown = session.execute(asked.outerjoin(Suggestion)).all()
+    assert sorted(shown) == [(10, "no"), (15, "yes"), (20, "no")]
+    assert "live participant" in send(client, "procedure,second\nop2,20").text

@@ -17,7 +17,6 @@ from phasepanel.runs.models import Run
 from phasepanel.runs.payloads import ActivationJob
 from phasepanel.studies.links import has_shared_link
 from phasepanel.studies.models import Cohort, Study, StudyStatus
-from phasepanel.survey.pool import load_pool
 from phasepanel.survey.quotas import Quotas, possible_groups
 from phasepanel.survey.service import free_seats
 from phasepanel.survey.suggestions import suggesting_runs
@@ -143,12 +142,3 @@ def unprepared(session: Session, *, study: Study) -> int:
         Procedure.id.not_in(withdrawn),
     )
     return session.scalars(lacking).one()
-
-
-def expected_precision(session: Session, *, study: Study) -> str:
-    from phasepanel.analysis.planning import expected_interval
-
-    seats = len(load_pool(session, study=study).procedure_ids)
-    return expected_interval(
-        study.definition, readers=seats * study.definition.design.readers_per_procedure
-    )
