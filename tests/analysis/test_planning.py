@@ -43,10 +43,10 @@ def test_the_power_of_a_panel_and_of_its_gain(store):
     design = {"procedures_per_reader": "all", "readers_per_procedure": 5}
     study = add_study(store, procedures=8, design=design, conditions=[AFTER], sampling={"items": 3})
     text = run(store, "power", study.slug, "--participants", 5).stdout
-    assert "3 items of each of 8 procedures, tested by Obuchowski" in text
+    assert "3 items of each of 8 procedures (tested by Obuchowski" in text
     wide, narrow = (
         float(
-            re.search(r"gain under \w+ has .*? ±([\d.]+)", run(store, "power", *options).stdout)[1]
+            re.search(r"gain under \S+ has .*? ±([\d.]+)", run(store, "power", *options).stdout)[1]
         )
         for options in (["--assist", form, "--participants", 40] for form in ("with", "after"))
     )

@@ -68,11 +68,14 @@ EDITS = (_other_epochs, _other_seed, _rename_a_phase, _move_the_alias, _exclude_
 class Study(RuleBasedStateMachine):
     """`taken` counts what was accepted, so that a test can tell that the actions were reached."""
 
+    first_file = staticmethod(first_file)
+
     def __init__(self, folder, recordings, database_url, taken):
         super().__init__()
-        self.site = Site(Path(tempfile.mkdtemp(dir=folder)), recordings, database_url)
+        folder = Path(tempfile.mkdtemp(dir=folder))
+        self.site = Site(folder, recordings, database_url, self.first_file())
         self.memory, self.taken = rules.Memory(), taken
-        self.files, self.backups = [first_file()], []
+        self.files, self.backups = [self.first_file()], []
         self.back_up()
 
     def teardown(self):

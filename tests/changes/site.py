@@ -58,7 +58,7 @@ def write_recordings(folder):
 class Site:
     """A new installation in `folder`, with the study imported and prepared."""
 
-    def __init__(self, folder, recordings, database_url=None):
+    def __init__(self, folder, recordings, database_url=None, document=None):
         self.folder = folder
         self.recordings = shutil.copytree(recordings, folder / "recordings")
         self.store = open_store(
@@ -69,7 +69,9 @@ class Site:
             )
         )
         self.app = create_app(self.store)
-        self.study = create_study(self.store, validate(first_file(), name="The first file"))
+        self.study = create_study(
+            self.store, validate(document or first_file(), name="The first file")
+        )
         self.owner = client_of(self.store, app=self.app)
         self.import_annotations()
         self.prepare()

@@ -7,6 +7,7 @@ from hypothesis import HealthCheck, Phase, seed, settings
 from hypothesis.stateful import run_state_machine_as_test
 
 from tests.changes.machine import EDITS, MASKS, Study
+from tests.changes.panel import Panel
 from tests.changes.site import write_recordings
 
 ACTIONS = 26
@@ -17,13 +18,13 @@ def recordings(tmp_path_factory):
     return write_recordings(tmp_path_factory.mktemp("cards"))
 
 
-def explore(folder, recordings, *, new_database, studies, steps, from_seed):
+def explore(folder, recordings, *, new_database, studies, steps, from_seed, kind=Study):
     """Returns how often each action was accepted. A failure prints the steps that led to it."""
     taken = Counter()
 
     @seed(from_seed)
     def machine():
-        return Study(folder, recordings, new_database(), taken)
+        return kind(folder, recordings, new_database(), taken)
 
     limits = settings(
         max_examples=studies,
@@ -98,3 +99,37 @@ def test_the_rules_hold_in_many_long_studies(tmp_path, recordings, database, req
     )
     # Hypothesis switches rules off at random, so it may miss a few. The tour takes them all.
     assert len(+taken) >= ACTIONS - 3, taken
+
+
+@pytest.mark.acceptance
+def test_an_assisted_panel_on_a_tour(tmp_path, recordings):
+    taken = Counter()
+    panel = Panel(tmp_path, recordings, None, taken)
+    for action, *arguments in [
+        (panel.add_a_run, 15),
+        (panel.delete_a_run, 0),
+        (panel.redraw, 0),
+        (panel.prepare,),
+        (panel.begin, True),
+        (panel.back_up,),
+        (panel.delete_a_run, 0),
+        (panel.mask, "op1", MASKS[0], False, False),
+        (panel.consent, "Consultant", False),
+        (panel.prepare,),
+        (panel.withdraw_an_item_or_procedure, 0, False),
+        (panel.consent, "Consultant", False),
+        (panel.wait_out_the_washout,),
+        (panel.answer, 0, True),
+        (panel.restore, 1),
+    ]:
+        action(*arguments)
+        panel.the_rules_hold()
+    panel.teardown()
+    assert (taken["consent"], taken["delete run"], taken["finish"]) == (3, 1, 1), taken
+
+
+@pytest.mark.acceptance
+def test_the_rules_hold_in_many_assisted_panels(tmp_path, recordings):
+    sizes = {"studies": 10, "steps": 30, "from_seed": 4}
+    taken = explore(tmp_path, recordings, new_database=lambda: None, kind=Panel, **sizes)
+    assert taken["consent"], taken

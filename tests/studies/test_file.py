@@ -18,6 +18,13 @@ def test_presets_hold_the_published_design(preset, phases):
     assert (definition.design.order, definition.training.recipe) == ("fixed", "paper")
 
 
+def test_the_assisted_preset_asks_twice_and_the_panel_rates_three_criteria():
+    assisted, panel = (parsed(preset_text(name)) for name in ("assisted", "cvs"))
+    assert ([c.assist for c in assisted.conditions], len(assisted.phases)) == (["after"], 7)
+    assert [*panel.asked] == ["two_structures", "triangle_cleared", "cystic_plate", "confidence"]
+    assert (panel.design.is_crossed, panel.design.capacity(40), panel.phases) == (True, 5, ())
+
+
 @pytest.mark.parametrize("preset", PRESETS)
 def test_a_downloaded_file_reads_back_the_same(preset):
     definition = parsed(preset_text(preset))

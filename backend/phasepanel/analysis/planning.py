@@ -18,8 +18,9 @@ from phasepanel.studies.definition.sampling import Condition
 from phasepanel.studies.models import Study
 from phasepanel.survey.pool import load_pool
 
-_GAIN_ASSUMPTIONS = (
-    " A gain is tested over all groups together, uncorrected, for readers who alone are as "
+_GAIN_STUDIES = 1000
+GAIN_ASSUMPTIONS = (
+    "A gain is tested over all groups together, uncorrected, for readers who alone are as "
     "accurate as the model."
 )
 
@@ -133,7 +134,7 @@ def with_design(plan: Plan, *, per_reader: str | None, assist: str | None) -> Pl
         raise UserError(f"A reader cannot get {each:,} of {plan.procedures:,} procedures.")
     if assist:
         contrast = Contrast.ROUNDS if assist == "after" else Contrast.ARMS
-        plan = replace(plan, assisted=(Assisted("assistance", contrast, 1),))
+        plan = replace(plan, assisted=(Assisted(assist, contrast, 1),))
     return plan
 
 
@@ -154,8 +155,9 @@ def expected_interval(definition: Definition, *, readers: int) -> str:
 
 def what_to_expect(plan: Plan, *, participants: int) -> str:
     """What so many participants can show: against a model, and of the gain from its help."""
-    gains = [_expected_gain(plan, each, participants=participants) for each in plan.assisted]
-    return " ".join([*gains, _against_a_model(plan, participants=participants)])
+    gains = [expected_gain(plan, each, participants=participants) for each in plan.assisted]
+    rest = _against_a_model(plan, participants=participants)
+    return " ".join([*gains, rest, *[GAIN_ASSUMPTIONS] * bool(gains)])
 
 
 def _against_a_model(plan: Plan, *, participants: int) -> str:
@@ -179,10 +181,11 @@ def _against_a_model(plan: Plan, *, participants: int) -> str:
     )
 
 
-def _expected_gain(plan: Plan, assisted: Assisted, *, participants: int) -> str:
+@lru_cache(maxsize=256)
+def expected_gain(plan: Plan, assisted: Assisted, *, participants: int) -> str:
     design = plan.design(round(participants * assisted.share), assisted.contrast)
-    found = outlook(design, plan.gain, alpha=plan.alpha, studies=1000)
-    start = f"With {participants:,} participants, the gain under {assisted.condition}"
+    found = outlook(design, plan.gain, alpha=plan.alpha, studies=_GAIN_STUDIES)
+    start = f"With {participants:,} participants, the gain under “{assisted.condition}”"
     if isinstance(found, Unavailable):
         return f"{start} cannot be tested: there are too few readers or procedures."
     return (
@@ -191,12 +194,13 @@ def _expected_gain(plan: Plan, assisted: Assisted, *, participants: int) -> str:
     )
 
 
-def _needed_for_gain(plan: Plan, assisted: Assisted, *, power: float) -> str:
+@lru_cache(maxsize=64)
+def needed_for_gain(plan: Plan, assisted: Assisted, *, power: float) -> str:
     design = plan.design(0, assisted.contrast)
     needed = readers_needed(
-        design, plan.gain, equivalence=False, alpha=plan.alpha, power=power, studies=1000
+        design, plan.gain, equivalence=False, alpha=plan.alpha, power=power, studies=_GAIN_STUDIES
     )
-    goal = f"a gain of {plan.gain_points:g} points under {assisted.condition}"
+    goal = f"a gain of {plan.gain_points:g} points under “{assisted.condition}”"
     if isinstance(needed, Unavailable):
         return f"To show {goal}, with {power:.0%} power: {needed.reason}"
     total = math.ceil(round(needed / assisted.share, 6))
@@ -219,10 +223,10 @@ def participants_needed(plan: Plan, *, power: float) -> list[str]:
         else:
             answer = f"{needed:,} readers."
         lines.append(f"To show {goal}, with {power:.0%} power: {answer}")
-    lines += [_needed_for_gain(plan, each, power=power) for each in plan.assisted]
+    lines += [needed_for_gain(plan, each, power=power) for each in plan.assisted]
     if plan.seats:
         lines.append(f"The study's prepared procedures have room for {plan.seats:,} participants.")
-    return [*lines, assumptions(plan)]
+    return [*lines, assumptions(plan), *[GAIN_ASSUMPTIONS] * bool(plan.assisted)]
 
 
 @lru_cache(maxsize=64)
@@ -261,15 +265,14 @@ def assumptions(plan: Plan) -> str:
     """A sentence on what the simulation takes for granted."""
     pool = f"{plan.procedures:,} shared procedures" if plan.procedures else "their own procedure"
     if plan.per_reader == "all":
-        pool = f"each of {plan.procedures or 0:,} procedures, tested by Obuchowski–Rockette"
+        pool = f"each of {plan.procedures or 0:,} procedures (tested by Obuchowski–Rockette)"
     elif plan.per_reader > 1:
         among = f"among {plan.procedures:,} shared ones" if plan.procedures else "of their own"
         pool = f"each of {plan.per_reader:,} procedures {among}"
     corrected = f" corrected for {plan.comparisons} comparisons" if plan.comparisons > 1 else ""
+    items = "1 item" if plan.items == 1 else f"{plan.items} items"
     groups = ", groups of equal size" if plan.share < 1 else ""
     return (
-        f"Simulated with readers who finish {plan.items} items of {pool}{groups}, a model that is "
+        f"Simulated with readers who finish {items} of {pool}{groups}, a model that is "
         f"{plan.accuracy_percent:g}% accurate, and a level of {plan.alpha:g}{corrected}."
-        + _GAIN_ASSUMPTIONS
-        * bool(plan.assisted)
     )

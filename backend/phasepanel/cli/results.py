@@ -123,6 +123,9 @@ def power(
     procedures: Annotated[
         int | None, typer.Option(min=2, help="Let readers share this many procedures.")
     ] = None,
+    items: Annotated[
+        int | None, typer.Option(min=1, max=200, help="Per procedure: the study's, or else 17.")
+    ] = None,
     per_reader: Annotated[
         str | None, typer.Option(metavar="N|all", help="How many procedures each reader gets.")
     ] = None,
@@ -149,6 +152,7 @@ def power(
         accuracy_percent=accuracy,
         difference_points=difference,
         gain_points=gain,
+        items=items or plan.items,
     )
     plan = planning.with_design(plan, per_reader=per_reader, assist=assist)
     if participants:

@@ -43,7 +43,14 @@ def _read(file: Path, encoding: str | None) -> "Definition":
 
 
 @app.command()
-def template(preset: Annotated[str, typer.Argument(help="rapn, cholec80 or blank.")]) -> None:
+def template(
+    preset: Annotated[
+        str,
+        typer.Argument(
+            help="rapn, cholec80 or blank; assisted (with a model); cvs (an expert panel)."
+        ),
+    ],
+) -> None:
     """Print a commented study file."""
     from phasepanel.studies.file import preset_text
 

@@ -31,8 +31,8 @@ RECONSIDERED = 0.5
 
 MOST_READERS = 2000
 ANSWERS_PER_BATCH = 500_000
-# Where readers have several procedures, fewer studies are simulated beyond this many answers.
-ANSWERS_PER_OUTLOOK = 20_000_000
+# Where readers have several procedures, fewer studies are simulated if each has more answers.
+LARGE_STUDY_ANSWERS = 5000
 
 
 class Contrast(StrEnum):
@@ -98,7 +98,7 @@ def outlook(
         return Unavailable("Each reader would need more procedures than there are.")
     rng, answers = np.random.default_rng(seed), cells * design.items
     if design.procedures_per_reader > 1:
-        studies = min(studies, max(ANSWERS_PER_OUTLOOK // answers, 50))
+        studies = min(studies, max(studies * LARGE_STUDY_ANSWERS // answers, 50))
     batch = max(1, ANSWERS_PER_BATCH // answers)
     found: list[Estimate] = []
     for done in range(0, studies, batch):

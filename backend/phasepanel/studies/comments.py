@@ -33,9 +33,11 @@ def _fields_of(kind: object) -> dict[str, FieldInfo]:
 
 def _explained(field: FieldInfo) -> str:
     """A form shows a setting's choices by itself; in a file, the comment has to spell them."""
-    if get_origin(field.annotation) is not Literal:
+    members = get_args(field.annotation)
+    kind = members[0] if type(None) in members else field.annotation
+    if get_origin(kind) is not Literal:
         return str(field.description)
-    *others, last = (f'"{choice}"' for choice in get_args(field.annotation))
+    *others, last = (f'"{choice}"' for choice in get_args(kind))
     return f"{field.description} Write {', '.join(others)} or {last}."
 
 

@@ -17,7 +17,14 @@ from phasepanel.studies.comments import setting_comment
 from phasepanel.studies.definition.document import Definition
 from phasepanel.studies.mistakes import MistakesError, mistakes_of
 
-PRESETS = ("rapn", "cholec80", "blank")
+# Each preset's name, and the operation whose phases, roles and landmarks it takes.
+PRESETS = {
+    "rapn": "rapn",
+    "cholec80": "cholec80",
+    "blank": "blank",
+    "assisted": "cholec80",
+    "cvs": "cholec80",
+}
 LARGEST_FILE_BYTES = 1_000_000
 
 templates = Environment(
@@ -32,7 +39,9 @@ def preset_text(name: str) -> str:
     """The preset as a study file, with each setting's description as a comment above it."""
     if name not in PRESETS:
         raise UserError(f"There is no preset {name!r}. Choose from {', '.join(PRESETS)}.")
-    return templates.get_template("study.toml").render(preset=name, about=setting_comment)
+    return templates.get_template("study.toml").render(
+        preset=name, operation=PRESETS[name], about=setting_comment
+    )
 
 
 def study_file_text(definition: Definition) -> str:

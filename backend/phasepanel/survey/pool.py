@@ -9,17 +9,16 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import chain, zip_longest
-from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, case, exists, func, select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from phasepanel.hashing import digest
-from phasepanel.items.models import Draw, Item, ItemStatus
-from phasepanel.items.screening.gate import IS_CUT, MAY_BE_GIVEN, items_in_use
+from phasepanel.items.models import Item, ItemStatus
 from phasepanel.procedures.models import Procedure
 from phasepanel.studies.models import Cohort, Study
 from phasepanel.survey.models import Assignment, Participant, ParticipantStatus, Reservation, Role
+from phasepanel.survey.sampled import Sampled, sampled_procedures
 from phasepanel.survey.suggestions import Assistance, load_assistance
 
 
@@ -48,19 +47,6 @@ class Pool:
         return len(self.procedure_ids) + len(self.waiting)
 
 
-class _Sampled(NamedTuple):
-    """A procedure whose items have been drawn, now or before its inputs changed."""
-
-    id: int
-    name: str
-    # It has all its items or is about to, so it can have readers of its own.
-    has_seats: bool
-    # It gave too few items for a reader, but may give some for practice.
-    is_short: bool
-    # Its stimuli are cut, and cleared by screening where that is needed.
-    can_be_shown: bool
-
-
 def load_pool(session: Session, *, study: Study, confirmed_only: bool = False) -> Pool:
     """The pool as it stands. `confirmed_only` gives the one that participants meet.
 
@@ -68,7 +54,7 @@ def load_pool(session: Session, *, study: Study, confirmed_only: bool = False) -
     """
     design, pool = study.definition.design, Pool(assistance=load_assistance(session, study=study))
     pool.problems += pool.assistance.problems
-    sampled = _sampled(session, study, confirmed_only=confirmed_only)
+    sampled = sampled_procedures(session, study, confirmed_only=confirmed_only)
     if design.anchor_items or design.practice_items:
         fixed = select(Reservation.role, Item.id, Item.procedure_id).join(Item)
         fixed = fixed.where(Reservation.study_id == study.id).order_by(Reservation.id)
@@ -105,7 +91,7 @@ def _panel(session: Session, study: Study) -> set[int]:
     return set(session.scalars(theirs.distinct()))
 
 
-def _admit(pool: Pool, procedure: _Sampled, panel: set[int]) -> None:
+def _admit(pool: Pool, procedure: Sampled, panel: set[int]) -> None:
     """Put a procedure among those that are ready or waiting, or say why it is left out."""
     lacking = pool.assistance.lacking.get(procedure.id)
     if panel and procedure.id not in panel:
@@ -169,43 +155,7 @@ def fix_reservations(session: Session, *, study: Study, pool: Pool) -> None:
         )
 
 
-def _sampled(session: Session, study: Study, *, confirmed_only: bool) -> list[_Sampled]:
-    def has_item(status: ItemStatus, *where: ColumnElement[bool]) -> ColumnElement[bool]:
-        found = exists().where(Item.procedure_id == Procedure.id, Item.status == status, *where)
-        return case((Draw.ready, False), else_=found)  # A ready draw needs no look at its items.
-
-    held_back: set[int] = set()
-    if confirmed_only:
-        uncleared = items_in_use(study).where(~MAY_BE_GIVEN).with_only_columns(Item.procedure_id)
-        held_back.update(session.scalars(uncleared.distinct()))
-    awaits_draw = Draw.procedure_id.is_(None) & has_item(ItemStatus.OUTDATED)
-    rows = session.execute(
-        select(
-            Procedure.id,
-            Procedure.name,
-            Draw.ready,
-            Draw.shortfall.is_not(None).label("is_short"),
-            (awaits_draw | has_item(ItemStatus.ACTIVE, ~IS_CUT)).label("is_uncut"),
-            has_item(ItemStatus.WITHDRAWN).label("has_gap"),
-        )
-        .outerjoin_from(Procedure, Draw)
-        .where(Procedure.study_id == study.id, ~Procedure.withdrawn)
-        .order_by(Procedure.id)
-    )
-    return [
-        _Sampled(
-            row.id,
-            row.name,
-            has_seats=row.ready or (row.is_uncut and not (row.is_short or row.has_gap)),
-            is_short=row.is_short,
-            can_be_shown=not row.is_uncut and row.id not in held_back,
-        )
-        for row in rows
-        if row.ready is not None or row.is_uncut
-    ]
-
-
-def _reserve(session: Session, study: Study, pool: Pool, sampled: Sequence[_Sampled]) -> None:
+def _reserve(session: Session, study: Study, pool: Pool, sampled: Sequence[Sampled]) -> None:
     """Choose the anchor and practice items, from the named procedures or else by the seed."""
     definition, design = study.definition, study.definition.design
     active = select(Item.procedure_id, func.count()).join(Procedure)

@@ -62,7 +62,7 @@ class Condition(Section):
     assist: Literal["after", "with"] | None = Field(
         default=None,
         description="Show readers that model's answer: after their own, which they may then "
-        "change, or with the picture from the start. Leave this empty for unassisted reading.",
+        "change, or with the picture from the start. Without it, readers are unassisted.",
     )
     show_probability: bool = Field(
         default=False,

@@ -81,7 +81,7 @@ class Design(Section):
     procedures_per_reader: Annotated[int, Field(ge=1, le=1000)] | Literal["all"] = Field(
         default=1,
         description="How many procedures each reader gets, with their items shuffled together. "
-        "With all, every reader reads every procedure, as an expert panel does, and "
+        'With "all", every reader reads every procedure, as an expert panel does, and '
         "the readers per procedure are the size of the panel.",
     )
     washout_days: int = Field(

@@ -6,6 +6,7 @@ from phasepanel.actions.personal_links import MOST_AT_ONCE
 from phasepanel.analysis.funnel import language_name
 from phasepanel.analysis.participants import participant_rows
 from phasepanel.analysis.personal_links import batch_rows
+from phasepanel.analysis.precision import gains_so_far
 from phasepanel.analysis.recruitment import recruitment
 from phasepanel.analysis.scope import Scope
 from phasepanel.db.paging import page_of
@@ -39,7 +40,8 @@ def participants(request: Request, access: Viewer, window: Paged, cohort: ShownC
 def targets(request: Request, access: Viewer, cohort: ShownCohort, saved: bool = False) -> Response:
     values = {"cohort": cohort, "targets": get_targets(access, cohort), "saved": saved}
     with access.store.read() as session:
-        return study_page(request, session, access, "targets", **values)
+        gains = gains_so_far(Scope.of(session, access.study, cohort))
+        return study_page(request, session, access, "targets", gains=gains, **values)
 
 
 @router.get("/links")

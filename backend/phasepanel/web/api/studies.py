@@ -85,7 +85,7 @@ def list_studies(store: StoreDep, me: SignedIn, window: Paged) -> Page[StudyRow]
 
 @router.post("", status_code=201)
 def create_study(given: NewStudy, store: StoreDep, me: SignedIn) -> StudyRow:
-    """From a `preset` (rapn, cholec80, blank), or as a `copy_of` another study's file."""
+    """From a `preset` (rapn, cholec80, blank, assisted, cvs), or as a `copy_of` another study."""
     if given.copy_of:
         document = access_to(
             store, me, given.copy_of, StudyRole.VIEWER
