@@ -69,8 +69,13 @@ def train(
     Run it again to resume: nothing that is finished is repeated.
     """
     from phasepanel.runs.plans import PAPER_FRACTIONS, plan_training
-    from phasepanel_spec.models import PAPER_MODELS
+    from phasepanel_spec.models import MODELS, PAPER_MODELS
 
+    if not (model or grid):
+        with reading(slug) as (_, study):
+            named = {each.model for each in study.definition.conditions if each.model}
+        for name in sorted(named - MODELS.keys()):
+            say(f"A condition names {name}, which is no built-in model and is not trained here.")
     plan = partial(
         plan_training,
         models=model or (PAPER_MODELS if grid else None),

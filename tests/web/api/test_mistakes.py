@@ -28,7 +28,7 @@ def test_a_mistake_in_the_study_file_has_its_location_and_advice(store):
         ({"picture": {"masks": [OVERHANG]}}, ["picture", "masks", 0], "it reaches past"),
         ({"design": {"anchor_procedures": ["a"]}}, ["design", "anchor_items"], "give 1 or more"),
         ({"analysis": {"group_by": "job"}}, ["analysis", "group_by"], "there is no profile"),
-        ({"conditions": [STILL | {"model": "gru"}]}, ["conditions", 0, "model"], "there is no"),
+        ({"conditions": [STILL | {"model": "lstm"}]}, ["conditions", 0, "model"], "there is no"),
     ]:
         problem = client.put(f"{API}/definition", json=good | changes).json()
         (mistake,) = problem["mistakes"]
