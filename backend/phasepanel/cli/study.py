@@ -67,7 +67,8 @@ def create(file: StudyFile, encoding: Encoding = None) -> None:
     create_study(store(), definition)
     say(f"Created {definition.slug}.")
     say_what_is_untranslated(definition.slug)
-    say(f"Next: phasepanel import {definition.slug} --videos DIR --annotations PATH")
+    annotations = " --annotations PATH" * definition.design.ask_phase
+    say(f"Next: phasepanel import {definition.slug} --videos DIR{annotations}")
 
 
 @app.command()
