@@ -10,19 +10,16 @@ from dataclasses import dataclass
 from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, Field, StrictFloat, StrictInt, StringConstraints, model_validator
-from sqlalchemy import Row, bindparam, exists, func, insert, select, update
-from sqlalchemy.dialects import postgresql, sqlite
-from sqlalchemy.orm import Session, aliased
+from sqlalchemy import bindparam, exists, insert, select, update
+from sqlalchemy.orm import Session
 
-from phasepanel.db.base import utcnow
-from phasepanel.errors import NotFoundError, UserError
-from phasepanel.items.models import Item, ItemStatus, Stimulus
+from phasepanel.errors import UserError
 from phasepanel.studies.definition.base import Key, Name
 from phasepanel.studies.definition.document import Definition
 from phasepanel.studies.definition.prompts import MOST_PROMPTS
-from phasepanel.studies.models import Cohort, Study, StudyStatus
+from phasepanel.studies.models import Cohort, Study
 from phasepanel.studies.prompts import CONFIDENCE, PHASE, as_text
-from phasepanel.studies.service import freeze, get_study, lock_study
+from phasepanel.studies.service import freeze, get_study
 from phasepanel.studies.wording import WORDS
 from phasepanel.survey import steps
 from phasepanel.survey.access import next_section_opens_at, obstacle
@@ -33,11 +30,11 @@ from phasepanel.survey.models import (
     Outcome,
     Participant,
     ParticipantStatus,
-    Question,
     Response,
     Role,
     Round,
 )
+from phasepanel.survey.receiving import claim, insert_once, is_late
 
 QuestionId = Annotated[str, StringConstraints(pattern=r"^\w{1,40}$")]
 Rating = Annotated[int, Field(ge=1, le=5)]
@@ -97,35 +94,6 @@ class Receipt:
     skip: Sequence[str] = ()
 
 
-# Built once: these run for every answer.
-_LATER = aliased(Question)
-_TO_SKIP = (
-    select(func.aggregate_strings(_LATER.public_id, " "))
-    .join_from(_LATER, Stimulus)
-    .join(Item)
-    .where(_LATER.participant_id == Question.participant_id, _LATER.position > Question.position)
-    .where(_LATER.condition == Question.condition)
-    .where((Item.status != ItemStatus.ACTIVE) | exists().where(Response.question_id == _LATER.id))
-)
-_OWNER = (
-    select(Question.id, Question.public_id, Question.condition, Question.role)
-    .add_columns(_TO_SKIP.label("skip"), Participant, Study)
-    .join_from(Question, Participant)
-    .join(Study)
-    .where(Question.public_id.in_(bindparam("ids")), Study.slug == bindparam("slug"))
-    .order_by(Question.position)
-)
-_TOUCH = (
-    update(Participant)
-    .where(Participant.id == bindparam("who"))
-    .values(active_at=bindparam("now"))
-    .returning(Participant.status, Participant.section)
-)
-_INSERT_ONCE = {
-    (dialect, table): module.insert(table).on_conflict_do_nothing().returning(key)
-    for dialect, module in (("sqlite", sqlite), ("postgresql", postgresql))
-    for table, key in ((Response, Response.question_id), (Feedback, Feedback.participant_id))
-}
 _END_SECOND_ROUND = (
     update(Response)
     .where(Response.question_id == bindparam("question"), Response.outcome != Outcome.FAILED)
@@ -138,7 +106,7 @@ _INSERT_ANSWERS = insert(Answer)
 
 def store_answers(session: Session, *, slug: str, answers: Sequence[GivenResponse]) -> Receipt:
     """Store answers of one participant. In each round of a question, the first answer stands."""
-    study, participant, rows = _claim(session, slug, {each.question for each in answers})
+    study, participant, rows = claim(session, slug, {each.question for each in answers})
     questions = {row.public_id: row for row in rows}
     # Whoever met an older protocol had other prompts, and must not freeze this one.
     is_current = participant.status != ParticipantStatus.ABANDONED or (
@@ -148,14 +116,14 @@ def store_answers(session: Session, *, slug: str, answers: Sequence[GivenRespons
         row.condition == participant.arm[participant.section - 1] for row in rows
     ):
         raise UserError("This part of the study has not opened yet.")
-    late, values = _is_late(study, participant), []
+    late, values = is_late(study, participant), []
     firsts = {questions[each.question].id: each for each in reversed(answers) if not each.second}
     columns = {"outcome", "response_ms", "replays"}
     ended = [
         each.model_dump(include=columns) | {"question_id": id_, "late": late}
         for id_, each in firsts.items()
     ]
-    new = _insert_once(session, Response, ended) if ended else set()
+    new = insert_once(session, Response, ended) if ended else set()
     for each in answers:
         question = questions[each.question]
         assist = study.definition.assist_of(question.condition)
@@ -204,16 +172,16 @@ def _end_second_round(
 
 def store_feedback(session: Session, *, slug: str, feedback: SectionFeedback) -> Receipt:
     """Store a section's feedback, which ends that section."""
-    study, participant, _ = _claim(session, slug, {feedback.question})
+    study, participant, _ = claim(session, slug, {feedback.question})
     sections = steps.load_sections(session, study=study, participant=participant)
     section = next(s for s in sections if any(q.id == feedback.question for q in s.questions))
     if section.number >= participant.section and participant.finished_at is None:
         if section.number > participant.section or section.pending:
             raise UserError("Feedback comes after the last question of its section.")
         row = _feedback_row(study, section, feedback) | {"participant_id": participant.id}
-        _insert_once(session, Feedback, [row])
+        insert_once(session, Feedback, [row])
         may_go_on = steps.obstacle_to_next_step(study, participant, sections) is None
-        if may_go_on or not _is_late(study, participant):
+        if may_go_on or not is_late(study, participant):
             steps.advance(participant, sections)
     return Receipt(may_go_on=obstacle(study, participant) is None)
 
@@ -241,41 +209,3 @@ def _feedback_row(study: Study, section: steps.Section, given: SectionFeedback) 
         "comment": clean_text(given.comment, label=words["comment"]) or None,
         "answers": clean_answers(section.own_feedback(study.definition), given.answers),
     }
-
-
-def _claim(
-    session: Session, slug: str, ids: set[str]
-) -> tuple[Study, Participant, Sequence[Row[Any]]]:
-    """Find the participant whose questions these are, lock their row and note their activity.
-
-    Returns the study, the participant, and a row of `_OWNER` for each question, in order.
-    """
-    unknown = NotFoundError("This question is not known. Its participant may have withdrawn.")
-    rows = (
-        session.execute(_OWNER, {"ids": [*ids], "slug": slug}).all() if slug.isprintable() else []
-    )
-    if len(rows) != len(ids) or len({row.Participant for row in rows}) != 1:
-        raise unknown
-    *_, participant, study = rows[0]
-    if participant.cohort == Cohort.LIVE and study.frozen_definition is None:
-        # Only until the first answer, and before the participant's row, as allocation does it.
-        study = lock_study(session, study_id=study.id)
-    now = session.connection().execute(_TOUCH, {"who": participant.id, "now": utcnow()}).one()
-    if (now.status, now.section) != (participant.status, participant.section):
-        session.refresh(participant)
-    if participant.status == ParticipantStatus.WITHDRAWN:
-        raise unknown
-    return study, participant, rows
-
-
-def _is_late(study: Study, participant: Participant) -> bool:
-    closed = participant.cohort == Cohort.LIVE and study.status == StudyStatus.CLOSED
-    return closed or participant.status == ParticipantStatus.ABANDONED
-
-
-def _insert_once(
-    session: Session, table: type[Response | Feedback], rows: list[dict[str, Any]]
-) -> set[int]:
-    """Add the rows that are not there yet. Returns the first key of each that was added."""
-    connection = session.connection()
-    return set(connection.scalars(_INSERT_ONCE[connection.dialect.name, table], rows))

@@ -225,7 +225,9 @@ def test_a_long_section_resumes_on_another_device_and_its_versions_are_sent_once
     reader.consent()
     code = page.inner_text(".private-code")
     reader.begin()
-    page.on("response", lambda r: "/versions" in r.url and lengths.append(r.headers["content-length"]))
+    page.on(
+        "response", lambda r: "/versions" in r.url and lengths.append(r.headers["content-length"])
+    )
     for _ in range(5):
         reader.answer()
     due = reader.shown()
