@@ -122,10 +122,11 @@ def show(slug: Slug) -> None:
 @app.command()
 def protocol(slug: Slug) -> None:
     """Print the protocol and analysis plan, for an ethics committee or a registry."""
+    from phasepanel.items.listed import has_list
     from phasepanel.studies.protocol import protocol_text
 
-    with reading(slug) as (_, study):
-        typer.echo(protocol_text(study), nl=False)
+    with reading(slug) as (session, study):
+        typer.echo(protocol_text(study, is_listed=has_list(session, study=study)), nl=False)
 
 
 app.command()(languages)

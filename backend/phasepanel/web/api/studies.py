@@ -13,6 +13,7 @@ from phasepanel.analysis.next_step import next_step
 from phasepanel.analysis.precision import expected_precision
 from phasepanel.db.paging import Page, page_of
 from phasepanel.errors import UserError
+from phasepanel.items.listed import has_list
 from phasepanel.studies import service
 from phasepanel.studies.definition.document import Slug
 from phasepanel.studies.file import (
@@ -157,9 +158,9 @@ def upload_study_file(
 def download_protocol(access: Viewer) -> Response:
     """In Markdown, for an ethics committee or a registry."""
     name = f"{access.study.slug}-protocol.md"
-    return Response(
-        protocol_text(access.study), media_type="text/markdown", headers=attachment(name)
-    )
+    with access.store.read() as session:
+        text = protocol_text(access.study, is_listed=has_list(session, study=access.study))
+    return Response(text, media_type="text/markdown", headers=attachment(name))
 
 
 @router.get("/{slug}/precision")
