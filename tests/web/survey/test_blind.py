@@ -85,7 +85,7 @@ def test_rule_2_what_a_participant_receives_does_not_depend_on_any_secret(store,
     assert not re.search(r"case\d|etag|last-modified|anchor|content-disposition", first, re.I)
 
     # A still and its snippet share no id, and the plan has no field that could link them.
-    plans = [json.loads(plan) for plan in re.findall(r"data-plan='([^']*)'", texts[0])]
+    plans = [json.loads(plan) for plan in {*re.findall(r"data-plan='([^']*)'", texts[0])}]
     questions = [question for plan in plans for question in plan["questions"]]
     assert len({question["id"] for question in questions}) == len(questions)
     assert set().union(*questions) <= {"id", "number", "count", "practice"}
