@@ -74,7 +74,8 @@ function frame() {
 }
 
 /** Removes the point that lies at this place, or else puts one there. */
-function toggle([x, y]) {
+function toggle(place) {
+  const [x, y] = place;
   if (!isStill()) return hint(words.last_frame);
   const [{ width, height }, points] = [frame(), parse(active.input.value)];
   const hit = points.findIndex((each) => Math.hypot((each[0] - x) * width, (each[1] - y) * height) < REACH_PX);
