@@ -2,7 +2,8 @@ import re
 
 import pytest
 
-from phasepanel.analysis.planning import Plan, expected_interval, plan_of, with_design
+from phasepanel.analysis.expectations import what_to_expect
+from phasepanel.analysis.planning import Plan, plan_of, with_design
 from phasepanel.errors import UserError
 from phasepanel.stats.landmarks import Lexicon
 from tests.support.commands import run
@@ -11,10 +12,10 @@ from tests.survey.assisted import AFTER
 
 
 def test_the_interval_to_expect_is_that_of_one_group():
-    text = expected_interval(definition(), readers=102)
+    text = what_to_expect(plan_of(definition(), pool=102), participants=102)
     assert "about 34 in a comparison" in text
     assert 7 < float(re.search(r"±([\d.]+) points", text)[1]) < 8
-    assert "cannot be compared" in expected_interval(definition(), readers=0)
+    assert "cannot be compared" in what_to_expect(Plan(), participants=0)
 
 
 def test_counterbalancing_halves_each_comparison_and_sharing_sets_the_pool():

@@ -103,6 +103,12 @@ def test_an_item_without_a_suggestion_keeps_its_procedure_out_and_the_checklist_
         assert words in page
 
 
+def test_the_dashboard_says_what_gain_to_expect(store):
+    study, _ = assisted(store)
+    add_run(store, study)
+    assert "gain under “helped” has a 95%" in ok(client_of(store).get(f"{PAGES}/checklist")).text
+
+
 def test_anchors_get_one_and_practice_and_the_unassisted_arm_none(store):
     study, _ = assisted(store, 4, [STILL, WITH], anchor_items=2, practice_items=1)
     add_run(store, study, skip={"case002"})

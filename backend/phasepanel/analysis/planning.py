@@ -1,6 +1,5 @@
-"""What a study of a given size can show, in words."""
+"""What a simulation assumes about a study, and how many readers it then needs."""
 
-import math
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Literal, NamedTuple
@@ -17,12 +16,6 @@ from phasepanel.studies.definition.document import Definition
 from phasepanel.studies.definition.sampling import Condition
 from phasepanel.studies.models import Study
 from phasepanel.survey.pool import load_pool
-
-_GAIN_STUDIES = 1000
-GAIN_ASSUMPTIONS = (
-    "A gain is tested over all groups together, uncorrected, for readers who alone are as "
-    "accurate as the model."
-)
 
 
 class Assisted(NamedTuple):
@@ -70,6 +63,11 @@ class Plan:
         """The two cases to simulate: people level with the model, and ahead by the difference."""
         accuracy = self.accuracy_percent / 100
         return Scenario(accuracy), Scenario(accuracy, self.difference_points / 100)
+
+    @property
+    def corrected_alpha(self) -> float:
+        """Holm's strictest step, which a comparison must pass if the others show nothing."""
+        return self.alpha / self.comparisons
 
     @property
     def gain(self) -> Scenario:
@@ -147,88 +145,6 @@ def people_per_reader(definition: Definition, condition: str) -> int:
     return round(len(counted) / sum(condition in arm for arm in counted))
 
 
-def expected_interval(definition: Definition, *, readers: int) -> str:
-    """What the study can expect to show if it fills all of its `readers` seats."""
-    plan = plan_of(definition, pool=readers // definition.design.readers_per_procedure)
-    return what_to_expect(plan, participants=readers)
-
-
-def what_to_expect(plan: Plan, *, participants: int) -> str:
-    """What so many participants can show: against a model, and of the gain from its help."""
-    gains = [expected_gain(plan, each, participants=participants) for each in plan.assisted]
-    rest = _against_a_model(plan, participants=participants)
-    return " ".join([*gains, rest, *[GAIN_ASSUMPTIONS] * bool(gains)])
-
-
-def _against_a_model(plan: Plan, *, participants: int) -> str:
-    readers = round(participants * plan.share)
-    equal, unequal = (
-        outlook(plan.design(readers), scenario, margin=plan.margin_points / 100, alpha=_alpha(plan))
-        for scenario in plan.scenarios
-    )
-    start = f"With {participants:,} participants"
-    if plan.share < 1:
-        start += f", or about {readers:,} in a comparison"
-    if isinstance(equal, Unavailable) or isinstance(unequal, Unavailable):
-        needs = "two readers" if readers < 2 else "two procedures"
-        return f"{start}, people cannot be compared with a model: that needs {needs} or more."
-    return (
-        f"{start}, expect a 95% interval of ±{100 * equal.half_width:.1f} points on the difference "
-        f"between people and a model. A true difference of {abs(plan.difference_points):g} points "
-        f"would be shown in {unequal.differ:.0%} of such studies. If there is none, equivalence "
-        f"within {plan.margin_points:g} points would be shown in {equal.equivalent:.0%}. "
-        + assumptions(plan)
-    )
-
-
-@lru_cache(maxsize=256)
-def expected_gain(plan: Plan, assisted: Assisted, *, participants: int) -> str:
-    design = plan.design(round(participants * assisted.share), assisted.contrast)
-    found = outlook(design, plan.gain, alpha=plan.alpha, studies=_GAIN_STUDIES)
-    start = f"With {participants:,} participants, the gain under “{assisted.condition}”"
-    if isinstance(found, Unavailable):
-        return f"{start} cannot be tested: there are too few readers or procedures."
-    return (
-        f"{start} has a 95% interval of about ±{100 * found.half_width:.1f} points, and a true "
-        f"gain of {plan.gain_points:g} points would be shown in {found.differ:.0%} of such studies."
-    )
-
-
-@lru_cache(maxsize=64)
-def needed_for_gain(plan: Plan, assisted: Assisted, *, power: float) -> str:
-    design = plan.design(0, assisted.contrast)
-    needed = readers_needed(
-        design, plan.gain, equivalence=False, alpha=plan.alpha, power=power, studies=_GAIN_STUDIES
-    )
-    goal = f"a gain of {plan.gain_points:g} points under “{assisted.condition}”"
-    if isinstance(needed, Unavailable):
-        return f"To show {goal}, with {power:.0%} power: {needed.reason}"
-    total = math.ceil(round(needed / assisted.share, 6))
-    return f"To show {goal}, with {power:.0%} power: {total:,} participants in all."
-
-
-def participants_needed(plan: Plan, *, power: float) -> list[str]:
-    goals = {
-        f"a true difference of {abs(plan.difference_points):g} points": False,
-        f"equivalence within {plan.margin_points:g} points, if there is no difference": True,
-    }
-    lines = []
-    for goal, is_equivalence in goals.items():
-        needed = readers_for(plan, equivalence=is_equivalence, power=power)
-        if isinstance(needed, Unavailable):
-            answer = needed.reason
-        elif plan.share < 1:
-            total = math.ceil(round(needed / plan.share, 6))
-            answer = f"{needed:,} readers in each comparison, so {total:,} participants in all."
-        else:
-            answer = f"{needed:,} readers."
-        lines.append(f"To show {goal}, with {power:.0%} power: {answer}")
-    lines += [needed_for_gain(plan, each, power=power) for each in plan.assisted]
-    if plan.seats:
-        lines.append(f"The study's prepared procedures have room for {plan.seats:,} participants.")
-    return [*lines, assumptions(plan), *[GAIN_ASSUMPTIONS] * bool(plan.assisted)]
-
-
 @lru_cache(maxsize=64)
 def readers_for(
     plan: Plan, *, equivalence: bool, power: float, studies: int = 2000
@@ -240,7 +156,7 @@ def readers_for(
         equal if equivalence else unequal,
         equivalence=equivalence,
         margin=plan.margin_points / 100,
-        alpha=_alpha(plan),
+        alpha=plan.corrected_alpha,
         power=power,
         studies=studies,
     )
@@ -254,11 +170,6 @@ def interval_points(plan: Plan, *, readers: int, studies: int) -> float | None:
     design = plan.design(readers)
     found = outlook(design, plan.scenarios[0], studies=studies)
     return None if isinstance(found, Unavailable) else round(100 * found.half_width, 1)
-
-
-def _alpha(plan: Plan) -> float:
-    """Holm's strictest step, which a comparison must pass if the others show nothing."""
-    return plan.alpha / plan.comparisons
 
 
 def assumptions(plan: Plan) -> str:

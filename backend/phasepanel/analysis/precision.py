@@ -13,7 +13,8 @@ from phasepanel.survey.pool import load_pool
 def expected_precision(session: Session, *, study: Study) -> str:
     """Some sentences on the intervals and the power if every seat is filled."""
     # Imported late, so that a server starts without SciPy.
-    from phasepanel.analysis.planning import plan_for, what_to_expect
+    from phasepanel.analysis.expectations import what_to_expect
+    from phasepanel.analysis.planning import plan_for
 
     seated = study.definition.design.capacity(len(load_pool(session, study=study).procedure_ids))
     text = what_to_expect(plan_for(session, study=study), participants=seated)
@@ -23,7 +24,7 @@ def expected_precision(session: Session, *, study: Study) -> str:
 
 def gains_so_far(scope: Scope) -> list[str]:
     """Sentences on each assisted condition's gain, from the number of readers alone."""
-    from phasepanel.analysis import planning
+    from phasepanel.analysis import expectations, planning
 
     if not any(condition.assist for condition in scope.definition.conditions):
         return []
@@ -31,6 +32,6 @@ def gains_so_far(scope: Scope) -> list[str]:
     analysed = count_standings(participant_rows(scope))[Standing.ANALYSED]
     lines = []
     for each in plan.assisted:
-        lines.append(planning.expected_gain(plan, each, participants=analysed))
-        lines.append(planning.needed_for_gain(plan, each, power=POWER))
-    return [*lines, planning.GAIN_ASSUMPTIONS]
+        lines.append(expectations.expected_gain(plan, each, participants=analysed))
+        lines.append(expectations.needed_for_gain(plan, each, power=POWER))
+    return [*lines, expectations.GAIN_ASSUMPTIONS]

@@ -139,7 +139,7 @@ def power(
     ] = None,
 ) -> None:
     """Simulate how many participants it takes to show a difference, equivalence or a gain."""
-    from phasepanel.analysis import planning
+    from phasepanel.analysis import expectations, planning
 
     plan = planning.Plan()
     if slug:
@@ -156,9 +156,9 @@ def power(
     )
     plan = planning.with_design(plan, per_reader=per_reader, assist=assist)
     if participants:
-        typer.echo(planning.what_to_expect(plan, participants=participants))
+        typer.echo(expectations.what_to_expect(plan, participants=participants))
     else:
-        typer.echo("\n".join(planning.participants_needed(plan, power=power)))
+        typer.echo("\n".join(expectations.participants_needed(plan, power=power)))
 
 
 def _draw_maps(slug: str, cohort: CohortName) -> None:
