@@ -184,6 +184,8 @@ def test_ids_of_one_study_open_nothing_through_another(filmed):
         "reason": "A test",
         "phase": "Tumor Excision",
         "masks": [{"x": 0, "y": 0, "width": 1, "height": 1}],
+        "start_s": 0,
+        "end_s": 1,
     }
     for method, path in NEEDS:
         if re.search(r"\{(name|item_id|run_id|job_id|participant_id)\}", path):

@@ -12,7 +12,8 @@ from phasepanel.errors import Code, ConflictError, UserError
 from phasepanel.items.models import Flag, FlagState
 from phasepanel.items.screening.flags import flags_of, get_flags, proposed_stretch
 from phasepanel.items.screening.pictures import Picture, covers, shared
-from phasepanel.items.screening.states import update_states
+from phasepanel.items.screening.requests import enqueue_screening
+from phasepanel.items.screening.states import screen_again, update_states
 from phasepanel.jobs.models import Job
 from phasepanel.procedures.models import Procedure
 from phasepanel.procedures.service import was_shown
@@ -55,6 +56,8 @@ def mask(
             # An earlier flag's mask may have settled it.
             if flag.state != FlagState.MASKED:
                 _mask(change, flag, rectangle, all_procedures=all_procedures, reason=reason)
+        if not change.jobs:  # The mask was there already, so nothing is cut.
+            change.jobs += enqueue_screening(change.session, study=change.study)
     return change.jobs
 
 
@@ -83,10 +86,15 @@ def leave_out(
     return change.jobs
 
 
-def reopen(caller: Caller, public_ids: Sequence[str]) -> list[Job]:
-    """Take back what was decided on these flags. That lifts the mask or stretch made for them."""
+def reopen(caller: Caller, public_ids: Sequence[str], *, only_fine: bool = False) -> list[Job]:
+    """Take back what was decided on these flags. That lifts the mask or stretch made for them.
+
+    With `only_fine`, it is refused if someone has masked one or left it out meanwhile.
+    """
     with changing(replace(caller, keeps_items=False), procedures=NO_PROCEDURE) as change:
         session, study = change.session, change.study
+        if only_fine:
+            _undecided(change, public_ids)
         flags = get_flags(session, study=study, public_ids=public_ids)
         standing = in_force(study.key).with_only_columns(Restriction.public_id)
         theirs = Restriction.public_id.in_([flag.restriction for flag in flags])
@@ -163,6 +171,10 @@ def _mask(
     flag.restriction = _id_of(change, name, Masked(**asdict(rectangle)))
     change.record(events.FlagMasked(flag=flag.public_id, procedure=procedure.name))
     change.reconcile([name] if name else None)
+    if not (proposed and covers(rectangle, proposed)):
+        # Something may stick out, also if this very picture has been screened before.
+        screen_again(session, flag=flag, picture=Picture.of(procedure, study.definition))
+        update_states(session, study=study, procedures=[procedure])
 
 
 def _id_of(change: Change, procedure: str | None, hidden: Hidden) -> str | None:

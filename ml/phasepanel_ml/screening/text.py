@@ -1,5 +1,6 @@
 """Following each piece of text through the frames of one item."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +15,10 @@ SEARCH_GAP_S = 2
 
 # Text is still there in a frame whose edges correlate so well with those where it was found.
 _SAME = 0.5
+# Of the picture's height. A taller line's margin grows no further, or it would hide the picture.
+_TALLEST_FOR_MARGIN = 0.1
+# What a frame's score counts for if it lacks some of the lines, so that it is never the best.
+_PARTLY = 0.1
 
 
 @dataclass
@@ -43,22 +48,30 @@ class TextTracker:
         for line, score in self._lettering.candidates(picture, region):
             known = any(piece.box.joined(line) == piece.box for piece in self._pieces)
             if known or self._lettering.is_text(picture, line):
-                height = line.bottom - line.top
+                height = min(line.bottom - line.top, _TALLEST_FOR_MARGIN * picture.height)
                 box = line.grown(1.5 * height, height / 3, picture.size)
                 self._keep(_Piece(box, [(len(self._greys) - 1, line, score)]))
 
     def pieces(self) -> tuple[Floats, Floats]:
         """For each piece of text: its left, top, right and bottom in fractions of the picture,
         and its score in every frame, which is 0 where it is absent.
+
+        A place comes once for each wording that it holds, since a reviewer judges by one frame.
         """
         height, width = self._greys[0].shape
-        boxes = np.array([piece.box for piece in self._pieces], np.float32).reshape(-1, 4)
-        scores = np.zeros((len(boxes), len(self._greys)), np.float32)
-        for row, piece in zip(scores, self._pieces, strict=True):
-            for frame, line, score in piece.lines:
-                np.maximum(row, score * self._likeness(frame, line), out=row)
+        found = [(piece.box, row) for piece in self._pieces for row in self._wordings(piece)]
+        boxes = np.array([box for box, _ in found], np.float32).reshape(-1, 4)
+        scores = np.array([row for _, row in found], np.float32).reshape(-1, len(self._greys))
         boxes /= (width, height, width, height)
         return boxes, scores
+
+    def _wordings(self, piece: _Piece) -> Iterator[Floats]:
+        """The scores of each set of lines that one frame shows, until every line is in a set."""
+        lines = np.array([score * self._likeness(at, line) for at, line, score in piece.lines])
+        while len(lines):
+            is_shown = lines[:, (lines > 0).sum(axis=0).argmax()] > 0
+            together, lines = lines[is_shown], lines[~is_shown]
+            yield together.max(axis=0) * np.where(together.all(axis=0), 1, _PARTLY)
 
     def _keep(self, new: _Piece) -> None:
         while other := next((piece for piece in self._pieces if piece.box.overlaps(new.box)), None):

@@ -131,3 +131,21 @@ def test_the_report_counts_the_decisions(site):
     assert '{"step": "Flags masked", "n": 2}' in results
     assert site.decide("reopening", flags[3:4])
     assert site.owner.get(f"{API}/report").status_code == 404
+
+
+def test_fine_for_a_label_leaves_open_the_name_that_takes_its_place(site):
+    label, name = text(), text().model_copy(update={"start_s": 0.25, "frame_s": 0.5})
+    flags = site.screen(op1=[label, name])
+    assert len({flag["frame_s"] for flag in flags}) == 4
+    assert site.decide("acceptance", flags[:1])
+    assert len(site.rows("/flags")) == 3
+
+
+def test_a_mask_that_was_there_before_settles_no_text_that_sticks_out(site):
+    narrow = CORNER | {"width": 0.1}
+    flags = site.screen(op1=[text()])
+    add_mask(site, "op1", narrow)
+    site.work()
+    assert site.decide("mask", flags, rectangle=narrow)
+    site.work()
+    assert len(site.rows("/flags")) == 2

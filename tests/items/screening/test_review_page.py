@@ -59,6 +59,43 @@ def test_flags_are_decided_by_keyboard_and_a_stale_page_accepts_nothing(browser,
         assert "from {:g} to {:g} s".format(*flags[5]["leave_out_s"]) in stretch["description"]
 
 
+ON_SCREEN = """crops => crops.flatMap((crop, index) => {
+    const { top, bottom } = crop.getBoundingClientRect();
+    return top > -1 && bottom < innerHeight + 1 ? [index] : [];
+})"""
+
+
+def test_fine_waits_until_each_text_of_a_long_group_has_been_on_the_screen(browser, site, redis):
+    site.screen(op1=[text({"x": 0, "y": 0.3, "width": 0.9, "height": 0.15})] * 10)
+    store = Store(site.store.settings.model_copy(update={"broker_url": redis.url}))
+    with signed_in(browser, store) as page:
+        page.set_viewport_size({"width": 1440, "height": 500})
+        page.goto(f"{PAGES}/screening")
+        seen = set()
+        for _ in range(10):
+            page.locator("#flag:not([aria-busy])").wait_for(state="attached")
+            page.wait_for_timeout(600)
+            if not site.rows("/flags"):
+                break
+            seen.update(page.locator("#crops button").evaluate_all(ON_SCREEN))
+            page.keyboard.press("f")
+        expect(page.locator("#counts")).to_have_text("20 decided, 0 open")
+        assert seen == set(range(20))
+
+
+def test_undoing_fine_lifts_no_mask_that_another_reviewer_made_since(browser, site, redis):
+    flags = site.screen(op1=[text()], op2=[SCENE])
+    store = Store(site.store.settings.model_copy(update={"broker_url": redis.url}))
+    with signed_in(browser, store) as page:
+        page.set_viewport_size({"width": 1440, "height": 900})
+        page.goto(f"{PAGES}/screening")
+        press(page, "f", counts="2 decided, 2 open")
+        assert site.decide("mask", flags[:1])
+        press(page, "u", counts="2 decided, 2 open")
+        expect(page.get_by_role("alert")).to_contain_text("has been masked meanwhile")
+    assert len(site.rows("/restrictions", kind="mask")) == 1
+
+
 def test_a_stretch_is_dragged_on_the_timeline_and_a_procedure_signed_off(browser, site):
     with signed_in(browser, site.store) as page:
         assert faults_of(page, f"{PAGES}/procedures/op1/sign-off") == []

@@ -47,20 +47,21 @@ def flag_for(
     )
 
 
-def news(found: Iterable[Flag], known: Sequence[Flag], picture: Picture) -> list[Flag]:
+def news(found: Iterable[Sequence[Flag]], known: Sequence[Flag], picture: Picture) -> list[Flag]:
     """One flag for each thing that was found in an item and that none of its `known` ones covers.
 
-    The still is the snippet's last frame, so most things are found more than once.
+    `found` has the flags of each stimulus, longest first. The still is the snippet's last frame, so
+    most things are found more than once. Two flags in one stimulus are two things.
     """
     merged: list[Flag] = []
-    for flag in sorted(found, key=lambda one: (one.start_s, -one.end_s)):
-        if same := next((one for one in merged if _is_same_thing(one, flag)), None):
-            same.end_s = max(same.end_s, flag.end_s)
-            if same.rectangle and flag.rectangle:
-                both = around([Rect(*same.rectangle), Rect(*flag.rectangle)])
-                same.rectangle = list(astuple(both))
-        else:
-            merged.append(flag)
+    for flags in found:
+        in_longer = merged.copy()
+        for flag in flags:
+            if same := next((one for one in in_longer if _is_same_thing(one, flag)), None):
+                in_longer.remove(same)
+                _extend(same, flag)
+            else:
+                merged.append(flag)
     # A flag that was masked covers nothing: what is found there again has outlasted the mask.
     standing = [
         one
@@ -71,13 +72,20 @@ def news(found: Iterable[Flag], known: Sequence[Flag], picture: Picture) -> list
     return [flag for flag in merged if not any(_covers(one, flag) for one in standing)]
 
 
-def _is_same_thing(earlier: Flag, later: Flag) -> bool:
-    if earlier.kind != later.kind or later.start_s > earlier.end_s:
+def _is_same_thing(longer: Flag, shorter: Flag) -> bool:
+    """Of a flag in a longer stimulus and one in a shorter."""
+    if longer.kind != shorter.kind or not longer.start_s <= shorter.frame_s <= longer.end_s:
         return False
-    if not (earlier.rectangle and later.rectangle):
+    if not (longer.rectangle and shorter.rectangle):
         return True
-    one, other = Rect(*earlier.rectangle), Rect(*later.rectangle)
+    one, other = Rect(*longer.rectangle), Rect(*shorter.rectangle)
     return likeness(one, other) >= 0.5 or covers(one, other)
+
+
+def _extend(flag: Flag, other: Flag) -> None:
+    flag.start_s, flag.end_s = min(flag.start_s, other.start_s), max(flag.end_s, other.end_s)
+    if flag.rectangle and other.rectangle:
+        flag.rectangle = list(astuple(around([Rect(*flag.rectangle), Rect(*other.rectangle)])))
 
 
 def _covers(known: Flag, new: Flag) -> bool:

@@ -121,20 +121,22 @@ def _detect(
     return perform(task, lambda done, text: attempt.progress(share[0] + done * share[1], text))
 
 
-def _flags_in(item: _CutItem, screened: Screened) -> list[Flag]:
+def _flags_in(item: _CutItem, screened: Screened) -> list[list[Flag]]:
+    """Those of each of its stimuli, longest first."""
     flags = []
-    for length_s, path in item.files.items():
+    for length_s, path in sorted(item.files.items(), reverse=True):
         findings = screened.findings[item.key_of(length_s)]
         fps = probe(path).base_fps if findings and length_s else None
-        flags += [
+        own = [
             flag_for(finding, item.picture, second=item.second, length_s=length_s, fps=fps)
             for finding in findings
         ]
+        flags.append(own)
     return flags
 
 
 def _store(
-    session: Session, study: Study, batch: Sequence[_CutItem], found: Sequence[list[Flag]]
+    session: Session, study: Study, batch: Sequence[_CutItem], found: Sequence[list[list[Flag]]]
 ) -> None:
     """Results are kept under the picture that was judged, whatever has changed since."""
     procedures = list_procedures(session, study=study, names={item.procedure for item in batch})
@@ -147,7 +149,7 @@ def _store(
             continue
         session.add(Screening(procedure_id=procedure_id, key=item.key))
         known = select(Flag).filter_by(procedure_id=procedure_id, second=item.second)
-        for flag in news(flags, session.scalars(known).all() if flags else (), item.picture):
+        for flag in news(flags, session.scalars(known).all() if any(flags) else (), item.picture):
             flag.procedure_id = procedure_id
             session.add(flag)
     update_states(session, study=study, procedures=procedures)

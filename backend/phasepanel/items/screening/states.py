@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 
-from sqlalchemy import bindparam, select, update
+from sqlalchemy import bindparam, delete, select, update
 from sqlalchemy.orm import Session
 
 from phasepanel.items.models import (
@@ -77,6 +77,15 @@ def end_carrying_over(session: Session, procedure_ids: Collection[int]) -> None:
     """Call it when pictures may show more than their readers had before screening came in."""
     items = update(Item).where(Item.procedure_id.in_(procedure_ids), Item.carried_over)
     session.execute(items.values(carried_over=False))
+
+
+def screen_again(session: Session, *, flag: Flag, picture: Picture) -> None:
+    """Forget that the flag's item was screened with this picture, before `update_states`.
+
+    While the flag was open, it stood for whatever the detectors found in its place.
+    """
+    key = picture.key_at(flag.second)
+    session.execute(delete(Screening).filter_by(procedure_id=flag.procedure_id, key=key))
 
 
 def _state(

@@ -50,6 +50,10 @@ class FlagExclusion(Flags):
     reason: Label | None = None
 
 
+class Reopening(Flags):
+    only_fine: bool = Field(False, description="Answer 409 rather than lift a mask or a stretch.")
+
+
 class Seen(BaseModel):
     pictures: Label | None = Field(None, description="The sign-off page's digest of what it shows.")
 
@@ -150,6 +154,7 @@ def leave_out(given: FlagExclusion, access: Editor) -> list[JobRow]:
 
 
 @router.post("/flags/reopening", status_code=202)
-def reopen(given: Flags, access: Editor) -> list[JobRow]:
+def reopen(given: Reopening, access: Editor) -> list[JobRow]:
     """Take back the decisions on these flags, and lift the masks and stretches made for them."""
-    return [*map(JobRow.of, flags.reopen(access.caller, given.flags))]
+    jobs = flags.reopen(access.caller, given.flags, only_fine=given.only_fine)
+    return [*map(JobRow.of, jobs)]

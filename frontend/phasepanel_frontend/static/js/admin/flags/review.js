@@ -5,7 +5,7 @@ import { refresh } from "../live.js";
 import * as form from "./form.js";
 import { preload } from "./frames.js";
 import { stop, toggle } from "./player.js";
-import { show, showStanding } from "./view.js";
+import { firstUnseen, show, showStanding } from "./view.js";
 
 const POLL_MS = 3000;
 // A key that is pressed twice by a slip must not accept the next flag unseen.
@@ -21,8 +21,8 @@ let groups = [];
 let position = 0;
 // The group on the screen, the flag of it whose frame is large, and since when it is all there.
 let [shown, enlarged, shownAt] = [null, null, Infinity];
-let [isBusy, isAtWork, hasShownAll] = [false, false, false];
-// The ids of the flags of each decision made on this page, for taking them back.
+let [isBusy, isAtWork] = [false, false];
+// What takes back each decision made on this page.
 const decisions = [];
 
 const tell = (message) => showProblem(byId(byId("flag").hidden ? "none" : "trouble"), message);
@@ -38,7 +38,7 @@ async function load() {
 async function go(to) {
   position = groups.length ? (to + groups.length) % groups.length : 0;
   const group = groups[position] ?? null;
-  [shown, shownAt, hasShownAll] = [group, Infinity, false];
+  [shown, shownAt] = [group, Infinity];
   form.choose();
   for (const id of ["none", "trouble"]) showProblem(byId(id), "");
   byId("flag").hidden = !group;
@@ -71,7 +71,7 @@ async function decide(path, flags, body, done) {
     if (error.code === "conflict") await reload(ids[0]);
     throw error;
   }
-  decisions.push(ids);
+  decisions.push({ flags: ids, only_fine: path === "acceptance" });
   byId("done").textContent = `${done} in ${flags[0].procedure}.`;
   await reload();
 }
@@ -89,10 +89,9 @@ const acts = {
   async fine() {
     if (form.mode !== "choose" || !isSeen()) return;
     // A long group may run off the screen, and nothing is fine before it has been on it.
-    if (!hasShownAll && byId("crops").getBoundingClientRect().bottom > innerHeight) {
-      hasShownAll = true;
-      byId("crops").scrollIntoView({ block: "end" });
-      byId("hint").textContent = "Here is the rest of the text. Choose Fine again if all of it is.";
+    if (firstUnseen()) {
+      firstUnseen().scrollIntoView();
+      byId("hint").textContent = "Here is more of the text. Choose Fine again if all of it is.";
       shownAt = performance.now();
       return;
     }
@@ -110,13 +109,13 @@ const acts = {
   },
   async undo() {
     if (!decisions.length) return;
-    const ids = decisions.pop();
-    await call("POST", `${api}/flags/reopening`, { flags: ids }).catch((error) => {
-      if (!error.code) decisions.push(ids); // It never arrived, and can be tried again.
+    const last = decisions.pop();
+    await call("POST", `${api}/flags/reopening`, last).catch((error) => {
+      if (!error.code) decisions.push(last); // It never arrived, and can be tried again.
       throw error;
     });
     byId("done").textContent = "Took the last decision back.";
-    await reload(ids[0]);
+    await reload(last.flags[0]);
   },
   cancel: async () => form.choose(),
   play: async () => isLoaded() && toggle(),

@@ -14,6 +14,27 @@ const HINTS = {
 
 const clock = (seconds) => new Date(seconds * 1000).toISOString().slice(11, 19).replace(/^0/, "");
 
+// The crops of the group that have not been on the screen yet, in their order.
+const unseen = new Set();
+const watcher = new IntersectionObserver(
+  (entries) => {
+    for (const entry of entries) if (entry.intersectionRatio >= 0.95) unseen.delete(entry.target);
+  },
+  { threshold: 0.95 },
+);
+
+export const firstUnseen = () => [...unseen][0];
+
+function showCrops(crops) {
+  byId("crops").replaceChildren(...crops);
+  watcher.disconnect();
+  unseen.clear();
+  for (const crop of crops) {
+    unseen.add(crop);
+    watcher.observe(crop);
+  }
+}
+
 export function place(shape, rectangle) {
   for (const side of ["x", "y", "width", "height"]) shape.setAttribute(side, Math.max(0, rectangle?.[side] ?? 0));
 }
@@ -45,7 +66,7 @@ export async function show(group, choose, isWanted) {
     };
     return button;
   });
-  byId("crops").replaceChildren(...(group.length > 1 ? crops : []));
+  showCrops(group.length > 1 ? crops : []);
   byId("crops").style.setProperty("--share", String((first.rectangle?.width ?? 0) / first.crop.width));
   crops[0].click();
   byId("what").textContent = first.kind === "scene" ? "An unusual scene" : group.length > 1 ? `Text in the same place, ${group.length} times` : "Text";
