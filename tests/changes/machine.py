@@ -129,7 +129,8 @@ class Study(RuleBasedStateMachine):
     def import_again(self, end_s, out_of_body):
         self.site.import_annotations(end_s=end_s, out_of_body=out_of_body)
         segments = self.site.export("segments")
-        self.memory.out_of_body |= {row["procedure"] for row in segments if row["excluded"] == "1"}
+        # A stretch that a researcher left out is excluded too, but lies elsewhere.
+        self.memory.out_of_body |= {r["procedure"] for r in segments if r["label"] == "out of body"}
         self.did("import")
 
     @rule()

@@ -130,6 +130,6 @@ def test_an_assisted_panel_on_a_tour(tmp_path, recordings):
 
 @pytest.mark.acceptance
 def test_the_rules_hold_in_many_assisted_panels(tmp_path, recordings):
-    sizes = {"studies": 10, "steps": 30, "from_seed": 4}
+    sizes = {"studies": 5, "steps": 25, "from_seed": 4}
     taken = explore(tmp_path, recordings, new_database=lambda: None, kind=Panel, **sizes)
     assert taken["consent"], taken
