@@ -19,6 +19,7 @@ TESTS = [
     *["cli/test_commands.py", "db/test_migrations.py"],
     *["ml/test_folds.py", "ml/test_hardware.py", "ml/test_inference.py", "ml/test_trunks.py"],
     *["runs/test_downloads.py", "survey/test_qr.py", "video/test_cut.py"],
+    "ml/screening/test_text.py",
 ]
 
 
@@ -30,7 +31,8 @@ def lowest_python(tmp_path):
     options = ["--python", python, "--no-header", "--no-annotate", "--resolution=lowest-direct"]
     resolved = by_name(call(*uv[:-1], "pip", "compile", *options, ROOT / "pyproject.toml").split())
     for name, needed in NEEDED.items():
-        (bound,), (chosen,) = needed.specifier, resolved[name].specifier
+        (bound,) = (each for each in needed.specifier if each.operator == ">=")
+        (chosen,) = resolved[name].specifier
         assert Version(chosen.version) == Version(bound.version), f"raise the bound of {name}"
     (tmp_path / "lowest.txt").write_text("\n".join(str(resolved[name]) for name in NEEDED))
     options = ["--python", python, "--constraints", tmp_path / "lowest.txt"]
