@@ -14,7 +14,6 @@ from phasepanel.stats.unavailable import Unavailable
 from phasepanel.studies.definition.analysis import EVERYONE
 from phasepanel.studies.definition.document import Definition
 from phasepanel.studies.models import Cohort
-from phasepanel.survey.pool import load_pool
 from phasepanel.survey.quotas import Quotas, places_held
 from phasepanel.survey.service import free_seats
 
@@ -64,13 +63,12 @@ class Targets:
 
 def targets(scope: Scope, people: Sequence[ParticipantRow]) -> Targets:
     # Imported late, so that a server starts without SciPy.
-    from phasepanel.analysis.planning import assumptions, plan_of
+    from phasepanel.analysis.planning import assumptions, plan_for
 
     session, study, definition = scope.session, scope.study, scope.definition
     limits = Quotas.of(session, study=study, cohort=scope.cohort).limits
     quotas = Quotas(limits, places_held(session, study=study, cohort=scope.cohort))
-    plan = plan_of(definition, pool=len(load_pool(session, study=study).procedure_ids))
-    plan = replace(plan, share=1, seats=None)
+    plan = replace(plan_for(session, study=study), share=1, seats=None)
     conditions: dict[str, list[str]] = {}
     for each in definition.analysis.comparisons(definition.profile, definition.conditions):
         if definition.design.ask_phase and each.condition in scope.read_alone:

@@ -47,14 +47,14 @@ class Pool:
         return len(self.procedure_ids) + len(self.waiting)
 
 
-def load_pool(session: Session, *, study: Study, confirmed_only: bool = False) -> Pool:
-    """The pool as it stands. `confirmed_only` gives the one that participants meet.
+def load_pool(session: Session, *, study: Study, cleared_only: bool = False) -> Pool:
+    """The pool as it stands. `cleared_only` gives the one that participants meet.
 
     In that one, a procedure waits until all its stimuli are screened and no flag is open.
     """
     design, pool = study.definition.design, Pool(assistance=load_assistance(session, study=study))
     pool.problems += pool.assistance.problems
-    sampled = sampled_procedures(session, study, confirmed_only=confirmed_only)
+    sampled = sampled_procedures(session, study, cleared_only=cleared_only)
     if design.anchor_items or design.practice_items:
         fixed = select(Reservation.role, Item.id, Item.procedure_id).join(Item)
         fixed = fixed.where(Reservation.study_id == study.id).order_by(Reservation.id)

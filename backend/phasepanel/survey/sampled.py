@@ -24,15 +24,15 @@ class Sampled(NamedTuple):
     can_be_shown: bool
 
 
-def sampled_procedures(session: Session, study: Study, *, confirmed_only: bool) -> list[Sampled]:
-    """Those that are not withdrawn. With `confirmed_only`, showing one needs its screening."""
+def sampled_procedures(session: Session, study: Study, *, cleared_only: bool) -> list[Sampled]:
+    """Those that are not withdrawn. With `cleared_only`, showing one needs its screening."""
 
     def has_item(status: ItemStatus, *where: ColumnElement[bool]) -> ColumnElement[bool]:
         found = exists().where(Item.procedure_id == Procedure.id, Item.status == status, *where)
         return case((Draw.ready, False), else_=found)  # A ready draw needs no look at its items.
 
     held_back: set[int] = set()
-    if confirmed_only:
+    if cleared_only:
         uncleared = items_in_use(study).where(~MAY_BE_GIVEN).with_only_columns(Item.procedure_id)
         held_back.update(session.scalars(uncleared.distinct()))
     awaits_draw = Draw.procedure_id.is_(None) & has_item(ItemStatus.OUTDATED)

@@ -110,7 +110,7 @@ def start(
         return participant
     rng = rng or SystemRandom()
     is_researchers = cohort == Cohort.SIMULATED or preview is not None
-    pool = load_pool(session, study=study, confirmed_only=not is_researchers)
+    pool = load_pool(session, study=study, cleared_only=not is_researchers)
     if pool.problems and is_researchers:  # Nobody else may read them: they name procedures.
         raise UserError("\n".join(pool.problems))
     earlier = _given_before(session, study, cohort, withdrawn_id)
@@ -132,7 +132,7 @@ def start(
 
 def check_room(session: Session, *, study: Study, cohort: Cohort, withdrawn_id: str = "") -> None:
     """Refuse now if a start would find no procedure, so that nobody fills in the form in vain."""
-    pool = load_pool(session, study=study, confirmed_only=True)
+    pool = load_pool(session, study=study, cleared_only=True)
     earlier = _given_before(session, study, cohort, withdrawn_id)
     reason = None
     for group in possible_groups(study.definition):  # They have not named theirs yet.
@@ -227,7 +227,7 @@ def _more_seats(study: Study) -> str:
 
 def free_seats(session: Session, *, study: Study) -> int:
     """How many more live readers fit now. Idle seats and those being prepared are not counted."""
-    pool = load_pool(session, study=study, confirmed_only=study.status != StudyStatus.DRAFT)
+    pool = load_pool(session, study=study, cleared_only=study.status != StudyStatus.DRAFT)
     # A panel is as large as it is, whichever of its procedures is being cut just now.
     awaited = pool.waiting if study.definition.design.is_crossed else []
     return _free_among(session, study, pool.procedure_ids + awaited)
