@@ -34,7 +34,7 @@ from tests.exports.designs import (
 from tests.exports.panels import add_run, change, exported, records
 from tests.operations.test_comparing import RESULT, obuchowski_rockette, printed
 from tests.reports.reading import results, row
-from tests.support.filmed import API, PAGES
+from tests.support.filmed import API, PAGES, work
 from tests.support.researchers import client_of, ok
 from tests.support.studies import add_study, definition
 from tests.survey.readers import rows
@@ -327,3 +327,21 @@ def test_what_simulate_plants_comes_back_in_the_report(store, tmp_path, conditio
     ]
     assert {r["round"] for r in practice} == {"alone"}
     assert all(r["answer"] for r in practice if r["outcome"] == "answered")
+
+
+@pytest.mark.acceptance
+def test_a_trained_models_maps_reach_the_report(filmed):
+    with filmed.write() as session:
+        study = session.scalar(select(Study))
+        prompts = definition(prompts=PROMPTS[4:]).prompts
+        study.definition = study.definition.model_copy(update={"prompts": prompts})
+        for key in session.scalars(select(Response.question_id)).all():
+            value = f"0.{key}00,0.500"
+            session.add(Answer(question_id=key, prompt="where", round="alone", value=value))
+    client = client_of(filmed)
+    assert len(ok(client.post(f"{API}/maps"))) == 4
+    work(filmed, client)
+    for found in results(filmed, study)["points_maps"]:
+        assert (found["answers"], found["left_out"]) == (4, 0)
+        assert 0 < found["own"] < 0.2
+    assert "Draw the maps" not in ok(client.get(f"{PAGES}/results")).text
