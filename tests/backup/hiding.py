@@ -9,6 +9,7 @@ from phasepanel.accounts.models import Membership, Researcher, StudyRole
 from phasepanel.accounts.service import find_researcher
 from phasepanel.actions import accounts, items, life_cycle, participants, pictures, procedures, team
 from phasepanel.actions.change import Caller, changing
+from phasepanel.actions.personal_links import make_links, revoke_links
 from phasepanel.actions.restrictions import lift_restrictions
 from phasepanel.actions.studies import create_study, delete_study
 from phasepanel.analysis.restrictions import list_restrictions
@@ -16,7 +17,8 @@ from phasepanel.items.service import items_of
 from phasepanel.procedures.service import get_procedure, list_procedures, timeline_of
 from phasepanel.procedures.timelines import set_timeline
 from phasepanel.studies.links import shared_links
-from phasepanel.studies.models import StudyStatus
+from phasepanel.studies.models import PersonalLink, StudyStatus
+from phasepanel.studies.personal_links import restrictions_on, spend
 from phasepanel.studies.service import get_study, list_studies
 from phasepanel.survey.models import Assignment, Participant
 from phasepanel.timeline import Span
@@ -26,6 +28,7 @@ from tests.support.studies import definition
 
 NAME_BOX, BAR = Rect(0, 0, 0.3, 0.1), Rect(0.5, 0.5, 1 / 3, 0.2)
 WHY = {"reason": "Synthetic"}
+_PERSONAL_LINKS = select(PersonalLink).order_by(PersonalLink.id)
 
 
 class Site:
@@ -38,6 +41,7 @@ class Site:
         self.store = store
         self.study, self.readers = fill(store, procedures=8)
         self.caller = Caller(store, self.study.id)
+        make_links(self.caller, count=2)
         self.spare = create_study(store, definition(slug="spare"))
         put(store, f"studies/{self.spare.id}/uploads/annotations/a.csv")
         for name in ("Ada", "Bo", "Cy"):
@@ -110,6 +114,16 @@ class Site:
     def old_link(self):
         life_cycle.replace_links(self.caller)
 
+    def revoked_link(self):
+        with self.store.read() as session:
+            first, _ = session.scalars(_PERSONAL_LINKS)
+        revoke_links(self.caller, [first.public_id])
+
+    def spent_link(self):
+        with changing(self.caller) as change:
+            _, second = change.session.scalars(_PERSONAL_LINKS)
+            spend(change.session, study=change.study, link=second)
+
     def old_token(self):
         with self.store.read() as session:
             revoked, _ = tokens.api_tokens(session, researcher=self.researcher("Cy"))
@@ -147,6 +161,10 @@ def visible(store):
                 )
                 for one in session.scalars(select(Participant))
             },
+            "personal links": [
+                restrictions_on(session, study=study, link=link)
+                for link in session.scalars(_PERSONAL_LINKS).all()
+            ],
             "members": {m.researcher.name: m.role for m in session.scalars(select(Membership))},
             "tokens": {
                 token.public_id

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from phasepanel.annotations.annotation import in_seconds
 from phasepanel.items.admission import Candidate, TooManyLeftOutError, check_admission
 from phasepanel.items.sampling import Pick, eligible_seconds, redraw, sample
 from phasepanel.timeline import Span, Timeline
@@ -193,7 +194,8 @@ def test_cataract_101_gets_settings_that_admit_it(real_data):
     groups = {False: [], True: []}
     for annotation in annotations_of(folder, fps=25):
         end_s = ends_s[annotation.procedure]
-        spans = (Span(s.label, s.start_s, min(s.end_s, end_s)) for s in annotation.spans())
+        written = in_seconds(annotation.marks, annotation.per_second())
+        spans = (Span(s.label, s.start_s, min(s.end_s, end_s)) for s in written)
         candidate = Candidate(annotation.procedure, Timeline(tuple(spans)), int(end_s))
         groups[candidate.sample(PAPER).shortfall is not None].append(candidate)
     assert 15 < len(groups[False]) < 35
