@@ -109,6 +109,66 @@ def test_prompts_and_rounds_are_never_pooled_and_only_analysed_rows_count(compar
     assert [gain[key] for key in RESULT] == obuchowski_rockette(differences.to_numpy())
 
 
+def test_rounds_are_known_in_any_case_and_only_the_later_one_is_reliance(compare):
+    alone, assisted = panel(seed=1, round="alone"), panel(seed=2, round="assisted")
+    shown = dict(zip(alone["item"][:30], alone.answer[:30], strict=True))
+    assisted = assisted.query("kind != 'model'").assign(suggestion=lambda t: t["item"].map(shown))
+    table = pd.concat([assisted, alone])
+    clean = compare(table)
+    assert len(clean["reliance"]) == 5
+    assert compare(table.assign(round=table["round"].str.title())) == clean
+    assert compare(table.assign(suggestion=table["item"].map(shown))) == clean
+    named = table.assign(suggestion=table["item"].map(shown)).replace({"round": {"alone": "early"}})
+    followed = row(compare(named)["reliance"], measure="wrong_followed", round="assisted")
+    assert followed == row(clean["reliance"], measure="wrong_followed")
+
+
+def test_labels_that_differ_in_a_comparison_sign_are_different(compare):
+    rows = ["r,person,1,<5 mm,>5 mm", "r,person,2,< 5 mm,<5mm", "r,person,3,>=5,≥5"]
+    rows.append("r,person,4,>5,≥5")
+    assert compare(HEADER + "\n".join(rows))["readers"][0]["accuracy"] == 0.5
+
+
+def test_a_scored_reference_is_a_label_even_if_it_reads_like_a_blank(compare):
+    rows = ["r,1,N/A,N/A,1", "r,2,Hook,N/A,0", "r,3,Cannot tell,Cannot tell,1", "r,4,Hook,NA,NA"]
+    (found,) = compare("reader,item,answer,reference,score\n" + "\n".join(rows))["readers"]
+    assert (found["n"], found["abstentions"], found["accuracy"]) == (3, 0, 2 / 3)
+
+
+def test_answers_that_a_paired_test_leaves_out_are_counted(compare):
+    early, late = panel(condition="still"), panel(readers=2, seed=1, condition="clip")
+    (gain,) = compare(pd.concat([early, late]))["conditions"]
+    assert (gain["n_first"], gain["unpaired"]) == (2, 60)
+    (gain,) = compare(pd.concat([early, late]).rename(columns={"condition": "round"}))["rounds"]
+    assert gain["unpaired"] == 60
+
+
+def test_one_person_with_other_cases_in_each_condition_is_tested_over_cases(compare):
+    table = panel(readers=1).query("kind == 'person'").assign(condition=["a"] * 12 + ["b"] * 18)
+    scores = (table.answer == table.reference).to_numpy(float)
+    (gain,) = compare(table)["conditions"]
+    t = stats.ttest_ind(scores[12:], scores[:12], equal_var=False).statistic
+    assert gain["p"] == pytest.approx(2 * stats.t.sf(abs(t), 11))
+    assert "that person alone" in gain["remark"]
+
+
+@pytest.mark.parametrize(
+    ("model", "warning"),
+    [
+        ("m,model,1,yes,yes,a", ""),
+        ("m,model,1,yes,yes,", ""),
+        ("m,model,1,yes,yes,b", "'m' is compared with nobody"),
+        ("m,model,1.jpg,yes,yes,", "'m' is compared with nobody"),
+        ("m,model,1,true,yes,", "no answer of 'm' is among the references"),
+    ],
+)
+def test_a_likely_slip_gets_a_warning(tmp_path, model, warning):
+    (tmp_path / "t.csv").write_text(f"{HEADER.strip()},condition\nr,person,1,yes,yes,a\n{model}")
+    said = CliRunner().invoke(app, ["compare", str(tmp_path / "t.csv"), "--json"]).stderr
+    assert warning in said
+    assert bool(said) == bool(warning)
+
+
 def test_without_a_reference_there_is_agreement_alone(compare):
     found = compare(panel().assign(reference=None), "--ordinal")
     assert found["people_models"] == found["readers"] == []
@@ -147,6 +207,10 @@ def test_a_table_as_spreadsheets_and_people_save_it_gives_the_same(compare):
         (HEADER + "r,person,1,mild,mild\n", "--ordinal needs answers that are numbers"),
         (HEADER + "r,person,1,2,mild\n", "one side is numbers and the other words"),
         ("reader,item,answer,reference,analysed\nr,1,2,2,\n", "row 2: analysed is ''"),
+        (
+            "reader,item,answer,reference,condition\nr,1,2,2,a\nr,2,2,2,\n",
+            "row 3: the condition is",
+        ),
     ],
 )
 def test_a_bad_table_gets_its_cause(compare, table, message):

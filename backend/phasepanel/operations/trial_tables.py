@@ -5,33 +5,40 @@ import re
 from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 
 from phasepanel.annotations.labels import label_key
 from phasepanel.annotations.problems import MAX_PROBLEMS_PER_FILE, Findings, at, quoted
 from phasepanel.annotations.rows import Table, read_table
 from phasepanel.annotations.vocabulary import identity
 from phasepanel.errors import UserError
-from phasepanel.stats.grouping import grouped
-from phasepanel.stats.plain import PlainTrial, Value
+from phasepanel.operations.trial_checks import TableRow, conflicts, doubts
+from phasepanel.stats.plain import ALONE, ASSISTED, PlainTrial, Value
 
 NEEDED = ("reader", "item", "answer", "reference")
-OPTIONAL = ("kind", "group", "procedure", "condition", "prompt", "round", "analysed", "suggestion")
-# An export's other columns, which `compare` works out again or has no use for.
-IGNORED = ("score", "confidence", "responsems", "probability", "")
+OPTIONAL = (
+    "kind",
+    "group",
+    "procedure",
+    "condition",
+    "prompt",
+    "round",
+    "analysed",
+    "suggestion",
+    "score",
+)
+# An export's other columns, which `compare` has no use for.
+IGNORED = ("confidence", "responsems", "probability", "")
 SPELLINGS = {"analyzed": "analysed", "itemid": "item", "readerid": "reader", "case": "procedure"}
+VALUES = ("answer", "reference", "suggestion")
 KINDS = {"person": False, "model": True}
 FLAGS = dict.fromkeys(("1", "true", "yes"), True) | dict.fromkeys(("0", "false", "no"), False)
 # How programs and people write that a value is lacking.
 BLANKS = {"", "na", "nan", "null"}
 ABSTENTIONS = {"cannottell", "icannottell", "abstain"}
+NO_VALUE = {None, *ABSTENTIONS}
 # Points on a picture as an export writes them. They are neither right, wrong nor alike.
 POINTS = re.compile(r"[01]\.\d{3},[01]\.\d{3}( [01]\.\d{3},[01]\.\d{3})*")
-
-
-class _Row(NamedTuple):
-    number: int
-    trial: PlainTrial
 
 
 def read_trial_table(
@@ -44,16 +51,18 @@ def read_trial_table(
         is_header=lambda cells: len({*_names(cells)} & {*NEEDED}) > 1,
         encoding=encoding,
     )
-    rows = list(_rows(table, _columns(table, findings), findings))
+    rows = _with_options(list(_rows(table, _columns(table, findings), findings)))
     findings.raise_problems()
     if not rows:
         raise UserError(f"{path}: the table has no row to analyse.")
-    for number, message in _conflicts(rows, ordinal=ordinal):
+    for number, message in conflicts(rows, ordinal=ordinal):
         findings.problems.append(at(path, number, message))
         if len(findings.problems) == MAX_PROBLEMS_PER_FILE:
             break
     findings.raise_problems()
-    return [row.trial for row in rows]
+    trials = [row.trial for row in rows]
+    findings.warnings += (f"{path}: {doubt}" for doubt in doubts(trials))
+    return trials
 
 
 def _names(header: list[str]) -> list[str]:
@@ -76,8 +85,8 @@ def _columns(table: Table, findings: Findings) -> dict[str, int]:
     return {name: names.index(name) for name in (*NEEDED, *OPTIONAL) if name in names}
 
 
-def _rows(table: Table, columns: dict[str, int], findings: Findings) -> Iterator[_Row]:
-    value, spellings = cache(_value), dict[tuple[str, str], str]()
+def _rows(table: Table, columns: dict[str, int], findings: Findings) -> Iterator[TableRow]:
+    value, spellings = cache(_value), {("round", known): known for known in (ALONE, ASSISTED)}
 
     @cache
     def name(column: str, text: str) -> str:
@@ -119,7 +128,18 @@ def _rows(table: Table, columns: dict[str, int], findings: Findings) -> Iterator
             reference=value(row["reference"]),
             suggestion=value(row.get("suggestion", "")),
         )
-        yield _Row(number, trial)
+        lacking = tuple((c, row[c]) for c in VALUES if row.get(c) and value(row[c]) in NO_VALUE)
+        yield TableRow(number, trial, lacking, row.get("score") in ("0", "1"))
+
+
+def _with_options(rows: list[TableRow]) -> list[TableRow]:
+    """A text such as N/A is an option, and no blank, if it is the reference of a scored row."""
+    options = {t for row in rows if row.is_scored for c, t in row.lacking if c == "reference"}
+    for index, row in enumerate(rows):
+        found: dict[str, Any] = {column: text for column, text in row.lacking if text in options}
+        if found:
+            rows[index] = row._replace(trial=row.trial._replace(**found))
+    return rows
 
 
 def _choice(
@@ -147,54 +167,7 @@ def _value(text: str) -> Value | None:
     try:
         number = float(text.replace(",", ".").replace("−", "-").replace("_", " "))
     except ValueError:
-        # Grades such as 2+ and 2- differ in their sign alone.
-        return identity(text) + text[len(text.rstrip("+-")) :]
+        # Grades such as 2+ and 2-, and bands such as <5 and >5, differ in their signs alone.
+        bounds = re.findall("[<>]=?", text.replace("≤", "<=").replace("≥", ">="))
+        return "".join(bounds) + identity(text) + text[len(text.rstrip("+-")) :]
     return number if math.isfinite(number) else text
-
-
-def _conflicts(rows: list[_Row], *, ordinal: bool) -> Iterator[tuple[int, str]]:
-    """Each row that contradicts another, with what is wrong."""
-    answered: dict[tuple[object, ...], int] = {}
-    items: dict[tuple[object, ...], _Row] = {}
-    readers: dict[str, _Row] = {}
-    for row in rows:
-        t = row.trial
-        earlier = answered.setdefault((t.reader, t.key, t.condition, t.prompt, t.round), row.number)
-        if earlier != row.number:
-            yield (
-                row.number,
-                (
-                    f"{quoted(t.reader)} also answers this item in row {earlier}. Remove one, or "
-                    "tell them apart by `procedure`, `condition`, `prompt` or `round`."
-                ),
-            )
-        if (first := items.setdefault((t.key, t.prompt), row)).trial.reference != t.reference:
-            yield row.number, f"the item has another reference in row {first.number}."
-        if (first := readers.setdefault(t.reader, row)).trial.is_model != t.is_model:
-            yield row.number, f"{quoted(t.reader)} is of another kind in row {first.number}."
-    for own in grouped(rows, lambda row: row.trial.prompt).values():
-        yield from _mismatches(own, ordinal=ordinal)
-    values = (value for row in rows for value in (row.trial.answer, row.trial.reference))
-    if ordinal and not any(isinstance(value, float) for value in values):
-        yield rows[0].number, "--ordinal needs answers that are numbers, and has none."
-
-
-def _mismatches(rows: list[_Row], *, ordinal: bool) -> Iterator[tuple[int, str]]:
-    """The rows of one prompt whose answers are written in other terms than the references."""
-    references = {row.trial.reference for row in rows} - {None}
-    kinds = {type(reference) for reference in references}
-    answered = (row for row in rows if row.trial.answer is not None)
-    for reader, own in grouped(answered, lambda row: row.trial.reader).items():
-        if kinds and kinds.isdisjoint(type(row.trial.answer) for row in own):
-            yield (
-                own[0].number,
-                (
-                    f"of {quoted(reader)}'s answers and the references, one side is numbers and "
-                    "the other words. Write both in the same way."
-                ),
-            )
-    values = [(row.number, v) for row in rows for v in (row.trial.answer, row.trial.reference)]
-    if ordinal and any(isinstance(value, float) for _, value in values):
-        for number, value in values:
-            if isinstance(value, str):
-                yield number, f"{quoted(value)} is no number, which --ordinal needs."

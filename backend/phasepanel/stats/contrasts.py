@@ -5,7 +5,7 @@ procedures that readers share, so there they are t tests over readers and proced
 """
 
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean
 
 from phasepanel.stats.clustered import Estimate, clustered_contrast, mean_by_design
@@ -75,13 +75,19 @@ def paired(first: Values, second: Values, *, shared: bool) -> Contrast:
 
 
 def unpaired(first: Values, second: Values, *, shared: bool) -> Contrast:
-    """Compare different readers."""
+    """Compare different readers, or different procedures of a single reader."""
     before, after = ([fmean(values) for values in side.values()] for side in (first, second))
     is_second = [False] * len(before) + [True] * len(after)
-    estimate = clustered_contrast(before + after, is_second, *_clusters([*first, *second]))
+    readers, procedures = _clusters([*first, *second])
+    is_one = bool(before and after) and len(set(readers)) == 1
+    units = procedures if is_one else readers
+    estimate = clustered_contrast(before + after, is_second, units, procedures)
+    if is_one and isinstance(estimate, Estimate):
+        estimate = replace(estimate, method="t over cases", cases=len(procedures))
     a, b = _reader_means(first), _reader_means(second)
     difference = fmean(after) - fmean(before) if a and b else None
-    return Contrast(a, b, False, difference, estimate, estimate if shared else mann_whitney(a, b))
+    result = estimate if shared or is_one else mann_whitney(a, b)
+    return Contrast(a, b, False, difference, estimate, result)
 
 
 def _reader_means(values: Values) -> list[float]:

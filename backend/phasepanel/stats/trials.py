@@ -1,5 +1,6 @@
 """Comparisons from a plain list of trials, by the same tests as a study's report."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
@@ -109,15 +110,22 @@ def _between_conditions(people: Sequence[PlainTrial], *, shared: bool) -> Iterat
                 round_ = early if early == late else f"{early}, then {late}"
                 found = accuracy_contrast(a[early], b[late], shared=shared)
                 names: Row = {"first": first, "second": second}
-                yield names | {"prompt": prompt, "round": round_} | _row(found)
+                names |= {"prompt": prompt, "round": round_}
+                cells = Counter((t.reader, t.procedure) for t in a[early])
+                others = Counter((t.reader, t.procedure) for t in b[late])
+                lone = sum(cells[key] + others[key] for key in cells.keys() ^ others.keys())
+                yield names | _row(found, unpaired=lone if found.is_paired else None)
 
 
 def _between_rounds(people: Sequence[PlainTrial], *, shared: bool) -> Iterator[Row]:
     for (prompt, condition), own in grouped(people, lambda t: (t.prompt, t.condition)).items():
         for (first, early), (second, late) in combinations(_by_round(own).items(), 2):
             names: Row = {"first": first, "second": second}
-            found = accuracy_contrast(*complete(early, late), shared=shared)
-            yield names | {"prompt": prompt, "condition": condition} | _row(found)
+            before, after = complete(early, late)
+            found = accuracy_contrast(before, after, shared=shared)
+            lone = len(early) + len(late) - len(before) - len(after)
+            names |= {"prompt": prompt, "condition": condition}
+            yield names | _row(found, unpaired=lone if found.is_paired else None)
 
 
 def _by_round(trials: Sequence[PlainTrial]) -> dict[str | None, list[PlainTrial]]:
@@ -127,20 +135,21 @@ def _by_round(trials: Sequence[PlainTrial]) -> dict[str | None, list[PlainTrial]
 
 def _reliance(people: Sequence[PlainTrial]) -> Iterator[Row]:
     """Changes are counted from the condition's own unassisted round, or else from the only one."""
-    for prompt, asked in grouped(people, lambda t: t.prompt).items():
+    for asked in grouped(people, lambda t: t.prompt).values():
         alone = grouped((t for t in asked if t.round == ALONE), lambda t: t.condition)
         only = next(iter(alone.values())) if len(alone) == 1 else []
-        shown = grouped((t for t in asked if t.suggestion is not None), lambda t: t.condition)
-        for condition, own in shown.items():
-            for name, share in vars(reliance(alone.get(condition, only), own)).items():
-                names: Row = {"condition": condition, "prompt": prompt, "measure": name}
+        shown = (t for t in asked if t.suggestion is not None and t.round != ALONE)
+        for cell, own in grouped(shown, _cell).items():
+            for name, share in vars(reliance(alone.get(cell.condition, only), own)).items():
+                names: Row = {**cell._asdict(), "measure": name}
                 interval = {"share_low": share.low, "share_high": share.high, "remark": None}
                 if share.n:
                     yield names | {"n": share.n, "share": share.mean} | interval
 
 
-def _row(found: Contrast) -> Row:
-    row: Row = {"n_first": len(found.first), "n_second": len(found.second)}
+def _row(found: Contrast, *, unpaired: int | None) -> Row:
+    """`unpaired` counts the answers that a paired test leaves out."""
+    row: Row = {"n_first": len(found.first), "n_second": len(found.second), "unpaired": unpaired}
     row |= {"difference": found.difference} | _uncertainty(found.estimate, len(found.first))
     if isinstance(found.result, Unavailable):
         return row | {"p": None, "test": None, "remark": found.result.reason}
