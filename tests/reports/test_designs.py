@@ -19,7 +19,7 @@ from phasepanel.runs.activation import map_path
 from phasepanel.runs.models import Prediction, Run
 from phasepanel.stats.points import near
 from phasepanel.studies.models import Cohort, Study
-from phasepanel.survey.models import Answer, Participant, Response
+from phasepanel.survey.models import Answer, Participant, Question, Response
 from phasepanel_spec.tasks import Explain
 from tests.exports.designs import (
     AFTER,
@@ -31,7 +31,7 @@ from tests.exports.designs import (
     expert_panel,
     place_of,
 )
-from tests.exports.panels import add_run, change, exported, records
+from tests.exports.panels import add_run, change, exported, records, unanswered
 from tests.operations.test_comparing import RESULT, obuchowski_rockette, printed
 from tests.reports.reading import results, row
 from tests.support.filmed import API, PAGES, work
@@ -92,6 +92,9 @@ def test_compare_redoes_assisted_reading_from_the_public_archive(
     report, found = results(store, study), compared(store, study, tmp_path)
     gain = row(report["assistance"], **ALL)
     assert same(*found["rounds" if is_after else "conditions"], gain)
+    # With few answers, the lost ones set the gain apart from the pooled accuracies' difference.
+    is_apart = "gain, averaged" in report["texts"]["assistance_findings"][0]
+    assert is_apart == (test == "Obuchowski")
     assert (gain["lacking_a_round"], gain["test"][: len(test)]) == (3 * is_after, test)
     leads = found["people_models"]
     assert same(row(leads, round="assisted"), row(report["assistance_parts"], **ALL))
@@ -141,6 +144,34 @@ def test_an_assisted_arm_stays_out_of_the_unassisted_results(store):
     }
     overview = ok(client_of(store).get(f"{API}/overview"))
     assert {each["condition"] for each in overview["accuracies"]} == {"frame"}
+
+
+SNIPPET = {"name": "clip", "length_s": 10, "model": "resnet50"}
+
+
+@pytest.mark.parametrize(
+    ("conditions", "warning"),
+    [
+        ([AFTER, SNIPPET | {"assist": "after"}], "suggestions for the same items under frame"),
+        ([ALONE, WITH, SNIPPET], "helped and under frame had not met the same conditions before"),
+    ],
+)
+def test_the_report_says_what_readers_had_seen_before_a_gain(store, conditions, warning):
+    texts = results(store, assisted_study(store, conditions, readers=4, procedures=4))["texts"]
+    assert warning in texts["methods"][0]
+    assert warning in texts["assistance_findings"][-1]
+    assert "before the item's suggestion" not in texts["methods"][0]
+
+
+def test_a_panel_with_a_gap_says_why_its_test_is_another(store):
+    settings = {"design": CROSSED, "conditions": [ALONE], "sampling": {"items": 1}}
+    study = add_study(store, procedures=4, **settings)
+    add_panel(store, study, 4, run=add_run(store, study, "resnet50"))
+    assert "did not apply" not in results(store, study)["texts"]["methods"][0]
+    change(store, *unanswered("failed", Question.id == 1))
+    assert (
+        "Obuchowski–Rockette method did not apply" in results(store, study)["texts"]["methods"][0]
+    )
 
 
 def test_a_second_round_that_comes_in_leaves_a_stored_report_behind(store):
@@ -201,6 +232,18 @@ def test_a_panel_without_phases_or_confidence(each_store, tmp_path):
         4,
         {"clear", "grade", "tool"},
     )
+
+
+def test_a_failure_drops_its_item_from_agreement_in_every_condition(store, tmp_path):
+    conditions = [{"name": "frame", "length_s": 0}, {"name": "clip", "length_s": 10}]
+    study = expert_panel(store, readers=3, conditions=conditions)
+    change(store, *unanswered("failed", Question.id == 1))
+    agreement = results(store, study)["prompts_agreement"]
+    for ours in compared(store, study, tmp_path, "--ordinal")["agreement"]:
+        theirs = row(agreement, prompt=ours["prompt"], condition=ours["condition"], **ALL)
+        assert ours["alpha"] == pytest.approx(theirs["alpha"])
+    readers = frame(store, study, "consensus").groupby("condition").readers.sum()
+    assert list(readers) == [4 * (3 * 40 - 1)] * 2
 
 
 def test_the_consensus_states_its_ties(store):

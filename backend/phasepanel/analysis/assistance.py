@@ -30,7 +30,7 @@ def assisted_results(data: StudyData) -> list[Assisted]:
         cells = {(c.group, c.condition, c.round): c for c in scored_cells(data, prompt)}
         for cell in cells.values():
             if any(trial.suggestion is not None for trial in cell.trials):
-                baseline = _baseline(data, cell.condition)
+                baseline = baseline_of(data, cell.condition)
                 before = cells.get((cell.group, baseline, Round.ALONE))
                 sides = before.trials if before else [], cell.trials
                 gained = benefit(*sides, shared=data.shares_procedures)
@@ -45,7 +45,8 @@ def runs_shown(data: StudyData) -> list[RunRow]:
     return [run for run in data.runs if run.id in ids]
 
 
-def _baseline(data: StudyData, condition: str) -> str:
+def baseline_of(data: StudyData, condition: str) -> str:
+    """The condition whose unassisted answers an assisted condition's are compared with."""
     if condition in data.conditions:
         return condition
     length_s = data.definition.length_of(condition)

@@ -50,7 +50,7 @@ def for_agreement(
         trial
         for trial in trials
         if trial.reader in analysed
-        and trial.role != Role.PRACTICE
+        and (trial.analysed or trial.role == Role.ANCHOR)
         and trial.outcome != Outcome.FAILED
         and trial.in_main_section
         and trial.item not in hidden

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from phasepanel.analysis.assistance import Assisted, assisted_results
+from phasepanel.analysis.assistance import Assisted, assisted_results, baseline_of
 from phasepanel.analysis.study_data import StudyData
 from phasepanel.reports import contrasts
 from phasepanel.reports.cells import cell_fields, cell_names
@@ -73,8 +73,28 @@ def blocks(data: StudyData) -> list[Block]:
 
 
 def order_caveat(data: StudyData) -> str:
-    is_paired = data.scope.assisted("with") and data.definition.design.washout_days
-    return CONFOUNDED if is_paired else ""
+    """What readers had seen earlier that a gain may reflect. Empty if there is nothing."""
+    scope, has_washout = data.scope, bool(data.definition.design.washout_days)
+    sentences = [CONFOUNDED] * (has_washout and bool(scope.assisted("with")))
+    for name in scope.assisted("after"):
+        if told := [c for c in scope.assisted() if c in _met_before(data, name)]:
+            sentences.append(
+                f"Before their first answers under {name}, readers had seen the model's "
+                f"suggestions for the same items under {' and '.join(told)}, so those answers are "
+                "not wholly unassisted."
+            )
+    for name in scope.assisted("with") * (not has_washout):
+        if _met_before(data, name) != _met_before(data, twin := baseline_of(data, name)):
+            sentences.append(
+                f"Readers under {name} and under {twin} had not met the same conditions before, "
+                "so that gain may also come from having seen the items."
+            )
+    return " ".join(sentences)
+
+
+def _met_before(data: StudyData, condition: str) -> set[str]:
+    arms = (arm for arm in data.definition.arms if condition in arm)
+    return {name for arm in arms for name in arm[: arm.index(condition)]}
 
 
 def _gain(each: Assisted) -> Row:
@@ -113,6 +133,8 @@ def _gains(data: StudyData, results: Sequence[Assisted]) -> Table:
         "procedures. An answer that lacks its other round is counted, and left out of these.",
         *(f"The unassisted answers for {name} are those under {twin}." for name, twin in twins),
         "Tests are two-sided, and no p is corrected.",
+        "The interval is a t interval, so with few readers it can exclude zero where a rank test "
+        "finds nothing." * (not data.shares_procedures),
         order_caveat(data),
     ]
     rows = [_gain(each) for each in results]
@@ -181,9 +203,12 @@ def _size(row: Row) -> str:
 def _in_words(data: StudyData, each: Assisted) -> str:
     gain, lead = _gain(each), _lead(data, each)
     alone = f"{percent(gain['alone'])}% alone and " if gain["alone_n"] else ""
+    apart = gain["alone_n"] and abs(gain["assisted"] - gain["alone"] - gain["difference"]) > 5e-4
+    averaged = ", averaged over each reader's procedures," if apart else ""
     sentences = [
         f"{_title(data, each)}: readers were right on {alone}{percent(gain['assisted'])}% "
-        f"assisted, and the model on {percent(lead['model'])}%. The gain was {_size(gain)}.",
+        f"assisted, and the model on {percent(lead['model'])}%.",
+        f"The gain{averaged} was {_size(gain)}.",
         SYNERGY[lead["finding"]],
         *dict.fromkeys(row["remark"] for row in (gain, lead) if "remark" in row),
     ]

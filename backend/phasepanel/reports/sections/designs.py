@@ -102,7 +102,7 @@ def analyses(data: StudyData) -> list[str]:
             f"suggestions shown ({_named(_test_of(each.benefit.lead) for each in assisted)}), "
             "without correction. Reader and model were taken to beat the better of the two only if "
             "both differences were above zero. An answer that lacked its other round was left out "
-            "of the gain. Unassisted results used only answers given before the item's suggestion."
+            "of the gain. Unassisted results used no answer given with a suggestion on show."
         )
     if (maps := maps_for_points(data.scope)) and maps.drawn:
         sentences.append(
@@ -110,9 +110,18 @@ def analyses(data: StudyData) -> list[str]:
             "picture's size from a reader's points was compared with the share near their points "
             "on other items."
         )
+    if data.definition.design.is_crossed and len(data.analysed) > 1 and _has_gaps(data):
+        sentences.append(
+            "Not every reader had an analysed answer on every procedure, so the "
+            "Obuchowski–Rockette method did not apply to the whole panel."
+        )
     if data.is_crossed and len(data.analysed) in (2, 3):
         sentences.append(THREE_READERS.replace("this test", "the Obuchowski–Rockette test"))
     return sentences
+
+
+def _has_gaps(data: StudyData) -> bool:
+    return not data.is_crossed and len({trial.procedure for trial in data.counted}) > 1
 
 
 def _test_of(estimate: Estimate | Unavailable) -> str | None:

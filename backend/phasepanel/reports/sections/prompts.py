@@ -115,6 +115,8 @@ def _scores(data: StudyData, cells: dict[str, list[Cell]]) -> Iterator[Table]:
         scale = " Error and Krippendorff's alpha against the reference leave it out." * (
             kind is Scale
         )
+        if scale and data.is_crossed and any(row["abstained"] for row in rows):
+            scale += " Where that leaves a reader without a procedure, its interval is clustered."
         yield Table(name, f"{title}, against the reference", fields, rows, note + scale)
 
 
