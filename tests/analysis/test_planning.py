@@ -78,6 +78,12 @@ def test_a_plan_that_names_what_the_study_lacks_is_refused(analysis, message):
         definition(analysis=analysis)
 
 
+def test_only_the_unassisted_arm_is_compared_with_the_model():
+    arms = with_design(Plan(), per_reader=None, assist="with")
+    assert arms.share == with_design(arms, per_reader=None, assist="with").share == 0.5
+    assert with_design(arms, per_reader=None, assist="after").share == 1
+
+
 def test_the_rapn_lexicon_finds_each_landmark_by_its_own_name():
     categories = definition("rapn").analysis.landmarks.values()
     terms = {name: terms for category in categories for name, terms in category.items()}

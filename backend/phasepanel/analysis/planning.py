@@ -132,7 +132,10 @@ def with_design(plan: Plan, *, per_reader: str | None, assist: str | None) -> Pl
         raise UserError(f"A reader cannot get {each:,} of {plan.procedures:,} procedures.")
     if assist:
         contrast = Contrast.ROUNDS if assist == "after" else Contrast.ARMS
-        plan = replace(plan, assisted=(Assisted(assist, contrast, 1),))
+        # Of two arms, only the unassisted one is compared with the model.
+        had_arms = any(each.contrast == Contrast.ARMS for each in plan.assisted)
+        share = min(plan.share * (2 if had_arms else 1), 1) / (2 if assist == "with" else 1)
+        plan = replace(plan, share=share, assisted=(Assisted(assist, contrast, 1),))
     return plan
 
 
