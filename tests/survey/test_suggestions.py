@@ -101,6 +101,19 @@ def test_an_item_without_a_suggestion_keeps_its_procedure_out_and_the_checklist_
     assert (len(pool.procedure_ids), sorted(pool.left_out)) == (1, ["case000", "case001"])
     for words in ("3 items have no suggestion", "1 item has no suggestion", "resnet50 (external)"):
         assert words in page
+    page = ok(client.get(f"{PAGES}/procedures")).text
+    assert (page.count("Gets no readers"), page.count("In the pool")) == (2, 1)
+
+
+def test_the_checklist_names_a_model_that_is_neither_built_in_nor_imported(store):
+    conditions = [STILL | {"model": "resnet5O"}, {"name": "clip", "length_s": 9, "model": "lstm10"}]
+    study, _ = assisted(store, 1, conditions)
+    client = client_of(store)
+    page = ok(client.get(f"{PAGES}/checklist")).text
+    assert "names the model resnet5O" in page
+    assert "names the model lstm10" not in page
+    add_run(store, study, name="resnet5O")
+    assert "names the model" not in ok(client.get(f"{PAGES}/checklist")).text
 
 
 def test_the_dashboard_says_what_gain_to_expect(store):

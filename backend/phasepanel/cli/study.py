@@ -213,8 +213,10 @@ def _change_status(slug: str, status: str, *, confirm: bool = False) -> None:
 
 
 def _say_what_is_given(slug: str) -> None:
-    """Name the runs that readers are shown, and the prepared procedures that they do not get."""
+    """Name the runs that readers are shown, unknown models, and procedures without readers."""
     from phasepanel.analysis.assistance_check import shown_runs
+    from phasepanel.runs.choice import unknown_models
+    from phasepanel.runs.service import complete_runs
     from phasepanel.survey.pool import load_pool
 
     with reading(slug) as (session, study):
@@ -222,6 +224,8 @@ def _say_what_is_given(slug: str) -> None:
             say(f"Under {run.condition}, readers see the answers of {run.label}, run {run.id}.")
             if run.outdated:
                 say(f"That run is out of date. {run.outdated}")
+        for warning in unknown_models(study.definition, complete_runs(session, study=study)):
+            say(warning)
         for name, reason in load_pool(session, study=study).left_out.items():
             say(f"{name} gets no readers. {reason}")
 

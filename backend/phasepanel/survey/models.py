@@ -188,7 +188,7 @@ class Response(Base):
     second_outcome: Mapped[Outcome | None]
     second_response_ms: Mapped[int | None]
     replays: Mapped[int] = mapped_column(default=0)
-    # It arrived after the assignment was taken back, or after the study closed.
+    # Its first round arrived after the assignment was taken back, or after the study closed.
     late: Mapped[bool] = mapped_column(default=False)
     received_at: Mapped[Created]
 

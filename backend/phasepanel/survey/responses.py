@@ -99,7 +99,6 @@ _END_SECOND_ROUND = (
     .where(Response.question_id == bindparam("question"), Response.outcome != Outcome.FAILED)
     .where(Response.second_outcome.is_(None))
     .values(second_outcome=bindparam("ended"), second_response_ms=bindparam("ms"))
-    .values(late=Response.late | bindparam("is_late"))
 )
 _INSERT_ANSWERS = insert(Answer)
 
@@ -134,7 +133,7 @@ def store_answers(session: Session, *, slug: str, answers: Sequence[GivenRespons
         else:
             texts = _checked(study.definition, each)
         if each.second:
-            is_new = _end_second_round(session, question.id, each, late=late)
+            is_new = _end_second_round(session, question.id, each)
         else:
             is_new = question.id in new and firsts[question.id] is each
         is_assisted = each.second or (assist == "with" and question.role != Role.PRACTICE)
@@ -158,12 +157,14 @@ def _checked(definition: Definition, given: GivenResponse) -> dict[str, str]:
     return {key: prompts[key].stored(value) for key, value in values.items()}
 
 
-def _end_second_round(
-    session: Session, question_id: int, given: GivenResponse, *, late: bool
-) -> bool:
-    """Note how a question's second round ended. False if it had ended before, or has none."""
+def _end_second_round(session: Session, question_id: int, given: GivenResponse) -> bool:
+    """Note how a question's second round ended. False if it had ended before, or has none.
+
+    It never makes the response late, which would cost a reader the first answer that came in time.
+    Its suggestion was shown in time too, since none is sent after the close.
+    """
     ended = {"question": question_id, "ended": given.outcome, "ms": given.response_ms}
-    if session.connection().execute(_END_SECOND_ROUND, ended | {"is_late": late}).rowcount:
+    if session.connection().execute(_END_SECOND_ROUND, ended).rowcount:
         return True
     if not session.scalar(select(exists().where(Response.question_id == question_id))):
         raise UserError("The second answer to a question comes after the first.")

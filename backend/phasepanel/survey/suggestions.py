@@ -63,7 +63,8 @@ def load_assistance(session: Session, *, study: Study) -> Assistance:
         start = f"The condition {condition.name} shows the answers of {condition.model}"
         if condition.name not in runs:
             problems.append(
-                f"{start}, which has no complete run. Train it, or import its predictions."
+                f"{start}, which has no complete run. Train it, import its predictions, or "
+                "correct its name."
             )
             continue
         answered = _items_by_prompt(session, study, runs[condition.name])

@@ -78,7 +78,7 @@ def test_a_pause_another_device_and_the_close_between_the_rounds_lose_nothing(st
     site.set_status("closed")
     assert other.answer(last, second=True).json()["stored"]
     assert stored_rounds(store, last).keys() == {"alone", "assisted"}
-    assert rows(store, select(Response.late).where(Response.second_outcome.is_not(None))) == [True]
+    assert rows(store, select(Response.late).where(Response.second_outcome.is_not(None))) == [False]
 
 
 def test_a_washout_sends_nothing_of_the_next_part_and_offers_a_reminder(store):

@@ -19,7 +19,9 @@ from phasepanel.items.screening.gate import waiting, what_waits
 from phasepanel.jobs.service import latest_job
 from phasepanel.procedures.timelines import stretches_without_label
 from phasepanel.reports.stored import PAGE, Freshness, freshness, report_to_hand_out
+from phasepanel.runs.choice import unknown_models
 from phasepanel.runs.payloads import ActivationJob
+from phasepanel.runs.service import complete_runs
 from phasepanel.studies.links import has_shared_link
 from phasepanel.studies.service import NEXT_STATUSES
 from phasepanel.survey.pool import load_pool
@@ -66,6 +68,7 @@ def home(request: Request, access: Viewer, cohort: ShownCohort) -> Response:
 def checklist(request: Request, access: Editor) -> Response:
     with access.store.read() as session:
         pool = load_pool(session, study=access.study)
+        runs = complete_runs(session, study=access.study)
         precision = "" if pool.problems else expected_precision(session, study=access.study)
         return study_page(
             request,
@@ -74,6 +77,7 @@ def checklist(request: Request, access: Editor) -> Response:
             "checklist",
             pool=pool,
             shown_runs=shown_runs(session, study=access.study),
+            unknown_models=unknown_models(access.study.definition, runs),
             precision=precision,
             design_problems=check_design(session, study=access.study),
             previewable=previewable(session, study=access.study),
