@@ -201,7 +201,7 @@ def test_switching_loses_no_form_no_answer_and_no_time(ward):
     page.get_by_label("Ja", exact=True).check()
     page.check("[name=difficulty][value='4']")
     reader.switch("en")
-    assert {"Finish", "Part 1 of 1"} <= {*english_in(page, ward.study, "de")}
+    assert {"Finish", "Pause or leave"} <= {*english_in(page, ward.study, "de")}
     page.click("#feedback > button")
     page.wait_for_selector("#scores")
     ward.assert_stored(reader.answers)
