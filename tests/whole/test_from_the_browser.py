@@ -61,7 +61,8 @@ def add_recordings(page, folder, tmp_path):
 
 def review_flags(page):
     """Nothing in this footage identifies anyone, so whatever is flagged is fine."""
-    page.get_by_role("link", name=re.compile("Review the flags|Go to the checklist")).wait_for()
+    after_screening = re.compile("Review the flags|Choose models|Go to the checklist")
+    page.get_by_role("link", name=after_screening).wait_for()
     page.get_by_role("link", name="Screening", exact=True).click()
     while not page.get_by_text("No flag is open").is_visible():
         page.wait_for_timeout(500)
