@@ -23,7 +23,7 @@ demo: install
 
 test: lint test-packages
 	$(BIN)/python -m compileall -q backend ml migrations
-	$(BIN)/pytest -n 2 --dist loadscope
+	$(BIN)/pytest -n 2 --dist loadscope --no-loadscope-reorder
 
 lint: .venv/installed-dev lint-js
 	$(BIN)/ruff check
@@ -36,7 +36,7 @@ lint-js: node_modules/installed
 
 # Full-size training, faults, fuzzing, fresh installs and the image.
 acceptance: .venv/installed-dev test-packages acceptance-packages
-	$(BIN)/pytest -n 2 --dist loadscope -m acceptance
+	$(BIN)/pytest -n 2 --dist loadscope --no-loadscope-reorder -m acceptance
 
 # Times PhasePanel beside each baseline. FOOTAGE=path names a surgical video to do it on.
 bench: baselines test-packages

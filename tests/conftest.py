@@ -30,16 +30,20 @@ for name in Settings.model_fields:
 # of each, and leaves these to `make acceptance`.
 REPEATS = (
     r"tests/backup/test_(as_an_operator|restrictions|deleted_studies|slips|first_rel).*postgresql",
-    r"test_it_goes_on_and_nothing_is_made_again.*postgresql",
+    r"tests/db/test_released_study.*postgresql",
+    r"test_what_is_planted_is_flagged_and_reaches_no_participant",
     r"(survey/test_interruptions.*|test_axe_finds_nothing_on_any_page)\[laptop",
     r"test_an_older_study_file_saves.*\[(?!command-frozen|file-draft|definition-open)",
     r"test_a_broken_run_ends_with.*\[(lstm60|longcontext|resnet50-frozen|tecno-paper)",
     r"under_each_design.*postgresql",
     r"test_people_beside_models\[(deployed|store-real)",
 )
+# These start first, so that no worker is left alone with one of them at the end.
+LONGEST = ("tests/whole/", "tests/changes/", "tests/faults/", "tests/db/test_released_study")
 
 
 def pytest_collection_modifyitems(config, items):
+    items.sort(key=lambda item: not item.nodeid.startswith(LONGEST))
     for item in items:
         if any(re.search(pattern, item.nodeid) for pattern in REPEATS):
             item.add_marker(pytest.mark.acceptance)
