@@ -95,7 +95,7 @@ def painted(item: Item, name: str, paint) -> Item:
     """The item cut anew from its own snippet, after `paint(picture, time_s)` on each frame."""
     with av.open(item.snippet) as file:
         stream = file.streams.video[0]
-        fps, width, height = stream.base_rate, stream.width, stream.height
+        fps, width, height = stream.base_rate, stream.cctx.width, stream.cctx.height
         frames = [paint(frame.to_image(), frame.time).tobytes() for frame in file.decode(stream)]
     source = item.snippet.with_name("source.mp4")
     encode_rgb([frames[0], *frames], source, width=width, height=height, fps=fps)

@@ -19,6 +19,8 @@ _SAME = 0.5
 _TALLEST_FOR_MARGIN = 0.1
 # What a frame's score counts for if it lacks some of the lines, so that it is never the best.
 _PARTLY = 0.1
+# Of the picture. Overlays run up to its edge, so a rectangle that ends this near it goes on to it.
+_NEAR_EDGE = 0.02
 
 
 @dataclass
@@ -63,7 +65,7 @@ class TextTracker:
         boxes = np.array([box for box, _ in found], np.float32).reshape(-1, 4)
         scores = np.array([row for _, row in found], np.float32).reshape(-1, len(self._greys))
         boxes /= (width, height, width, height)
-        return boxes, scores
+        return np.where(np.minimum(boxes, 1 - boxes) < _NEAR_EDGE, boxes.round(), boxes), scores
 
     def _wordings(self, piece: _Piece) -> Iterator[Floats]:
         """The scores of each set of lines that one frame shows, until every line is in a set."""

@@ -45,3 +45,12 @@ def test_large_type_gets_no_margin_that_hides_the_picture(lettering):
 
     assert 130 - 70 < left * SIZE[0] < 130
     assert 130 + width < right * SIZE[0] < 130 + width + 70
+
+
+def test_a_rectangle_leaves_no_sliver_at_the_edge(lettering):
+    for left in range(20, 44, 3):
+        picture, tracker = TISSUE.copy(), TextTracker(lettering)
+        ImageDraw.Draw(picture).text((left, 150), NAME, "white", ImageFont.load_default(14))
+        tracker.add(picture, search=True)
+
+        assert not 0 < tracker.pieces()[0][0, 0] < 0.02
