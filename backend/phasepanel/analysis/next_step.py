@@ -56,8 +56,8 @@ def next_step(session: Session, *, study: Study) -> Step:
             text = "Import the model’s answers, so that people can be compared with it."
             return Step(3, "train", text)
     if study.status == StudyStatus.OPEN and _is_full(session, study):
-        text = "No seat is free. Close the study once enough have finished, or add recordings."
-        return Step(4, "full", text)
+        more = "" if study.definition.design.is_crossed else ", or add recordings"
+        return Step(4, "full", f"No seat is free. Close the study once enough have finished{more}.")
     if study.status == StudyStatus.OPEN and _are_quotas_full(session, study):
         text = "Every group’s quota is full. Close the study once they have finished, or raise one."
         return Step(4, "full", text)

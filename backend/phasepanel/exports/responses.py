@@ -53,7 +53,7 @@ def responses_table(scope: Scope) -> Table:
         Column(
             "late",
             int,
-            "1 if it came after the assignment was taken back or the study closed.",
+            "1 if its first answer came after the assignment was taken back or the study closed.",
             flag("late"),
         ),
         Column(
