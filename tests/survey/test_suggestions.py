@@ -15,6 +15,7 @@ from phasepanel.runs.models import Prediction, Run
 from phasepanel.studies.models import Cohort, Study, StudyStatus
 from phasepanel.survey.models import Participant, Question, Role, Suggestion
 from phasepanel.survey.pool import load_pool
+from tests.exports.panels import records
 from tests.support.filmed import API, PAGES
 from tests.support.installations import CONFIRMED
 from tests.support.researchers import client_of, ok
@@ -102,7 +103,13 @@ def test_an_item_without_a_suggestion_keeps_its_procedure_out_and_the_checklist_
     for words in ("3 items have no suggestion", "1 item has no suggestion", "resnet50 (external)"):
         assert words in page
     page = ok(client.get(f"{PAGES}/procedures")).text
-    assert (page.count("Gets no readers"), page.count("In the pool")) == (2, 1)
+    assert (page.count("Left out"), page.count("In the pool")) == (2, 1)
+    exported = records(store, study, "procedures")
+    assert [(row["in_pool"], "no suggestion" in row["shortfall"]) for row in exported] == [
+        ("0", True),
+        ("0", True),
+        ("1", False),
+    ]
 
 
 def test_the_checklist_names_a_model_that_is_neither_built_in_nor_imported(store):

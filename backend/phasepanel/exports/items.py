@@ -16,7 +16,7 @@ def procedures_table(scope: Scope) -> Table:
         Column("procedure", str, "The procedure's name.", "name"),
         Column("duration_s", float, "The recording's length in seconds."),
         Column("in_pool", int, "1 if it can be assigned to a participant.", flag("in_pool")),
-        Column("shortfall", str, "Why sampling left it out of the pool.", private=True),
+        Column("shortfall", str, "Why it is left out of the pool.", private=True),
         Column("items_redrawn", int, "Items that a researcher had drawn again.", "redrawn_items"),
         Column(
             "items_unusable",

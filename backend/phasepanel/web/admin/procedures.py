@@ -20,7 +20,6 @@ from phasepanel.procedures.import_options import IMPORT_OPTIONS
 from phasepanel.procedures.service import get_procedure, recording_of
 from phasepanel.procedures.uploads import Uploads
 from phasepanel.restrictions.kinds import ExcludedStretch, Masked
-from phasepanel.survey.pool import load_pool
 from phasepanel.web.access import Editor, Paged, Viewer
 from phasepanel.web.admin.layout import study_page
 
@@ -32,8 +31,7 @@ def procedures(request: Request, access: Viewer, window: Paged) -> Response:
     with access.store.read() as session:
         found = procedure_page(session, study=access.study, window=window)
         held = {one.procedure: one for one in waiting(session, study=access.study)}
-        left_out = load_pool(session, study=access.study).left_out
-        shown = {"procedures": found, "waiting": held, "left_out": left_out}
+        shown = {"procedures": found, "waiting": held}
         return study_page(request, session, access, "procedures", **shown)
 
 
