@@ -13,6 +13,7 @@ from phasepanel.annotations.rows import Table, read_table
 from phasepanel.annotations.vocabulary import identity
 from phasepanel.errors import UserError
 from phasepanel.operations.trial_checks import TableRow, conflicts, doubts
+from phasepanel.runs.abstentions import CANNOT_TELL
 from phasepanel.stats.plain import ALONE, ASSISTED, PlainTrial, Value
 
 NEEDED = ("reader", "item", "answer", "reference")
@@ -35,8 +36,7 @@ KINDS = {"person": False, "model": True}
 FLAGS = dict.fromkeys(("1", "true", "yes"), True) | dict.fromkeys(("0", "false", "no"), False)
 # How programs and people write that a value is lacking.
 BLANKS = {"", "na", "nan", "null"}
-ABSTENTIONS = {"cannottell", "icannottell", "abstain"}
-NO_VALUE = {None, *ABSTENTIONS}
+NO_VALUE = {None, *CANNOT_TELL}
 # Points on a picture as an export writes them. They are neither right, wrong nor alike.
 POINTS = re.compile(r"[01]\.\d{3},[01]\.\d{3}( [01]\.\d{3},[01]\.\d{3})*")
 
@@ -124,7 +124,7 @@ def _rows(table: Table, columns: dict[str, int], findings: Findings) -> Iterator
             condition=condition,
             prompt=prompt,
             round=round,
-            answer=None if answer in ABSTENTIONS else answer,
+            answer=None if answer in CANNOT_TELL else answer,
             reference=value(row["reference"]),
             suggestion=value(row.get("suggestion", "")),
         )

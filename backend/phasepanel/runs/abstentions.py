@@ -6,9 +6,8 @@ from phasepanel.annotations.labels import BLANK_ANSWER
 from phasepanel.annotations.vocabulary import Vocabulary, identity
 
 # Case, spaces and punctuation do not count, so `cannot_tell` is among these.
-ABSTENTIONS = frozenset(
-    map(identity, ("", BLANK_ANSWER, "cannot tell", "I cannot tell", "abstain"))
-)
+CANNOT_TELL = frozenset(map(identity, ("cannot tell", "I cannot tell", "abstain")))
+ABSTENTIONS = CANNOT_TELL | {identity(""), identity(BLANK_ANSWER)}
 
 
 def allowing_abstentions(vocabulary: Vocabulary) -> Vocabulary:
