@@ -9,7 +9,7 @@ from sqlalchemy import select
 from phasepanel.analysis.scope import Scope
 from phasepanel.runs.choice import run_for
 from phasepanel.runs.description import describe_runs
-from phasepanel.runs.models import EXTERNAL, Run
+from phasepanel.runs.models import EXTERNAL, Origin, Run
 from phasepanel.runs.outdated import Outdated
 from phasepanel.studies.definition.document import Definition
 
@@ -26,7 +26,10 @@ class RunRow:
     fraction: float
     fixed_split: str | None
     seed: int | None
-    # An imported run has none of these three.
+    origin: Origin
+    asked_length_s: int | None
+    pretrained_on: str | None
+    # An external run has none of these three.
     trunk: str | None
     epochs: int | None
     grouped_by: str | None
@@ -40,7 +43,7 @@ class RunRow:
     created_at: datetime
 
     @property
-    def is_imported(self) -> bool:
+    def is_external(self) -> bool:
         return self.recipe == EXTERNAL
 
 
@@ -63,8 +66,11 @@ def run_rows(scope: Scope) -> list[RunRow]:
             fraction=run.fraction,
             fixed_split=run.fixed_split,
             seed=run.seed,
-            trunk=None if run.is_imported else run.training.trunk.name,
-            epochs=None if run.is_imported else run.training.epochs,
+            origin=run.origin,
+            asked_length_s=run.asked_length_s,
+            pretrained_on=run.pretrained_on,
+            trunk=None if run.is_external else run.training.trunk.name,
+            epochs=None if run.is_external else run.training.epochs,
             grouped_by=described[run.id].grouped_by,
             complete=run.completed_at is not None,
             compared=run.id in compared,

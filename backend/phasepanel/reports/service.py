@@ -63,7 +63,7 @@ def _sections(data: StudyData) -> dict[str, list[Block]]:
     def on_phase(build: Callable[[StudyData], list[Block]]) -> list[Block]:
         return build(data) if data.scope.scores_phase else []
 
-    trained = any(not run.is_imported for run in data.runs)
+    trained = any(not run.is_external for run in data.runs)
     sections = {
         "Assisted reading": assistance.blocks(data),
         "People against models": on_phase(comparison.blocks),

@@ -26,7 +26,7 @@ _MAP_LINES = 480
 
 
 def has_maps(run: Run) -> bool:
-    return not run.is_imported and model_named(run.model).has_activation_maps
+    return not run.is_external and model_named(run.model).has_activation_maps
 
 
 def map_path(session: Session, *, study: Study, run: Run, item: Item, media_dir: Path) -> Path:

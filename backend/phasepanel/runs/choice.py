@@ -20,7 +20,7 @@ def run_for(
         return not run.fixed_split, run.fraction, run.id not in outdated, planned, run.id
 
     if named := definition.analysis.runs.get(model):
-        fitting = (run for run in complete if run.model == model or run.is_imported)
+        fitting = (run for run in complete if run.model == model or run.is_external)
         return next((run for run in fitting if run.public_id == named), None)
     return max((r for r in complete if model in (r.model, r.public_id)), key=fitness, default=None)
 

@@ -42,7 +42,7 @@ def describe_runs(session: Session, *, study: Study) -> dict[int, RunDescription
 
     return {
         run.id: RunDescription(
-            labels[run.id], outdated.get(run.id), None if run.is_imported else grouped_by(run)
+            labels[run.id], outdated.get(run.id), None if run.is_external else grouped_by(run)
         )
         for run in session.scalars(select(Run).where(Run.study_id == study.id))
     }

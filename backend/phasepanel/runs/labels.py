@@ -38,7 +38,7 @@ def _label(run: Run, *marks: str) -> str:
         details.append(f"{run.fraction * 100:g}%")
     if run.fixed_split:
         details.append(f"{run.fixed_split}, seed {run.seed}")
-    return f"{run.model if run.is_imported else _network(run)} ({', '.join([*details, *marks])})"
+    return f"{run.model if run.is_external else _network(run)} ({', '.join([*details, *marks])})"
 
 
 def _network(run: Run) -> str:

@@ -1,6 +1,7 @@
 """The tables of runs, their folds and their answers."""
 
 from datetime import datetime
+from enum import StrEnum, auto
 from typing import Any
 
 from sqlalchemy import ForeignKey
@@ -10,8 +11,16 @@ from phasepanel.db.base import Base, Created, Id, PublicId
 from phasepanel.runs.settings import RunSettings
 from phasepanel.studies.prompts import PHASE
 
-# The recipe of a run whose predictions were imported.
+# The recipe of a run that was not trained here.
 EXTERNAL = "external"
+
+
+class Origin(StrEnum):
+    """Where a run's answers came from."""
+
+    TRAINED = auto()
+    IMPORTED = auto()
+    ASKED = auto()
 
 
 class Fold(Base):
@@ -32,14 +41,14 @@ class Fold(Base):
 
 
 class Run(Base):
-    """One model's answers on a study's procedures, trained here or imported."""
+    """One model's answers on a study's procedures, trained here, imported or asked for."""
 
     __tablename__ = "runs"
 
     id: Mapped[Id]
     public_id: Mapped[PublicId]
     study_id: Mapped[int] = mapped_column(ForeignKey("studies.id", ondelete="CASCADE"), index=True)
-    # A built-in model's name, or the name that an imported run was given.
+    # A built-in model's name, or the name that an external run was given.
     model: Mapped[str]
     # `paper`, `frozen` or `external`.
     recipe: Mapped[str]
@@ -47,9 +56,13 @@ class Run(Base):
     # Such as `40/8/32`. None for cross-validation, which alone answers on every procedure.
     fixed_split: Mapped[str | None]
     seed: Mapped[int | None]
-    # Read it through `training`. An imported run has only `per`, which is `item` or `second`, and
+    # Read it through `training`. An external run has `per`, which is `item` or `second`, and
     # under `prompts` the study's own prompts that it answers: see `outdated.described`.
     settings: Mapped[dict[str, Any]]
+    # The length of the stimuli that its model was shown, 0 for stills. None unless it was asked.
+    asked_length_s: Mapped[int | None]
+    # The data that its model had seen before, such as `ImageNet-1k`. None if nobody has said.
+    pretrained_on: Mapped[str | None]
     # The phases, in the order of the stored probabilities. Empty if it answers other prompts only.
     phases: Mapped[list[Any]] = mapped_column(default=list)
     # For each procedure's name, digests of its pictures and of its labels.
@@ -72,12 +85,18 @@ class Run(Base):
     )
 
     @property
-    def is_imported(self) -> bool:
+    def is_external(self) -> bool:
         return self.recipe == EXTERNAL
 
     @property
+    def origin(self) -> Origin:
+        if not self.is_external:
+            return Origin.TRAINED
+        return Origin.IMPORTED if self.asked_length_s is None else Origin.ASKED
+
+    @property
     def training(self) -> RunSettings:
-        """The settings that it was trained with. An imported run has none: ask that first."""
+        """The settings that it was trained with. An external run has none: ask that first."""
         return RunSettings.model_validate(self.settings | {"recipe": self.recipe})
 
 

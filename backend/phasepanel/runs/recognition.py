@@ -47,7 +47,7 @@ def recognise(
         files = Files(store.media_dir, study.id)
         folders = [files.fold(run, fold.number) for fold in run.folds]
         outdated = outdated_runs(session, study=study).get(run.id)
-    if run.is_imported:
+    if run.is_external:
         raise UserError(f"The run {run_id} was imported, so it has no weights. Choose another.")
     if run.completed_at is None:
         raise UserError(f"The run {run_id} is not finished. Train again to finish it.")

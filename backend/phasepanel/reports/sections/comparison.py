@@ -103,7 +103,7 @@ def _table(data: StudyData) -> Table:
 def prediction_kind(data: StudyData) -> str:
     """What people's answers were paired with. Only folds trained here are known to be held out."""
     kinds = (
-        "imported" if run.is_imported else "held-out" if run.fixed_split else "out-of-fold"
+        "imported" if run.is_external else "held-out" if run.fixed_split else "out-of-fold"
         for run in data.paired_runs.values()
     )
     return f"{' or '.join(dict.fromkeys(kinds))} prediction".lstrip()

@@ -92,7 +92,7 @@ def _run_departures(data: StudyData) -> list[str]:
         if run is None:
             found.append(f"{data.model_of(condition)} has no complete run to compare with people.")
             continue
-        if run.is_imported:
+        if run.is_external:
             if (model := data.model_of(condition)) in MODELS or model not in (run.model, run.id):
                 found.append(f"The imported {run.title} stands in for {model}.")
         elif run.recipe != planned:
@@ -208,7 +208,7 @@ def _models(data: StudyData) -> str:
 
 def _described(data: StudyData, run: RunRow) -> str:
     """The run as it was made, whatever the study file says by now."""
-    if run.is_imported:
+    if run.is_external:
         return f"{run.title}, imported predictions whose training PhasePanel cannot vouch for"
     folds = len(data.held_out[run.id].by_fold)
     split = f"a fixed {run.fixed_split} split" if run.fixed_split else f"{folds} folds by procedure"

@@ -107,7 +107,7 @@ def _by_video(data: StudyData) -> Table:
     rows: list[Row] = []
     for run in _in_order(data):
         averaged = _averaged(data.held_out[run.id].by_procedure.values(), "sd")
-        split = run.fixed_split or ("as given" if run.is_imported else "folds")
+        split = run.fixed_split or ("as given" if run.is_external else "folds")
         if averaged["n"]:
             rows.append(
                 _named(run) | {"split": split, "seed": run.seed, "over": "videos"} | averaged
