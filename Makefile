@@ -6,13 +6,13 @@ SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 .PHONY: install demo test lint lint-js pins acceptance bench baselines docs
 .PHONY: run-packages test-packages acceptance-packages
 
-# Installs those of the Debian packages that are missing.
+# Installs those of the Debian packages that are missing. The lock makes parallel targets take turns.
 define apt_install
 	@missing=$$(for name in $(1); do \
 		dpkg-query -W -f '$${Status}' $$name 2>/dev/null | grep -q 'ok installed' || echo $$name; done); \
 	if [ -z "$$missing" ]; then :; elif command -v apt-get >/dev/null; then \
-		$(SUDO) apt-get update -qq && \
-		$(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $$missing; \
+		flock Makefile $(SUDO) apt-get update -qq && \
+		flock Makefile $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $$missing; \
 	else echo "This is not Debian. See that these are installed:" $$missing; fi
 endef
 
@@ -21,7 +21,8 @@ install: .venv/installed
 demo: install
 	$(BIN)/phasepanel demo
 
-test: lint test-packages
+test:
+	$(MAKE) --jobs 3 lint test-packages
 	$(BIN)/python -m compileall -q backend ml migrations
 	$(BIN)/pytest -n 2 --dist loadscope --no-loadscope-reorder
 

@@ -36,7 +36,6 @@ REPEATS = (
     r"test_an_older_study_file_saves.*\[(?!command-frozen|file-draft|definition-open)",
     r"test_a_broken_run_ends_with.*\[(lstm60|longcontext|resnet50-frozen|tecno-paper)",
     r"under_each_design.*postgresql",
-    r"test_people_beside_models\[(deployed|store-real)",
 )
 # These start first, so that no worker is left alone with one of them at the end.
 LONGEST = ("tests/whole/", "tests/changes/", "tests/faults/", "tests/db/test_released_study")

@@ -1,9 +1,6 @@
-"""The five procedures of a whole study: real recordings, or synthetic ones in their place."""
+"""The procedures of a whole study: five real recordings, or synthetic ones in their place."""
 
-import os
 import random
-
-import pytest
 
 from tests.support.installations import write_annotations, write_card
 
@@ -18,17 +15,13 @@ _PHASES = [
 ]
 _PHASE_S = 130  # Seven such phases have room for the preset's 17 items, 30 s apart.
 
-REAL = pytest.mark.real_data
-# Where the real recordings are at hand, the synthetic ones are left to `make acceptance`.
-SYNTHETIC = [pytest.mark.acceptance] if os.environ.get("PHASEPANEL_REAL_DATA") else []
 
-
-def footage(request, kind):
+def footage(request, kind, *, synthetic_procedures=5):
     """A folder with `videos/` and `annotations.csv`."""
     if kind == "real":
         return request.getfixturevalue("real_data") / "cholecystectomy"
     folder, spans = request.getfixturevalue("tmp_path") / "synthetic", {}
-    for number in range(5):
+    for number in range(synthetic_procedures):
         path = folder / f"videos/synthetic{number}.mp4"
         write_card(path, hue=number * 70, seconds=len(_PHASES) * _PHASE_S, rate=2)
         # Each has its own order, so that only a model that saw the procedure can know its phases.

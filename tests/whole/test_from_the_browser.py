@@ -12,7 +12,7 @@ from tests.support.filmed import tiny_training
 from tests.support.participants import take_survey_in_browser
 from tests.support.researchers import follow_link
 from tests.support.services import wait_until
-from tests.whole.footage import REAL, SYNTHETIC, footage
+from tests.whole.footage import footage
 
 
 def press(page, name):
@@ -45,17 +45,16 @@ def add_recordings(page, folder, tmp_path):
     table = tmp_path / "annotations.csv"
     table.write_text((folder / "annotations.csv").read_text().replace("Preparation", "Prep"))
     follow(page, "Add recordings")
-    page.get_by_label("Choose files for recordings").set_input_files(
-        sorted(folder.glob("videos/*"))
-    )
-    expect(page.get_by_role("status")).to_have_text("Uploaded 5 files.")
+    videos = sorted(folder.glob("videos/*"))
+    page.get_by_label("Choose files for recordings").set_input_files(videos)
+    expect(page.get_by_role("status")).to_have_text(f"Uploaded {len(videos)} files.")
     page.get_by_label("Choose files for annotations").set_input_files(table)
     expect(page.get_by_role("status")).to_have_text("Uploaded 1 file.")
     press(page, "Check")
     page.locator("[data-label=Prep]").select_option("Preparation")
     press(page, "Save and check again")
     press(page, "Import")
-    expect(page.locator("#findings")).to_contain_text("5 added")
+    expect(page.locator("#findings")).to_contain_text(f"{len(videos)} added")
     press(page, "Prepare items")
 
 
@@ -104,12 +103,14 @@ def run_whole_study(page, phone, owners_link, folder, training, tmp_path):
 
 @pytest.mark.usefixtures("long_waits")
 @pytest.mark.parametrize(
-    "video", [pytest.param("real", marks=REAL), pytest.param("synthetic", marks=SYNTHETIC)]
+    "video",
+    ["synthetic", pytest.param("real", marks=[pytest.mark.real_data, pytest.mark.acceptance])],
 )
 def test_a_whole_study_from_the_dashboard(request, video, browser, store, trunk_file, tmp_path):
     with Server(store) as server, browser.new_page() as page, browser.new_page() as phone:
         found = wait_until(
             lambda: re.search(r"http\S+token=[\w-]+", server.log.read_text()), what="a link"
         )
-        folder, training = footage(request, video), tiny_training(trunk_file)
+        folder = footage(request, video, synthetic_procedures=2)
+        training = tiny_training(trunk_file) | {"folds": len(list(folder.glob("videos/*")))}
         run_whole_study(page, phone, found[0], folder, training, tmp_path)

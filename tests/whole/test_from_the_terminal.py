@@ -15,7 +15,7 @@ from tests.support.filmed import API, tiny_training
 from tests.support.participants import take_survey_in_browser
 from tests.support.researchers import ok
 from tests.support.services import Process
-from tests.whole.footage import REAL, SYNTHETIC, footage
+from tests.whole.footage import footage
 
 
 @pytest.fixture
@@ -32,12 +32,13 @@ def deployed(tmp_path, postgres, redis):
     store.engine.dispose()
 
 
+@pytest.mark.acceptance
 @pytest.mark.parametrize(
     ("video", "real_weights"),
     [
-        pytest.param("real", False, marks=REAL),
-        pytest.param("synthetic", False, marks=SYNTHETIC),
-        pytest.param("real", True, marks=[REAL, pytest.mark.acceptance]),
+        pytest.param("real", False, marks=pytest.mark.real_data),
+        ("synthetic", False),
+        pytest.param("real", True, marks=pytest.mark.real_data),
     ],
 )
 @pytest.mark.parametrize("installation", ["store", "deployed"])
