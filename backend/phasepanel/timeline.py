@@ -30,6 +30,12 @@ class Timeline:
     segments: tuple[Span, ...]
     excluded: tuple[Span, ...] = ()
 
+    def phase_at(self, second: int) -> str | None:
+        """None where the second is unlabelled or excluded."""
+        if any(span.start_s <= second < span.end_s for span in self.excluded):
+            return None
+        return next((s.label for s in self.segments if s.start_s <= second < s.end_s), None)
+
     def phases_by_second(self, seconds: int) -> list[str | None]:
         """The phase at seconds 0, 1, 2, ...; None where a second is unlabelled or excluded."""
         phases: list[str | None] = [None] * seconds

@@ -19,7 +19,9 @@ def test_kept_spans_give_what_a_new_reading_of_the_files_gives(tmp_path, choice)
     for name, table in TABLES.items():
         write(tmp_path, "phase,start,end\n" + table, f"{name}/op1.csv")
     first, second = (resolved(tmp_path, vocabulary=v, **choice)["op1"] for v in (WRONG, RIGHT))
-    assert [copy.annotator for copy in first.copies] == list(choice.get("annotator", TABLES))
+    assert [copy.annotator for copy in first.copies] == list(TABLES)
+    used = [copy.annotator for copy in first.copies if not copy.set_aside]
+    assert used == list(choice.get("annotator", TABLES))
     assert timeline_from(first.copies, RIGHT) == second.timeline != first.timeline
 
 

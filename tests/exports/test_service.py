@@ -12,6 +12,7 @@ from phasepanel.items.models import Item
 from phasepanel.procedures.models import Procedure
 from phasepanel.survey.models import Feedback, Participant, Question, Response
 from tests.exports.panels import add_readers, add_run, change, exported, records, unanswered
+from tests.support.annotators import add_annotators
 from tests.support.commands import run
 from tests.support.studies import add_study, definition
 
@@ -36,6 +37,7 @@ def filled(store, readers=4, **changes):
 def test_tables_have_their_columns_and_join(each_store):
     study = filled(each_store)
     add_run(each_store, study, "lstm10", complete=False)
+    add_annotators(each_store, study, lambda _: {"a": 0, "b": 5})
     tables = {name: records(each_store, study, name) for name in TABLES}
     for name, columns in PROMISED.items():
         assert set(columns.split()) <= set(tables[name][0])

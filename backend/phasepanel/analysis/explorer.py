@@ -1,7 +1,7 @@
 """The item explorer: finding items by procedure, phase, and what readers and models said."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum, auto
 from pathlib import Path
 from typing import Any
@@ -9,8 +9,8 @@ from typing import Any
 from sqlalchemy import ColumnCollection, ColumnElement, Select, false, or_, select
 from sqlalchemy.orm import Session
 
-from phasepanel.analysis.items import IS_CURRENT, ItemRow, item_page
-from phasepanel.analysis.participants import ParticipantRow, participant_rows
+from phasepanel.analysis.items import IS_CURRENT, ItemRow, item_page, item_rows
+from phasepanel.analysis.participants import ParticipantRow, inline, participant_rows
 from phasepanel.analysis.scope import Scope
 from phasepanel.analysis.trials import (
     TrialQuery,
@@ -35,6 +35,7 @@ class Disagreement(StrEnum):
     MODELS = auto()  # a model was wrong
     BETWEEN = auto()  # a reader and a model answered differently
     BOTH = auto()  # a reader and a model gave the same wrong answer
+    ANNOTATORS = auto()  # an annotator gave another phase, or none
 
 
 @dataclass(frozen=True)
@@ -73,6 +74,9 @@ def stimulus_path(*, study: Study, item: Item, condition: str, media_dir: Path) 
 def _by_answers(scope: Scope, filters: Filters) -> list[ColumnElement[bool]]:
     """The conditions on items that follow from the filters on groups and disagreement."""
     wanted = filters.disagreement
+    if wanted == Disagreement.ANNOTATORS:
+        disputed = Item.public_id.in_(inline([i.id for i in item_rows(scope) if i.disputed]))
+        return [disputed, *_by_answers(scope, replace(filters, disagreement=Disagreement.ANY))]
     if wanted == Disagreement.ANY and not filters.group:
         return []
     everyone = participant_rows(scope) if filters.group or wanted != Disagreement.MODELS else []

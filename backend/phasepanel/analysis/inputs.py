@@ -23,7 +23,8 @@ VERSION = 1
 
 
 class Inputs(BaseModel, frozen=True):
-    # The study file, its status, its procedures, items, references, complete runs and their maps.
+    # The study file, its status, its procedures and their annotations, items, references,
+    # complete runs and their maps.
     study: str
     # How many had consented, and a digest of who they were and whether a researcher had excluded
     # them or they had withdrawn. Those who consent later leave this digest as it is.
@@ -77,7 +78,9 @@ def _study_key(scope: Scope) -> str:
         return _rows(scope, query.where(Procedure.study_id == scope.study.id).order_by(*order))
 
     procedures = select(Procedure.name, Procedure.attributes, Procedure.withdrawn)
-    procedures_drawn = procedures.add_columns(Draw.ready, Draw.shortfall).outerjoin(Draw)
+    procedures_drawn = procedures.add_columns(Draw.ready, Draw.shortfall, Draw.cut_key).outerjoin(
+        Draw
+    )
     segments = select(Segment.procedure_id, Segment.label, Segment.start_s, Segment.end_s)
     items = select(Item.public_id, Item.status, Reference.prompt, Reference.source, Reference.value)
     runs = complete_run_rows(scope)
@@ -89,6 +92,7 @@ def _study_key(scope: Scope) -> str:
         scope.definition.model_dump(mode="json"),
         scope.study.status,
         of_procedures(procedures_drawn, Procedure.id),
+        of_procedures(select(Procedure.annotations), Procedure.id),
         of_procedures(segments.add_columns(Segment.excluded).join(Procedure), Segment.id),
         of_procedures(
             items.join_from(Item, Procedure).outerjoin(Reference),

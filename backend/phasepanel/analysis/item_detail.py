@@ -6,6 +6,7 @@ from pathlib import Path
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from phasepanel.analysis.annotators import HAS_SEVERAL, annotated_by_procedure
 from phasepanel.analysis.items import ItemRow, item_page
 from phasepanel.analysis.participants import participant_rows
 from phasepanel.analysis.runs import run_rows
@@ -18,6 +19,7 @@ from phasepanel.analysis.trials import (
 )
 from phasepanel.db.paging import Window
 from phasepanel.items.models import Item, ItemStatus, Source
+from phasepanel.procedures.models import Procedure
 from phasepanel.runs.activation import has_maps, map_path
 from phasepanel.runs.models import Run
 from phasepanel.runs.predictions import item_probabilities
@@ -85,6 +87,8 @@ class ItemDetail:
     # The right answer to each prompt that has one, by the prompt's key.
     references: dict[str, str]
     points: list[PointMap]
+    # Where its procedure has several annotators, the phase that each gives it, by their names.
+    annotators: dict[str, str | None]
 
 
 def item_detail(
@@ -93,12 +97,17 @@ def item_detail(
     scope = Scope.of(session, study, cohort)
     (row,) = item_page(scope, Window(), Item.id == item.id).rows
     readings = _readings(scope, item)
+    annotated = annotated_by_procedure(scope, HAS_SEVERAL, Procedure.id == item.procedure_id)
     return ItemDetail(
         item=row,
         readings=readings,
         models=_model_answers(scope, item, media_dir),
         references={r.prompt: r.value for r in item.references if r.source == Source.ANNOTATION},
         points=_point_maps(scope, readings),
+        annotators={
+            each.annotator: each.timeline.phase_at(item.second)
+            for each in annotated.get(row.procedure, ())
+        },
     )
 
 

@@ -7,6 +7,8 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Select, select
 
+from phasepanel.analysis.annotators import HAS_SEVERAL, annotated_by_procedure, is_disputed
+from phasepanel.analysis.participants import inline
 from phasepanel.analysis.scope import Scope
 from phasepanel.db.paging import Page, Window, paginate
 from phasepanel.items.models import Item, ItemStatus, Stimulus
@@ -32,6 +34,8 @@ class ItemRow:
     status: ItemStatus
     # The conditions under which it has a stimulus now.
     conditions: list[str]
+    # An annotator gives its second another phase, or none. None without two annotators.
+    disputed: bool | None
 
 
 def item_rows(scope: Scope) -> list[ItemRow]:
@@ -80,8 +84,11 @@ def _with_conditions(
     scope: Scope, rows: Sequence[Sequence[Any]], paths: dict[str, dict[int, str]]
 ) -> list[ItemRow]:
     by_length = sorted(scope.definition.conditions, key=lambda condition: condition.length_s)
+    named = Procedure.name.in_(inline(sorted({row[1] for row in rows})))
+    annotated = annotated_by_procedure(scope, HAS_SEVERAL, named)
     items = []
     for item, procedure, second, phase, corrected, status in rows:
         cut = [condition.name for condition in by_length if condition.length_s in paths[item]]
-        items.append(ItemRow(item, procedure, second, phase, corrected, status, cut))
+        disputed = is_disputed(annotated.get(procedure, ()), second=second, phase=phase)
+        items.append(ItemRow(item, procedure, second, phase, corrected, status, cut, disputed))
     return items

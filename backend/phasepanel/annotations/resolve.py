@@ -34,7 +34,7 @@ class Resolved:
     """Every labelled span in order of time, with overlapping and ignored ones too."""
     used: list[Annotation]
     copies: list[WrittenSpans]
-    """The spans of the annotators in `used`, from which `timeline_from` makes the timeline."""
+    """Every annotator's spans, with those not in `used` set aside. They give the timeline."""
 
 
 def by_procedure(annotations: Iterable[Annotation]) -> dict[str, list[Annotation]]:
@@ -116,7 +116,7 @@ def resolve(
         timeline=timeline_from(kept, vocabulary),
         written=labelled_spans(kept, vocabulary),
         used=[copies[name] for name in chosen],
-        copies=kept,
+        copies=[replace(copy, set_aside=name not in chosen) for name, copy in written.items()],
     )
 
 

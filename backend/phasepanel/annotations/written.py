@@ -23,6 +23,8 @@ class WrittenSpans:
     spans: tuple[Span, ...]
     other_tiers: tuple[Span, ...]
     """Spans of the tiers that were not read for phases. They can only exclude time."""
+    set_aside: bool = False
+    """Another annotator was chosen, so these spans serve only to compare the annotators."""
 
 
 def written_spans(
@@ -37,12 +39,12 @@ def written_spans(
 
 
 def timeline_from(copies: Sequence[WrittenSpans], vocabulary: Vocabulary) -> Timeline:
-    """The timeline of one annotator, or the majority vote of several.
+    """The timeline of one annotator, or the majority vote of several, less those set aside.
 
     Labels that the vocabulary does not know count as ignored. In a vote, one annotator who saw
     the camera leave the body is enough to exclude that time.
     """
-    timelines = [_own_timeline(copy, vocabulary) for copy in copies]
+    timelines = [own_timeline(copy, vocabulary) for copy in copies if not copy.set_aside]
     if len(timelines) == 1:
         return timelines[0]
     segments = spans.majority([list(timeline.segments) for timeline in timelines])
@@ -67,7 +69,8 @@ def labelled_spans(copies: Sequence[WrittenSpans], vocabulary: Vocabulary) -> li
     )
 
 
-def _own_timeline(copy: WrittenSpans, vocabulary: Vocabulary) -> Timeline:
+def own_timeline(copy: WrittenSpans, vocabulary: Vocabulary) -> Timeline:
+    """One annotator's timeline. Time that they give two phases is excluded."""
     segments, overlaps = spans.without_overlaps(_renamed(copy.spans, vocabulary.phases))
     no_phase = (span for span in copy.spans if identity(span.label) not in vocabulary.phases)
     excluded = _renamed([*no_phase, *copy.other_tiers], vocabulary.excluded)

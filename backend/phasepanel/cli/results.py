@@ -27,7 +27,7 @@ CohortOption = Annotated[CohortName, typer.Option(help="Cohorts never mix.")]
 
 TABLE_HELP = (
     "trials, items, responses, predictions, participants, feedback, procedures, segments, runs, "
-    "confusions, references, consensus or codebook."
+    "confusions, references, consensus, annotators or codebook."
 )
 FORMAT_HELP = "csv, json, xlsx or parquet. By default the ending of --out, or else csv."
 

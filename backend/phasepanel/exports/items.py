@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import cache
 
+from phasepanel.analysis.annotators import Annotator, compared_annotators
 from phasepanel.analysis.items import ItemRow, item_rows, stimulus_paths
 from phasepanel.analysis.procedures import procedure_rows
 from phasepanel.analysis.scope import Scope
@@ -56,6 +57,9 @@ def items_table(scope: Scope) -> Table:
     def path_at(length_s: int | None) -> Callable[[ItemRow], str | None]:
         return lambda item: None if length_s is None else paths()[item.id].get(length_s)
 
+    def phase_from(annotator: Annotator) -> Callable[[ItemRow], str | None]:
+        return lambda item: annotator.phase_at(item.procedure, item.second)
+
     shortest_s, *longer_s = scope.definition.snippet_lengths_s or [None]
     columns = (
         Column("item_id", str, "A random id.", "id"),
@@ -82,6 +86,21 @@ def items_table(scope: Scope) -> Table:
         *(
             Column(f"snippet_{s}s_path", str, "A longer snippet.", path_at(s), private=True)
             for s in longer_s
+        ),
+        Column(
+            "disputed",
+            int,
+            "1 if an annotator gives it another phase, or none. Empty without two annotators.",
+            flag("disputed"),
+        ),
+        *(
+            Column(
+                f"annotator_{each.number}_phase",
+                str,
+                "The phase that this annotator gives it, if any.",
+                phase_from(each),
+            )
+            for each in compared_annotators(scope)
         ),
     )
     return table_of(columns, lambda: item_rows(scope))

@@ -7,6 +7,7 @@ from sqlalchemy.orm import Session
 from phasepanel.analysis.scope import Scope
 from phasepanel.errors import NotFoundError, UserError
 from phasepanel.exports import formats
+from phasepanel.exports.annotators import annotators_table
 from phasepanel.exports.consensus import consensus_table, references_table
 from phasepanel.exports.items import items_table, procedures_table, segments_table
 from phasepanel.exports.participants import participants_table
@@ -29,6 +30,7 @@ _BUILDERS: dict[str, Callable[[Scope], Table]] = {
     "trials": trials_table,
     "references": references_table,
     "consensus": consensus_table,
+    "annotators": annotators_table,
 }
 _WRITERS = {
     "csv": formats.as_csv,

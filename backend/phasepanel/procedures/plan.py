@@ -7,6 +7,7 @@ from pathlib import Path
 
 from phasepanel.annotations.annotation import Annotation
 from phasepanel.annotations.fit import Pairing, check_fit
+from phasepanel.annotations.naming import name_key
 from phasepanel.annotations.option_names import option
 from phasepanel.annotations.options import ReadOptions, Unit
 from phasepanel.annotations.problems import Findings, quoted
@@ -134,6 +135,7 @@ def make_plan(
                 )
                 plan.procedures.append(compared(new, old, definition))
                 plan.findings.warnings += _still_excluded(new, plan.procedures[-1])
+                plan.findings.warnings += _about_annotators(new, old, vocabulary)
         except UserError as error:
             plan.failures[match.name] = str(error)
     plan.unknown_labels = find_unknown((p.annotation for p in pairings), vocabulary)
@@ -190,6 +192,27 @@ def _still_excluded(read: Planned, planned: Planned) -> list[str]:
         "To use that time again, lift them among the study's restrictions."
     )
     return [warning] if kept else []
+
+
+def _about_annotators(new: Planned, old: Procedure | None, vocabulary: Vocabulary) -> list[str]:
+    """Warnings on what would silently change the comparison of a procedure's annotators."""
+    copies, warnings = new.written or [], []
+    names = {name_key(copy.annotator) for copy in copies}
+    before = (written_spans(old) if old else None) or []
+    lost = [copy.annotator for copy in before if name_key(copy.annotator) not in names]
+    if len(before) > 1 and lost:
+        warnings.append(
+            f"{new.name} loses the annotations of {', '.join(lost)}. An import replaces all of a "
+            "procedure's annotations, so give every annotator's files together."
+        )
+    for copy in (copy for copy in copies if copy.set_aside):
+        if unknown := sorted({s.label for s in copy.spans if not vocabulary.knows(s.label)}):
+            warnings.append(
+                f"In {new.name}, {copy.annotator} uses unknown labels "
+                f"({', '.join(map(quoted, unknown[:10]))}). Until they are aliases of phases, "
+                "that time counts as unlabelled when the annotators are compared."
+            )
+    return warnings
 
 
 def _attributes(

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import Any
 
 from pydantic import TypeAdapter
 from sqlalchemy import func, select
@@ -33,7 +34,12 @@ def vocabulary_of(definition: Definition) -> Vocabulary:
 def written_spans(procedure: Procedure) -> list[WrittenSpans] | None:
     """Its annotations with their labels as written. None if release 0.1 imported them."""
     stored = procedure.annotations
-    return None if stored is None else _COPIES.validate_python(stored)
+    return None if stored is None else stored_spans(stored)
+
+
+def stored_spans(stored: list[Any]) -> list[WrittenSpans]:
+    """The annotators' spans in a value of `Procedure.annotations`."""
+    return _COPIES.validate_python(stored)
 
 
 def keep_written_spans(procedure: Procedure, copies: Sequence[WrittenSpans]) -> None:

@@ -5,7 +5,9 @@ from dataclasses import replace
 from fastapi import APIRouter, Request, Response
 
 from phasepanel.analysis import explorer
+from phasepanel.analysis.annotators import has_annotators
 from phasepanel.analysis.item_detail import item_detail
+from phasepanel.analysis.scope import Scope
 from phasepanel.items import review
 from phasepanel.procedures.models import Procedure
 from phasepanel.runs.activation import latest_map_job
@@ -24,7 +26,14 @@ def items(
     with access.store.read() as session:
         found = explorer.find_items(session, study=access.study, filters=filters, window=window)
         return study_page(
-            request, session, access, "items", items=found, filters=filters, cohort=filters.cohort
+            request,
+            session,
+            access,
+            "items",
+            items=found,
+            filters=filters,
+            cohort=filters.cohort,
+            has_annotators=has_annotators(Scope.of(session, access.study)),
         )
 
 

@@ -33,7 +33,7 @@ class Correction(Reason):
 def list_items(access: Viewer, filters: Filtered, window: Paged) -> Page[ItemRow]:
     """The study's items. `disagreement` keeps those where `readers` or `models` are wrong, where
     answers differ `between` them, or where `both` gave the same wrong answer. Only answers that
-    are analysed count."""
+    are analysed count. `annotators` keeps the items that annotators dispute."""
     with access.store.read() as session:
         return explorer.find_items(session, study=access.study, filters=filters, window=window)
 
