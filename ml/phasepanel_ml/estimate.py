@@ -24,6 +24,9 @@ CPU_FRAMES = 8
 
 def seconds_per_frame(task: Estimate) -> Speeds:
     settings = task.settings
+    if imported := settings.trunk.imported:
+        heads = {name: _head_s(model_named(name), imported.width, settings) for name in task.models}
+        return _speeds(embed_s=0, train_s=heads)
     encoder = load_encoder(settings.trunk)
     embedder = Embedder(encoder, settings.frames_per_batch)
     pictures = _noise(settings, embedder.batch_frames)
@@ -33,14 +36,14 @@ def seconds_per_frame(task: Estimate) -> Speeds:
 
     def train_s(model: Model) -> float:
         tuned = model.tunes_trunk(settings.recipe)
-        return tuning_s() if tuned else _head_s(model, encoder, settings)
+        return tuning_s() if tuned else _head_s(model, encoder.width, settings)
 
-    return Speeds(
-        device=hardware.device_name(),
-        gpu=hardware.device().type == "cuda",
-        embed_s=embed_s,
-        train_s={name: train_s(model_named(name)) for name in task.models},
-    )
+    return _speeds(embed_s, {name: train_s(model_named(name)) for name in task.models})
+
+
+def _speeds(embed_s: float, train_s: dict[str, float]) -> Speeds:
+    gpu = hardware.device().type == "cuda"
+    return Speeds(device=hardware.device_name(), gpu=gpu, embed_s=embed_s, train_s=train_s)
 
 
 def _noise(settings: Settings, frames: int) -> Tensor:
@@ -54,11 +57,11 @@ def _tuning_s(encoder: Encoder, settings: Settings) -> float:
     return _step_s(network, settings, _noise(settings, frames)[:, None])
 
 
-def _head_s(model: Model, encoder: Encoder, settings: Settings) -> float:
-    network = Network(model, width=encoder.width, classes=CLASSES)
+def _head_s(model: Model, width: int, settings: Settings) -> float:
+    network = Network(model, width=width, classes=CLASSES)
     clip_s = model.clip_s or OPERATION_S
     clips = max(settings.frames_per_batch // clip_s, 1)
-    return _step_s(network, settings, torch.randn(clips, clip_s, encoder.width).half())
+    return _step_s(network, settings, torch.randn(clips, clip_s, width).half())
 
 
 def _step_s(network: Network, settings: Settings, inputs: Tensor) -> float:

@@ -1,7 +1,7 @@
 """The picture half of a model: any timm network without its classifier."""
 
 import copy
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -10,9 +10,9 @@ from torch import Tensor, nn
 
 from phasepanel_ml import hardware
 from phasepanel_ml.caches import FrameFile, prefetched
+from phasepanel_ml.checkpoints import load_whole, read_checkpoint
 from phasepanel_ml.errors import InputError
 from phasepanel_ml.fusion import fuse_convolutions
-from phasepanel_ml.hub import require_hub_or_copy
 from phasepanel_spec.tasks import Trunk
 
 
@@ -22,12 +22,12 @@ class Encoder(nn.Module):
     mean: Tensor
     std: Tensor
 
-    def __init__(self, trunk: Any) -> None:
+    def __init__(self, trunk: Any, *, mean: Sequence[float], std: Sequence[float]) -> None:
         super().__init__()
         self.trunk = trunk.to(memory_format=torch.channels_last)
         self.width: int = getattr(trunk, "head_hidden_size", trunk.num_features)
-        self.register_buffer("mean", torch.tensor(trunk.pretrained_cfg["mean"]))
-        self.register_buffer("std", torch.tensor(trunk.pretrained_cfg["std"]))
+        self.register_buffer("mean", torch.tensor(mean, dtype=torch.float32))
+        self.register_buffer("std", torch.tensor(std, dtype=torch.float32))
 
     def normalised(self, pictures: Tensor) -> Tensor:
         """The trunk's input for pictures shaped (frames, height, width, RGB), from 0 to 255."""
@@ -41,79 +41,48 @@ class Encoder(nn.Module):
 
 
 def load_encoder(trunk: Trunk, *, pretrained: bool = True) -> Encoder:
-    # Imported here, since folds that train only a head start faster without it.
-    import timm
-
-    try:
-        config = timm.get_pretrained_cfg(trunk.name) if timm.is_model(trunk.name) else None
-    except RuntimeError:  # the architecture is known, and the weights' tag is not
-        config = None
-    if config is None:
+    """The trunk with its weights. Stops unless each of its tensors is among them."""
+    if trunk.imported:
         raise InputError(
-            f"timm has no model called {trunk.name!r}. Name a trunk such as resnet50.tv_in1k."
+            f"The imported features of {trunk.name} were replaced or deleted after this run was "
+            "asked for. Train again."
         )
-    options: dict[str, Any] = {"img_size": trunk.image_size} if config.fixed_input_size else {}
-    if trunk.file:
-        options["pretrained_cfg_overlay"] = {"file": str(trunk.file), "custom_load": False}
+    # Imported here, since folds that train only a head start faster without timm.
+    from phasepanel_ml.architectures import published_weights, untrained_network
 
-    try:
-        if pretrained and not trunk.file:
-            require_hub_or_copy(config.hf_hub_id)
-        with _noting_loads() as loads:
-            network = timm.create_model(trunk.name, pretrained=pretrained, num_classes=0, **options)
-        if trunk.file and pretrained:
-            _require_whole(network, *loads[network])
-    except Exception as error:  # timm passes on whatever the hub, the disk or torch raised
-        cause = " ".join(str(error).split())[:300]
-        raise InputError(
-            f"{trunk.file} does not hold weights for {trunk.name} ({cause}). "
-            "Give the model.safetensors file of that trunk."
-            if trunk.file
-            else f"The weights of {trunk.name} could not be fetched ({cause}). Without internet, "
-            "download its model.safetensors elsewhere and set “Trunk file” under Training in the "
-            "study file."
-        ) from error
-    return Encoder(network)
+    with _explained(
+        f"The trunk {trunk.name} could not be built",
+        "Check its name and “Image size” under Training in the study file. Without internet, name "
+        "its architecture in timm, and set “Trunk file”.",
+    ):
+        network = untrained_network(trunk)
+    if pretrained:
+        with _explained(
+            f"The weights of {trunk.name} could not be fetched",
+            "Without internet, download its model.safetensors elsewhere and set “Trunk file” under "
+            "Training in the study file.",
+        ):
+            file = trunk.file or published_weights(trunk, network)
+        with _explained(
+            f"{trunk.file or 'The published file'} does not hold weights for {trunk.name}",
+            "Name the architecture that it was made with. If timm has none such, compute the "
+            "features with the model's own code, and import them with `phasepanel runs features`.",
+        ):
+            load_whole(network, read_checkpoint(file))
+    config = network.pretrained_cfg
+    return Encoder(network, mean=trunk.mean or config["mean"], std=trunk.std or config["std"])
 
 
 @contextmanager
-def _noting_loads() -> Iterator[dict[nn.Module, tuple[list[str], list[str]]]]:
-    """For each network that is built and loaded in the block, its missing and unexpected tensors.
-
-    timm converts many layouts of checkpoints, but loads them leniently and tells no outcome.
-    """
-    loads: dict[nn.Module, tuple[list[str], list[str]]] = {}
-    hooks: dict[nn.Module, Any] = {}
-
-    def watch(parent: nn.Module, _name: str, _child: nn.Module) -> None:
-        if parent not in hooks:
-            hooks[parent] = parent.register_load_state_dict_post_hook(loads.__setitem__)  # type: ignore[no-untyped-call]
-
-    watching = nn.modules.module.register_module_module_registration_hook(watch)
+def _explained(problem: str, advice: str) -> Iterator[None]:
+    """Word whatever the hub, the disk, timm or torch raise in the block for the user."""
     try:
-        yield loads
-    finally:
-        for hook in (watching, *hooks.values()):
-            hook.remove()
-
-
-def _require_whole(network: Any, missing: list[str], unexpected: list[str]) -> None:
-    """Refuse a file that lacks tensors of the trunk, or that has more layers inside it."""
-    if missing := [name for name in missing if not name.endswith("num_batches_tracked")]:
-        total = len(network.state_dict())
-        raise ValueError(f"it lacks {len(missing)} of {total} tensors: {_some(missing)}")
-    classifiers = network.pretrained_cfg.get("classifier") or ()
-    classifiers = [classifiers] if isinstance(classifiers, str) else classifiers
-    blocks = {name.split(".")[0] for name in network.state_dict()}
-    blocks -= {name.split(".")[0] for name in classifiers}
-    # Heads beside the trunk do no harm. Layers within it mean a deeper or wider architecture.
-    inner = [name for name in unexpected if name.split(".")[0] in blocks]
-    if inner := [name for name in inner if name.endswith((".weight", ".bias"))]:
-        raise ValueError(f"the trunk has no place for {len(inner)} of its tensors: {_some(inner)}")
-
-
-def _some(names: list[str]) -> str:
-    return ", ".join(names[:4]) + (" and more" if len(names) > 4 else "")
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        cause = " ".join(str(error).split())[:300]
+        raise InputError(f"{problem} ({cause}). {advice}") from error
 
 
 class Embedder:

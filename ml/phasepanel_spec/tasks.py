@@ -1,26 +1,47 @@
-"""What the server may ask of the training process. docs/models.md describes the exchange."""
+"""What the server may ask of the training process. See docs/training-process.md."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, SerializerFunctionWrapHandler, model_serializer
 
 from phasepanel_spec.message import Message
 from phasepanel_spec.models import PAPER_TRUNK, Model, Recipe, model_named
 from phasepanel_spec.screening import Screen
 
 UNLABELLED = -1
+# How the name of a trunk starts that is a repository on Hugging Face.
+HUB = "hf-hub:"
 
 ModelName = Annotated[str, AfterValidator(lambda name: model_named(name).name)]
 
 
-class Trunk(Message):
-    """The pretrained network that turns a picture into features, by its name in timm."""
+class Imported(Message):
+    """Features that were computed elsewhere, and stand in for a trunk."""
 
+    # Of all their values, for all procedures.
+    digest: str
+    width: int
+
+
+class Trunk(Message):
+    """The pretrained network that turns a picture into features."""
+
+    # Its name in timm, or `hf-hub:` and its repository. Any name, if its features are imported.
     name: str = PAPER_TRUNK
-    # Its weights. Without a file, timm downloads the published ones.
+    # Its weights. Without a file, the published ones are downloaded.
     file: Path | None = None
     image_size: int = 224
+    # Colour statistics by channel, in place of those that are published with the name.
+    mean: tuple[float, ...] = ()
+    std: tuple[float, ...] = ()
+    imported: Imported | None = None
+
+    @model_serializer(mode="wrap")
+    def _without_unused(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        """Stored keys are digests of this, so a field that came later shows only when it is set."""
+        later = ("mean", "std", "imported")
+        return {name: value for name, value in dump(self).items() if value or name not in later}
 
 
 class Settings(Message):

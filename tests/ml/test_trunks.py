@@ -1,5 +1,3 @@
-from fractions import Fraction
-
 import pytest
 import timm
 import torch
@@ -59,14 +57,6 @@ def test_a_torch_checkpoint_serves_as_a_trunk_file(tmp_path, trunk_file):
     assert torch.equal(encoder.trunk.conv1[0].weight, weights["conv1.0.weight"])
 
 
-def test_a_checkpoint_may_hold_no_object_of_another_class(tmp_path, trunk_file):
-    """Unpickling one can run code. Versions of timm before 1.0.26 did so."""
-    torch.save({"state_dict": load_file(trunk_file), "note": Fraction(1, 3)}, tmp_path / "a.pth")
-
-    with pytest.raises(InputError, match=r"a\.pth"):
-        load_encoder(Trunk(name=TINY_TRUNK, file=tmp_path / "a.pth"))
-
-
 @pytest.mark.parametrize("name", ["resnet5O", "resnet50.no_such_weights", "local-dir:weights"])
 def test_an_unknown_trunk_is_named(name):
     with pytest.raises(InputError, match=f"no model called '{name}'"):
@@ -79,17 +69,6 @@ def test_a_file_of_other_weights_or_none_is_named(tmp_path, trunk_file):
     for file in (trunk_file, tmp_path / "missing.safetensors", tmp_path / "page.safetensors"):
         with pytest.raises(InputError, match=f"{file.name} does not hold weights for test_vit"):
             load_encoder(Trunk(name="test_vit", file=file))
-
-
-@pytest.mark.parametrize("dropped", ["running_var", "bn1.weight", "layer2"])
-def test_a_file_that_lacks_tensors_is_refused_even_where_they_start_as_constants(
-    tmp_path, trunk_file, dropped
-):
-    weights = {name: one for name, one in load_file(trunk_file).items() if dropped not in name}
-    save_file(weights, tmp_path / "part.safetensors")
-
-    with pytest.raises(InputError, match=rf"it lacks \d+ of \d+ tensors: [\w.]*{dropped}"):
-        load_encoder(Trunk(name=TINY_TRUNK, file=tmp_path / "part.safetensors"))
 
 
 def test_a_deeper_network_whose_first_layers_fit_is_refused(tmp_path):

@@ -118,7 +118,7 @@ class Files:
         return self.root / "frames" / recording_key / f"{image_size}.zip"
 
     def frozen_features(self, recording_key: str, trunk: RunTrunk) -> Path:
-        name = digest(trunk.name, trunk.file_hash, trunk.image_size)
+        name = digest(trunk.name, trunk.file_hash, trunk.image_size, *trunk.mean, *trunk.std)
         return self.root / "features" / recording_key / f"{name}.safetensors"
 
     def features(self, recording_key: str, run: Run, fold: int) -> Path:

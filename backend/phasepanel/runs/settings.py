@@ -27,7 +27,7 @@ class RunTrunk(Trunk):
                 f"The trunk file {path} has changed since this run was asked for. "
                 "Put the earlier file back, or train again."
             )
-        return Trunk(name=self.name, file=path, image_size=self.image_size)
+        return Trunk(**self.model_dump(exclude={"file_hash"}) | {"file": path})
 
 
 class RunSettings(Settings):
@@ -43,6 +43,8 @@ class RunSettings(Settings):
         trunk = RunTrunk(
             name=training.trunk,
             image_size=training.image_size,
+            mean=training.trunk_mean,
+            std=training.trunk_std,
             file=file,
             file_hash=_hash(_located(file, media_dir)) if file else None,
         )

@@ -4,7 +4,7 @@ from importlib.metadata import distribution
 from pathlib import Path
 
 from phasepanel_ml.errors import WeightsError
-from phasepanel_ml.hub import require_hub_or_copy
+from phasepanel_ml.hub import hub_file
 
 REPOSITORY = "timm/vit_small_patch14_dinov2.lvd142m"
 FILE = "model.safetensors"
@@ -14,14 +14,8 @@ def scene_weights(local: Path | None) -> Path:
     """DINOv2's file: `local` or the one in that folder, or else the hub's, downloaded once."""
     if local:
         return local / FILE if local.is_dir() else local
-
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
-
-    if isinstance(copy := try_to_load_from_cache(REPOSITORY, FILE), str):
-        return Path(copy)
     try:
-        require_hub_or_copy(REPOSITORY)
-        return Path(hf_hub_download(REPOSITORY, FILE))
+        return hub_file(REPOSITORY, FILE)
     except Exception as error:  # the client passes on whatever the network or the disk raised
         cause = " ".join(str(error).split())[:300]
         raise WeightsError(

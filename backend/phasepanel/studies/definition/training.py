@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterable
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, StringConstraints
+from pydantic import Field, StringConstraints, model_validator
 
 from phasepanel.studies.definition.base import Name, Section, SettingError
 from phasepanel_spec.models import MODELS, PAPER_TRUNK, Recipe, model_named
@@ -20,13 +20,32 @@ class Training(Section):
     )
     trunk: Name = Field(
         default=PAPER_TRUNK,
-        description="The network that reads the pictures: any timm model. Its weights come from "
-        "Hugging Face, unless a trunk file is given.",
+        description="The network that reads the pictures: a timm model, hf-hub:OWNER/NAME, or "
+        "the name of imported features. Weights come from Hugging Face, unless a trunk file is "
+        "given.",
     )
     trunk_file: FilePath | None = Field(
         default=None,
-        description="The trunk's weights, for a machine without internet: a full path, or one "
-        "inside the media folder.",
+        description="A checkpoint with the trunk's weights, in place of the published ones: a full "
+        "path, or one inside the media folder.",
+    )
+    trunk_mean: tuple[Annotated[float, Field(ge=0, le=1)], ...] = Field(
+        default=(),
+        description="The mean of red, green and blue, from 0 to 1, that the trunk file expects. "
+        "Leave it out if it is the one published with the trunk's name.",
+    )
+    trunk_std: tuple[Annotated[float, Field(gt=0, le=1)], ...] = Field(
+        default=(), description="The standard deviations that go with the trunk mean."
+    )
+    pretrained_on: Name | None = Field(
+        default=None,
+        description="The data that the trunk has seen, such as “ImageNet-1k, Cholec80”. Leave it "
+        "out for published weights whose name says so.",
+    )
+    recordings_from: Name | None = Field(
+        default=None,
+        description="Where the study's recordings come from, such as Cholec80 or “our hospital”. "
+        "The report then warns only of models that were pretrained on those.",
     )
     folds: int = Field(
         default=5,
@@ -89,6 +108,13 @@ class Training(Section):
     tecno_learning_rate: float = Field(
         default=5e-4, gt=0, le=1, description="The learning rate of TeCNO."
     )
+
+    @model_validator(mode="after")
+    def _colours_are_whole(self) -> Self:
+        for key in ("trunk_mean", "trunk_std"):
+            if (self.trunk_mean or self.trunk_std) and len(getattr(self, key)) != 3:
+                raise SettingError("give three numbers, for red, green and blue", key)
+        return self
 
 
 def check_models(names: Iterable[str | None]) -> None:
