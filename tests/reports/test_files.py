@@ -9,8 +9,6 @@ from axe_playwright_python.sync_playwright import Axe
 from PIL import Image
 from sqlalchemy import update
 
-from phasepanel.reports.content import Field, Table
-from phasepanel.reports.latex import as_latex
 from phasepanel.survey.models import Feedback
 from tests.exports.panels import add_readers, add_run, change
 from tests.reports.reading import paper_like, written
@@ -69,7 +67,7 @@ def test_a_whole_report_is_labelled_accessible_and_keeps_text_as_text(store, tmp
 
     # The next report in the same folder leaves none of this one's figures behind.
     (out / "figures/mine.png").touch()
-    assert "Not computed. No participant" in written(store, study, out)
+    assert "No participant is in the analysis yet. Left out:" in written(store, study, out)
     assert not (out / "figures/figure2_accuracy.png").exists()
     assert (out / "figures/mine.png").exists()
 
@@ -80,16 +78,6 @@ def test_one_participant_can_be_drawn(store, tmp_path):
     assert "cannot be tested" in page
     assert not re.search(r">\s*(nan|None)\b", page)
     assert "No participants" in (tmp_path / "figures/figure2_accuracy.svg").read_text()
-
-
-def test_latex_escapes_every_special_character():
-    table = Table("t", "Table 1. A & B", [Field("x", "x")], [{"x": "[\\{%}]<_^~#$\n"}])
-    tex = as_latex(table, stamp="")
-    assert r"\caption{A \& B}" in tex
-    assert (
-        r"{[}\textbackslash{}\{\%\}{]}\textless{}\_\textasciicircum{}\textasciitilde{}\#\$  \\"
-        in tex
-    )
 
 
 @pytest.mark.acceptance

@@ -1,11 +1,10 @@
-"""What a report is made of. One value feeds the page, the CSV, the LaTeX and the JSON."""
+"""What a report is made of. Each block feeds the page, Word, LaTeX, the CSV and the JSON."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from string import ascii_lowercase
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from phasepanel.reports.prose import Format, Paragraph, Value, Words
 from phasepanel.stats.unavailable import Unavailable
 
 if TYPE_CHECKING:
@@ -15,62 +14,81 @@ Row = dict[str, Any]
 NO_VALUE = "–"
 
 
-def fixed(digits: int, *, scale: float = 1, sign: str = "") -> Callable[[float], str]:
+def fixed(digits: int, *, scale: float = 1, sign: str = "") -> Format:
     # "z" keeps a value that rounds to zero from showing as -0.0.
-    return lambda value: f"{scale * value:{sign}z,.{digits}f}".replace("-", "−")
+    return Format(f"{sign}z,.{digits}f", scale)
 
 
 count = fixed(0)
 percent = fixed(1, scale=100)
 points = fixed(1, scale=100, sign="+")
 decimal = fixed(2)
-
-
-def p_value(p: float) -> str:
-    if p < 0.001:
-        return "<0.001"
-    # Rounding must not carry a p value across the usual threshold.
-    return f"{p:.4f}" if 0.0495 <= p < 0.0505 else f"{p:.3f}"
+p_value = Format("p")
 
 
 @dataclass(frozen=True)
 class Field:
-    """A column as it is shown. Further keys add an SD or standard error, or an interval."""
+    """A column as it is shown. Further keys add an SD or standard error, or an interval.
+
+    `names` gives what to print in place of a value. With `one_key`, the key may hold spaces.
+    """
 
     label: str
     keys: str
     show: Callable[[Any], str] = str
     prose: bool = False
+    names: Mapping[str, str] = field(default_factory=dict)
+    one_key: bool = False
 
     @property
     def is_number(self) -> bool:
         return self.show is not str
 
+    @property
+    def columns(self) -> list[str]:
+        return [self.keys] if self.one_key else self.keys.split()
+
     def text(self, row: Row) -> str:
-        first, *rest = (row.get(key) for key in self.keys.split())
+        first, *rest = (row.get(key) for key in self.columns)
         if first is None:
             return NO_VALUE
         if not rest or None in rest:
-            return self.show(first)
+            return self.names.get(shown := self.show(first), shown)
         form = "{} ± {}" if len(rest) == 1 else "{} ({} to {})"
         return form.format(*map(self.show, [first, *rest]))
 
 
 @dataclass(frozen=True)
+class Pivot:
+    """Prints tidy rows side by side: a line for each value of the `down` keys.
+
+    The other fields are repeated under a spanning heading for each value of the `across` key.
+    """
+
+    down: str
+    across: str
+
+
+@dataclass(frozen=True)
 class Table:
-    """A table of unrounded numbers, accuracies as fractions. A `remark` says what a row lacks."""
+    """A table of unrounded numbers, accuracies as fractions. A `remark` says what a row lacks.
+
+    A `folded` table starts closed on the page. A `file_only` one is named there and not printed.
+    """
 
     kind: ClassVar = "table"
     name: str
     title: str
     fields: Sequence[Field]
     rows: Sequence[Row]
-    note: str = ""
+    note: Words = ""
     folded: bool = False
+    pivot: Pivot | None = None
+    file_only: bool = False
 
     @property
     def keys(self) -> list[str]:
-        shown = (key for field in self.fields for key in field.keys.split())
+        shown = (key for field in self.fields for key in field.columns)
         return list(dict.fromkeys([*shown, *(key for row in self.rows for key in row)]))
 
     @property
@@ -79,11 +97,11 @@ class Table:
         keys = self.keys
         return [{key: row.get(key) for key in keys} for row in self.rows]
 
-    @cached_property
-    def marks(self) -> Mapping[str, str]:
-        """A footnote letter for each distinct remark."""
-        remarks = dict.fromkeys(row["remark"] for row in self.rows if row.get("remark"))
-        return {remark: ascii_lowercase[i % 26] * (i // 26 + 1) for i, remark in enumerate(remarks)}
+    def value(self, row: Row, key: str, show: Format | None = None) -> Value:
+        """A cell of one of the rows, for prose. It prints as in its column, or else by `show`."""
+        shown = show or next(f.show for f in self.fields if key in f.columns)
+        assert isinstance(shown, Format)
+        return Value(row[key], shown, (self.name, self.rows.index(row), key))
 
 
 @dataclass(frozen=True)
@@ -91,7 +109,7 @@ class Plot:
     kind: ClassVar = "plot"
     name: str
     title: str
-    caption: str
+    caption: Words
     draw: Callable[[], "Figure"]
     folded: bool = False
 
@@ -111,26 +129,10 @@ class Text:
     kind: ClassVar = "text"
     name: str
     title: str
-    paragraphs: Sequence[str]
+    paragraphs: Sequence[Paragraph]
 
 
 Block = Table | Plot | Missing | Text
-
-
-@dataclass(frozen=True)
-class Results:
-    """A whole report. `stamp` is the short form of its notices, put on each table and figure."""
-
-    slug: str
-    title: str
-    cohort: str
-    notices: Sequence[str]
-    stamp: str
-    sections: Mapping[str, Sequence[Block]]
-
-    @property
-    def blocks(self) -> dict[str, Block]:
-        return {block.name: block for blocks in self.sections.values() for block in blocks}
 
 
 def or_missing(block: Table | Plot, *needs: tuple[object, str]) -> Block:

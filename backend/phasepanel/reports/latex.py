@@ -1,72 +1,153 @@
-"""Tables for a manuscript."""
+"""The report as a LaTeX document, and each table as a file that a manuscript can take alone."""
 
 import re
-import textwrap
+from collections.abc import Iterable, Iterator
 
-from phasepanel.reports.content import Field, Table
+from phasepanel.reports import paper
+from phasepanel.reports.content import Plot, Table, Text
+from phasepanel.reports.document import Results, Span
+from phasepanel.reports.grid import Cell, Column
+from phasepanel.reports.latex_text import escape, preamble
+from phasepanel.reports.paper import Panel, Title
+from phasepanel.reports.prose import Bullets, Heading, Words
 
-PAGE_ROWS = 36
-
-# With the default font encoding, < > and | would print as other signs.
-_ESCAPES = str.maketrans(
-    {
-        **{sign: "\\" + sign for sign in "&%$#_{}"},
-        **{sign: f"{{{sign}}}" for sign in "[]*"},  # After \\, these would be its options.
-        **dict.fromkeys(map(chr, [*range(32), 127]), " "),
-        "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-        "±": r"$\pm$",
-        "−": "$-$",
-        "–": "--",
-    }
-)
+# A table of more lines than this may run over several pages.
+FLOAT_LINES = 24
 
 
-def escape(text: str) -> str:
-    return text.translate(_ESCAPES)
+def document(results: Results) -> str:
+    body = [rf"{{\small {escape(results.byline)}\par}}\medskip"]
+    body.append(rf"{{\LARGE\bfseries\raggedright {escape(results.title)}\par}}\medskip")
+    body += [rf"\notice{{{escape(notice)}}}" for notice in results.notices]
+    for sideways, items in paper.pages(results):
+        own = [line for item in items for line in _item(results, item)]
+        body += [r"\begin{landscape}", *own, r"\end{landscape}"] if sideways else own
+    printed = [b for section in results.sections for b in section.blocks if isinstance(b, Table)]
+    text = "\n\n".join(body)
+    everything = "".join([text, *(table(results, block) for block in printed)])
+    start = preamble(everything, footer=escape(results.stamp))
+    return f"{start}\n\\begin{{document}}\n\n{text}\n\n\\end{{document}}\n"
 
 
-def as_latex(table: Table, *, stamp: str) -> str:
-    """A float that shrinks to the line's width, or a table over several pages."""
-    marks = table.marks
-    head = [r"\toprule", _line([_heading(field) for field in table.fields]), r"\midrule"]
-    body = []
-    for row in table.rows:
-        cells = [escape(field.text(row)) for field in table.fields]
-        if row.get("remark"):
-            cells[-1] += rf"\textsuperscript{{{marks[row['remark']]}}}"
-        body.append(_line(cells))
-    notes = [escape(table.note)]
-    notes += [rf"\textsuperscript{{{mark}}}{escape(remark)}" for remark, mark in marks.items()]
-    title = re.sub(r"^Table S?\d+\. ", "", table.title) + (f" ({stamp})" if stamp else "")
-    caption = rf"\caption{{{escape(title)}}}\label{{tab:{table.name}}}"
-    columns = "".join(map(_alignment, table.fields))
-    note = rf"\par\smallskip{{\footnotesize\raggedright {' '.join(notes)}\par}}"
-    if len(body) > PAGE_ROWS or any(field.prose for field in table.fields):
-        start = [r"% \usepackage{booktabs,longtable}", r"{\scriptsize\setlength{\tabcolsep}{3pt}"]
-        start += [rf"\begin{{longtable}}{{{columns}}}", caption + r"\\"]
-        start += [*head, r"\endfirsthead", *head, r"\endhead"]
-        end = [r"\end{longtable}}", note]
-    else:
-        start = [r"% \usepackage{booktabs,graphicx}", r"\begin{table}[htbp]\centering", caption]
-        start += [r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"]
-        start += [rf"\begin{{tabular}}{{{columns}}}", *head]
-        end = [r"\end{tabular}}", note, r"\end{table}"]
-    return "\n".join([*start, *body, r"\bottomrule", *end, ""])
+def table(results: Results, block: Table) -> str:
+    """A float, or a table over several pages. It is as wide as the line, and is never shrunk."""
+    panels, grid = paper.panels(results, block), results.grids[block.name]
+    title = block.title + f" ({results.stamp})" * bool(results.stamp)
+    caption = rf"\caption{{{escape(title)}}}\label{{tab:{block.name}}}"
+    notes = [_words(results, block.note)]
+    notes += [rf"\textsuperscript{{{mark}}}{escape(text)}" for mark, text in grid.remarks.items()]
+    note = rf"{{\raggedright {' '.join(notes)}\par}}"
+    least = f"{max(panel.least_pt for panel in panels):.0f}pt"
+    is_long = len(panels) > 1 or panels[0].lines > FLOAT_LINES
+    lines = [r"% \usepackage{booktabs,longtable}" if is_long else r"% \usepackage{booktabs}"]
+    lines += [f"% It needs a line of {least}, such as that of a landscape page."] * any(
+        panel.sideways for panel in panels
+    )
+    lines += [r"\begingroup"] if is_long else [r"\begin{table}", caption]
+    lines += [
+        rf"\fontsize{{{paper.TABLE_FONT_PT}}}{{10}}\selectfont"
+        rf"\setlength{{\tabcolsep}}{{{paper.CELL_PADDING_PT}pt}}\def\arraystretch{{1.15}}",
+        r"\providecommand{\gap}{\textbf}",
+        rf"\edef\tablewidth{{\ifdim\linewidth<{least} {least}\else\the\linewidth\fi}}",
+        r"\def\share#1{\dimexpr#1\dimexpr\tablewidth\relax-2\tabcolsep\relax}",
+    ]
+    for panel in panels:
+        columns = "".join(rf"p{{\share{{{_share(share)}}}}}" for share in panel.shares)
+        head = list(_head(panel))
+        rows = [
+            _line(_cell(results, *each) for each in zip(row, panel.grid.columns, strict=True))
+            for row in panel.grid.rows
+        ]
+        if not is_long:
+            lines += [rf"\makebox[\linewidth]{{\begin{{tabular}}{{{columns}}}", *head, *rows]
+            lines.append(r"\bottomrule\end{tabular}}\par\smallskip")
+            continue
+        is_first = panel is panels[0]
+        lines += [r"\setlength{\LTleft}{0pt minus 1fill}\setlength{\LTright}{0pt minus 1fill}"]
+        lines += [r"\setlength{\LTpost}{3pt}" + r"\addtocounter{table}{-1}" * (not is_first)]
+        lines += [rf"\begin{{longtable}}{{{columns}}}", *[caption + r"\\"] * is_first, *head]
+        lines += [r"\endfirsthead", *head, r"\endhead", *rows, r"\bottomrule\end{longtable}"]
+    return "\n".join([*lines, note, r"\endgroup\bigskip" if is_long else r"\end{table}", ""])
 
 
-def _alignment(field: Field) -> str:
-    return r"p{0.55\linewidth}" if field.prose else "r" if field.is_number else "l"
+def _item(results: Results, item: Title | Table | Plot | Text) -> Iterator[str]:
+    match item:
+        case Title(level=0):
+            yield rf"\supplement{{{escape(item.text)}}}"
+        case Title():
+            yield rf"\section*{{{escape(item.text)}}}"
+        case Table():
+            yield rf"\input{{tables/{item.name}.tex}}"
+        case Plot():
+            yield "\n".join(
+                [
+                    rf"\begin{{figure}}\plot{{figures/{item.name}.pdf}}",
+                    rf"\caption{{{escape(item.title)}}}\label{{fig:{item.name}}}",
+                    rf"{{\footnotesize\raggedright {_words(results, item.caption)}\par}}",
+                    r"\end{figure}",
+                ]
+            )
+        case Text():
+            yield rf"\subsection*{{{escape(item.title)}}}\label{{text:{item.name}}}"
+            for paragraph in item.paragraphs:
+                if isinstance(paragraph, Heading):
+                    yield rf"\subsubsection*{{{escape(paragraph.text)}}}"
+                elif not isinstance(paragraph, Bullets):
+                    yield _words(results, paragraph)
+                elif items := [rf"\item {_words(results, each)}" for each in paragraph.items]:
+                    yield "\n".join([r"\begin{itemize}\itemsep0pt", *items, r"\end{itemize}"])
 
 
-def _heading(field: Field) -> str:
-    lines = r"\\".join(map(escape, textwrap.wrap(field.label, 14, break_long_words=False)))
-    return rf"\shortstack[{'r' if field.is_number else 'l'}]{{{lines}}}"
+def _words(results: Results, words: Words) -> str:
+    return "".join(map(_span, results.spans(words)))
 
 
-def _line(cells: list[str]) -> str:
-    return " & ".join(cells) + r" \\"
+def _span(span: Span) -> str:
+    if span.kind == "ref":
+        kind = span.text.split()[0]
+        return rf"{kind}~\ref{{{kind[:3].lower()}:{span.target}}}"
+    if span.kind == "gap":  # Word by word, since a highlighted box cannot break at a line's end.
+        return " ".join(rf"\gap{{{escape(word)}}}" for word in span.text.split())
+    return escape(span.text)
+
+
+def _head(panel: Panel) -> Iterator[str]:
+    yield r"\toprule"
+    if spanners := panel.grid.spanners:
+        yield _line(
+            rf"\multicolumn{{{len(span)}}}{{c}}"
+            rf"{{{_heading(text, sum(panel.shares[i] for i in span), 'centering')}}}"
+            for text, span in spanners
+        )
+        rules = (f"{span.start + 1}-{span.stop}" for text, span in spanners if text)
+        yield "".join(rf"\cmidrule(lr){{{rule}}}" for rule in rules)
+    yield _line(
+        rf"\multicolumn{{1}}{{c}}{{{_heading(column.field.label, share, _side(column))}}}"
+        for column, share in zip(panel.grid.columns, panel.shares, strict=True)
+    )
+    yield r"\midrule"
+
+
+def _heading(text: str, share: float, side: str) -> str:
+    return rf"\parbox[b]{{\share{{{_share(share)}}}}}{{\{side}\bfseries\strut {escape(text)}}}"
+
+
+def _cell(results: Results, cell: Cell, column: Column) -> str:
+    text = "" if cell.repeats else _words(results, cell.words)
+    if column.field.is_number:
+        text = re.sub(r" (?!\(|\\textpm)", "~", text)
+    mark = rf"\textsuperscript{{{cell.mark}}}" * bool(cell.mark)
+    return rf"\{_side(column)} {text}{mark}"
+
+
+def _side(column: Column) -> str:
+    return "raggedleft" if column.field.is_number else "raggedright"
+
+
+def _share(share: float) -> str:
+    """Rounded down, so that the columns never add up to more than the line."""
+    return f"{share - 0.0001:.4f}"
+
+
+def _line(cells: Iterable[str]) -> str:
+    return " & ".join(cells) + r" \tabularnewline"

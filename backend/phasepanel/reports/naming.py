@@ -3,7 +3,7 @@
 from phasepanel.analysis.runs import RunRow
 from phasepanel.analysis.study_data import StudyData
 from phasepanel.reports.charts.style import GREY, colour
-from phasepanel.reports.content import Field, Row
+from phasepanel.reports.content import Field, Pivot, Row
 
 NO_READERS = "No participant is in the analysis yet."
 NO_RUN = "No model has a complete run. Train one first."
@@ -12,6 +12,8 @@ ABSTENTIONS = "A model's abstention counts as wrong and is left out of spread."
 
 # The column that names a run. Its rows come from `run_names`.
 MODEL = Field("Model", "title")
+# The paper's layout: a line for each group, and the conditions side by side.
+BY_CONDITION = Pivot(down="group", across="condition")
 
 
 def run_names(run: RunRow) -> Row:
@@ -26,6 +28,15 @@ def shown_as(data: StudyData) -> dict[str, str]:
         for c in data.definition.conditions
         if c.name in data.conditions
     }
+
+
+def condition_field(data: StudyData, label: str = "Condition", key: str = "condition") -> Field:
+    """The column that names a condition as the figures do. The files keep its own name."""
+    return Field(label, key, names=shown_as(data))
+
+
+def group_and_condition(data: StudyData) -> list[Field]:
+    return [Field("Group", "group"), condition_field(data)]
 
 
 def stimuli_of(length_s: int | None) -> str:

@@ -9,8 +9,10 @@ from phasepanel.analysis.notices import notices
 from phasepanel.analysis.scope import Scope
 from phasepanel.analysis.study_data import StudyData
 from phasepanel.errors import UserError
-from phasepanel.reports.content import Block, Results
+from phasepanel.reports.content import Block
+from phasepanel.reports.document import Results
 from phasepanel.reports.files import write_files
+from phasepanel.reports.outline import divided, main_part
 from phasepanel.reports.sections import (
     assistance,
     comparison,
@@ -39,13 +41,15 @@ def build_results(
     data = StudyData(scope)
     found = notices(scope, data.compared_runs)
     empty = f"The {cohort} cohort has no participants. Each cohort has its own report."
+    main, supplement = divided(_sections(data), main_part(scope))
     return Results(
         slug=study.slug,
         title=definition.title,
         cohort=cohort,
         notices=[notice.text for notice in found] + ([] if data.participants else [empty]),
         stamp=" · ".join(notice.stamp for notice in found),
-        sections=_sections(data),
+        main=main,
+        supplement=supplement,
     )
 
 

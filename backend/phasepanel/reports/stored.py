@@ -16,6 +16,8 @@ from phasepanel.studies.folders import study_folder
 from phasepanel.studies.models import Cohort
 
 PAGE = "report.html"
+WORD = "report.docx"
+LATEX = "report.tex"
 
 
 class Freshness(StrEnum):
@@ -30,7 +32,7 @@ class Freshness(StrEnum):
 
 
 def report_file(media_dir: Path, *, study_id: int, cohort: Cohort) -> Path:
-    """Where a cohort's report is kept: a ZIP file of the page, the figures and the tables."""
+    """Where a cohort's report is kept: a ZIP file of all that `report` writes."""
     return study_folder(media_dir, study_id) / "reports" / f"{cohort}.zip"
 
 

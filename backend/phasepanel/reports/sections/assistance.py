@@ -22,6 +22,7 @@ from phasepanel.reports.content import (
 )
 from phasepanel.reports.contrasts import estimate_row, mean_field, mean_row
 from phasepanel.reports.naming import NO_READERS, stimuli_of
+from phasepanel.reports.prose import Prose, See, Value, Words, joined, say
 from phasepanel.stats.assistance import Synergy
 from phasepanel.studies.definition.analysis import EVERYONE
 
@@ -46,6 +47,8 @@ RELIANCE = {
     "right_to_wrong": "Right to wrong",
     "wrong_to_right": "Wrong to right",
 }
+_QUOTED = ("alone", "assisted", "difference", "low", "high")
+_UNKNOWN = "unknown without unassisted answers"
 
 
 def blocks(data: StudyData) -> list[Block]:
@@ -54,7 +57,13 @@ def blocks(data: StudyData) -> list[Block]:
     if not (results := assisted_results(data)):
         return [Missing("assistance", "Assisted reading", NOTHING if data.counted else NO_READERS)]
     overall = [each for each in results if each.cell.group == EVERYONE]
-    findings = [_in_words(data, each) for each in overall] + [order_caveat(data)]
+    tables = _gains(data, results), _against_parts(data, results), _reliance(data, results)
+    findings: list[Words] = [
+        _in_words(data, each, tables, row)
+        for row, each in enumerate(results)
+        if each.cell.group == EVERYONE
+    ]
+    findings.append(order_caveat(data))
     figure = Plot(
         "figure_assistance",
         "Readers with and without the model",
@@ -66,9 +75,7 @@ def blocks(data: StudyData) -> list[Block]:
     return [
         Text("assistance_findings", "Did the model help?", [*filter(None, findings)]),
         figure,
-        _gains(data, results),
-        _against_parts(data, results),
-        _reliance(data, results),
+        *tables,
     ]
 
 
@@ -151,10 +158,11 @@ def _against_parts(data: StudyData, results: Sequence[Assisted]) -> Table:
         Field("p", "p", p_value),
         Field("Assisted readers are", "finding"),
     ]
-    note = (
+    note = say(
         "Each assisted answer is paired with the suggestion that was shown. Reader and model "
         "together beat the better of their parts if both this difference and the gain are above "
-        f"zero at a level of {data.definition.analysis.alpha:g}. No p is corrected."
+        "zero at a level of {alpha}. No p is corrected.",
+        alpha=Value(data.definition.analysis.alpha),
     )
     rows = [_lead(data, each) for each in results]
     return Table("assistance_parts", "Does the pair beat both of its parts?", fields, rows, note)
@@ -195,26 +203,44 @@ def _title(data: StudyData, each: Assisted) -> str:
 
 def _size(row: Row) -> str:
     if row["difference"] is None:
-        return "unknown without unassisted answers"
+        return _UNKNOWN
     interval = f" (95% CI {points(row['low'])} to {points(row['high'])})" if "low" in row else ""
     return f"{points(row['difference'])} points{interval}"
 
 
-def _in_words(data: StudyData, each: Assisted) -> str:
-    gain, lead = _gain(each), _lead(data, each)
-    alone = f"{percent(gain['alone'])}% alone and " if gain["alone_n"] else ""
-    apart = gain["alone_n"] and abs(gain["assisted"] - gain["alone"] - gain["difference"]) > 5e-4
+def _in_words(data: StudyData, each: Assisted, tables: Sequence[Table], row: int) -> Prose:
+    """`row` is where the result stands in the tables of gains, leads and reliance."""
+    gains, leads, reliance = tables
+    gain, lead, relied = (table.rows[row] for table in tables)
+    shown = {key: gains.value(gain, key) for key in _QUOTED if gain.get(key) is not None}
+    alone = "{alone}% alone and " * ("alone" in shown)
+    apart = alone and abs(gain["assisted"] - gain["alone"] - gain["difference"]) > 5e-4
     averaged = ", averaged over each reader's procedures," if apart else ""
-    sentences = [
-        f"{_title(data, each)}: readers were right on {alone}{percent(gain['assisted'])}% "
-        f"assisted, and the model on {percent(lead['model'])}%.",
-        f"The gain{averaged} was {_size(gain)}.",
+    size = "{difference} points" if "difference" in shown else _UNKNOWN
+    size += " (95% CI {low} to {high})" * ("low" in shown)
+    sentences: list[Words] = [
+        say(
+            "{title}: readers were right on " + alone + "{assisted}% assisted, and the model on "
+            "{model}%{figure}.",
+            title=_title(data, each),
+            model=leads.value(lead, "model"),
+            figure=See("figure_assistance", gains.name),
+            **shown,
+        ),
+        say(f"The gain{averaged} was {size}.", **shown),
         SYNERGY[lead["finding"]],
-        *dict.fromkeys(row["remark"] for row in (gain, lead) if "remark" in row),
+        *dict.fromkeys(own["remark"] for own in (gain, lead) if "remark" in own),
     ]
-    if (followed := each.reliance.wrong_followed).mean is not None:
-        sentences.append(f"They followed {percent(followed.mean)}% of the wrong suggestions.")
-    return " ".join(sentences)
+    if relied["wrong_followed"] is not None:
+        share = reliance.value(relied, "wrong_followed")
+        sentences.append(
+            say(
+                "They followed {share}% of the wrong suggestions{see}.",
+                share=share,
+                see=See(reliance.name),
+            )
+        )
+    return joined(sentences)
 
 
 def _reading(data: StudyData, each: Assisted) -> Reading:

@@ -10,7 +10,13 @@ from phasepanel.analysis.trials import Trial
 from phasepanel.reports import contrasts
 from phasepanel.reports.charts.distributions import Violins, violins
 from phasepanel.reports.content import Block, Field, Plot, Row, Table, or_missing, p_value, percent
-from phasepanel.reports.naming import NO_READERS, colour_of, shown_as, unassisted_note
+from phasepanel.reports.naming import (
+    NO_READERS,
+    colour_of,
+    condition_field,
+    shown_as,
+    unassisted_note,
+)
 from phasepanel.stats.corrections import bonferroni, holm
 from phasepanel.stats.grouping import grouped
 from phasepanel.studies.definition.analysis import EVERYONE
@@ -27,7 +33,7 @@ def blocks(data: StudyData) -> list[Block]:
     tests = _tests(data)
     figure = Plot(
         "figure2_accuracy",
-        "Figure 2. Accuracy by group and condition",
+        "Accuracy by group and condition",
         f"{VIOLINS} The p values compare conditions and are Bonferroni-corrected.",
         lambda: accuracy_violins([_panel(data, group, tests.rows) for group in data.groups]),
     )
@@ -72,7 +78,8 @@ def _tests(data: StudyData) -> Table:
     family = contrasts.corrected([row for g in data.groups for row in rows(g)], bonferroni)
     # All groups together are no part of the planned family, so their p stays uncorrected.
     together = [] if EVERYONE in data.groups else rows(EVERYONE)
-    fields = [Field("Group", "group"), Field("A", "first"), Field("B", "second")]
+    fields = [Field("Group", "group"), condition_field(data, "A", "first")]
+    fields.append(condition_field(data, "B", "second"))
     return Table(
         "tests_conditions",
         "Accuracy (%) between conditions",
@@ -138,7 +145,7 @@ def _fatigue(data: StudyData) -> Table:
 
 def _by_condition(data: StudyData, name: str, title: str, rows: Sequence[Row]) -> Table:
     fields = [
-        Field("Condition", "condition"),
+        condition_field(data),
         *contrasts.side_fields(percent),
         *contrasts.result_fields("Holm"),
     ]

@@ -16,11 +16,13 @@ from phasepanel.reports.content import (
     percent,
 )
 from phasepanel.reports.naming import (
+    BY_CONDITION,
     NO_READERS,
     NO_RUN,
+    condition_field,
+    group_and_condition,
 )
 from phasepanel.reports.sections.comparison import NO_PAIRS
-from phasepanel.reports.sections.groups import CELL
 from phasepanel.stats.grouping import grouped
 from phasepanel.studies.definition.analysis import EVERYONE
 from phasepanel.studies.prompts import Choice
@@ -59,7 +61,7 @@ def _overlap(data: StudyData) -> Table:
             row |= {key: counts[outcome] / len(pairs) for key, outcome in outcomes.items()}
             rows.append(row | {"same_mistake": alike / counts[0, 0] if counts[0, 0] else None})
     fields = [
-        *CELL,
+        *group_and_condition(data),
         Field("Pairs", "pairs", count),
         Field("Both right (%)", "both_right", percent),
         Field("Only people (%)", "people_only", percent),
@@ -67,7 +69,9 @@ def _overlap(data: StudyData) -> Table:
         Field("Both wrong (%)", "neither", percent),
         Field("Of those, same answer (%)", "same_mistake", percent),
     ]
-    return Table("errors_overlap", "Who was right", fields, rows, "Pooled over pairs.")
+    return Table(
+        "errors_overlap", "Who was right", fields, rows, "Pooled over pairs.", pivot=BY_CONDITION
+    )
 
 
 def _confusions(data: StudyData) -> Table:
@@ -93,7 +97,7 @@ def _confusions(data: StudyData) -> Table:
                     }
                 )
     fields = [
-        CELL[1],
+        condition_field(data),
         Field("Made by", "made_by"),
         Field("Annotated", "phase"),
         Field("Taken for", "answer"),

@@ -7,9 +7,9 @@ from phasepanel.analysis.feedback import FeedbackRow
 from phasepanel.analysis.landmarks import landmark_finder
 from phasepanel.analysis.study_data import StudyData
 from phasepanel.reports.charts.bars import Bars, Layer, stacked_bars
-from phasepanel.reports.content import Block, Field, Plot, Row, Table, count, or_missing
-from phasepanel.reports.naming import colour_of
-from phasepanel.reports.sections.groups import CELL, Sides, between_readers
+from phasepanel.reports.content import Block, Field, Pivot, Plot, Row, Table, count, or_missing
+from phasepanel.reports.naming import colour_of, stimuli_of
+from phasepanel.reports.sections.groups import Sides, between_readers
 
 TRANSLATED = " and, for other languages, model-translated terms where PhasePanel has them."
 LENGTH = {True: "Long enough", False: "Too short"}
@@ -41,6 +41,11 @@ def _conditions(data: StudyData) -> list[str]:
     return [condition.name for condition in data.definition.conditions]
 
 
+def _names(data: StudyData) -> dict[str, str]:
+    conditions = data.definition.conditions
+    return {c.name: stimuli_of(c.length_s) + ", assisted" * bool(c.assist) for c in conditions}
+
+
 def _landmarks(data: StudyData, sent: list[FeedbackRow]) -> tuple[Table, Table]:
     find = landmark_finder(data.definition)
     found: Counter[tuple[str, str]] = Counter()
@@ -56,10 +61,12 @@ def _landmarks(data: StudyData, sent: list[FeedbackRow]) -> tuple[Table, Table]:
             rows.append({"category": category, "landmark": name} | counts)
     senders = Counter(row.condition for row in sent)
     fields = [Field("Category", "category"), Field("Landmark", "landmark")]
-    fields += [Field(f"{c} (n = {senders[c]})", f"n_{c}", count) for c in _conditions(data)]
+    fields += [
+        Field(f"{name} (n = {senders[c]})", f"n_{c}", count) for c, name in _names(data).items()
+    ]
     return Table(
         "table2_landmarks",
-        "Table 2. Visual landmarks that participants named",
+        "Visual landmarks that participants named",
         fields,
         rows,
         "Counted once per participant and condition, by matching the study file's lexicon"
@@ -97,7 +104,7 @@ def _length(data: StudyData, judged: list[FeedbackRow]) -> Plot:
     ]
     return Plot(
         "figureS6_snippet_length",
-        "Figure S6. Were the snippets long enough?",
+        "Were the snippets long enough?",
         "Participants' answers after the snippets.",
         lambda: stacked_bars(charts),
     )
@@ -123,8 +130,8 @@ def _comments(data: StudyData, sent: list[FeedbackRow]) -> Table:
     ]
     return Table(
         "tableS6_comments",
-        "Table S6. Participants' comments",
-        [CELL[0], Field("Comment", "comment", prose=True)],
+        "Participants' comments",
+        [Field("Group", "group"), Field("Comment", "comment", prose=True)],
         rows,
         "As typed. Check that none identifies a person before you publish them.",
         folded=True,
@@ -140,6 +147,8 @@ def _own_questions(data: StudyData, sent: list[FeedbackRow]) -> Table:
             counts.update(answer for answer in given if answer)
             start = {"question": question.label, "condition": condition}
             rows += [start | {"answer": answer, "n": n} for answer, n in counts.items()]
-    fields = [Field("Question", "question"), CELL[1], Field("Answer", "answer", prose=True)]
+    fields = [Field("Question", "question"), Field("Condition", "condition", names=_names(data))]
+    fields += [Field("Answer", "answer", prose=True), Field("n", "n", count)]
+    pivot = Pivot(down="question answer", across="condition")
     title = "The study's own feedback questions"
-    return Table("own_questions", title, [*fields, Field("n", "n", count)], rows, folded=True)
+    return Table("own_questions", title, fields, rows, folded=True, pivot=pivot)

@@ -14,6 +14,7 @@ from phasepanel.items.models import ItemStatus
 from phasepanel.reports.charts.bars import Bars, Layer, stacked_bars
 from phasepanel.reports.content import Block, Field, Missing, Plot, Table, count, fixed, or_missing
 from phasepanel.reports.naming import NO_READERS, colour_of
+from phasepanel.reports.prose import say
 from phasepanel.reports.sections import recruitment
 from phasepanel.stats.durations import phase_durations
 from phasepanel.stats.unavailable import Unavailable
@@ -28,7 +29,7 @@ def blocks(data: StudyData) -> list[Block]:
     annotated = not data.is_listed or any(timeline.segments for timeline in data.timelines)
     figure = Plot(
         "figure1_participants",
-        "Figure 1. Participants",
+        "Participants",
         "The participants in the analysis, by their own description.",
         lambda: stacked_bars(_profile_bars(data)),
     )
@@ -38,7 +39,7 @@ def blocks(data: StudyData) -> list[Block]:
         *recruitment.blocks(data),
         _participant_flow(data),
         or_missing(figure, readers),
-        or_missing(_profiles(data), readers),
+        or_missing(_profiles(data), readers, (_choices(data), "The profile has no choices.")),
     ]
 
 
@@ -110,7 +111,7 @@ def _participant_flow(data: StudyData) -> Table:
 
 
 def _durations(data: StudyData) -> Block:
-    name, title = "table1_phase_durations", "Table 1. Duration of the phases"
+    name, title = "table1_phase_durations", "Duration of the phases"
     timelines = [timeline for timeline in data.timelines if timeline.segments]
     durations = phase_durations(timelines, data.definition.phase_names)
     if isinstance(durations, Unavailable):
@@ -120,7 +121,9 @@ def _durations(data: StudyData) -> Block:
         Field("Procedures with it", "procedures", count),
         Field("Minutes", "mean_min sd_min", fixed(1)),
     ]
-    note = f"Mean ± SD over {len(timelines)} procedures. An absent phase counts as 0 minutes."
+    note = say(
+        "Mean ± SD over {n} procedures. An absent phase counts as zero minutes.", n=len(timelines)
+    )
     return Table(name, title, fields, [asdict(duration) for duration in durations], note)
 
 
@@ -129,12 +132,12 @@ def _profiles(data: StudyData) -> Table:
     for question in _choices(data):
         counts = Counter((_answer(p, question), p.group) for p in data.analysed.values())
         for option in _options(data, question):
-            by_group = {f"group_{i}": counts[option, g] for i, g in enumerate(data.groups, 1)}
+            by_group = {f"n_{group}": counts[option, group] for group in data.groups}
             rows.append({"question": question.label, "answer": option} | by_group)
     fields = [Field("Question", "question"), Field("Answer", "answer")]
-    fields += [Field(group, f"group_{i}", count) for i, group in enumerate(data.groups, 1)]
-    order = "; ".join(f"{i}: {group}" for i, group in enumerate(data.groups, 1))
-    return Table("profiles", "Profiles", fields, rows, f"Groups {order}.", folded=True)
+    fields += [Field(group, f"n_{group}", count, one_key=True) for group in data.groups]
+    note = "Numbers of participants in the analysis, by their own description."
+    return Table("profiles", "Participants' characteristics", fields, rows, note)
 
 
 def _profile_bars(data: StudyData) -> list[Bars]:

@@ -11,6 +11,7 @@ from phasepanel.reports.charts.distributions import Violins, violins
 from phasepanel.reports.content import (
     Block,
     Field,
+    Pivot,
     Plot,
     Row,
     Table,
@@ -22,7 +23,15 @@ from phasepanel.reports.content import (
     percent,
     value_or_remark,
 )
-from phasepanel.reports.naming import NO_READERS, colour_of, shown_as, unassisted_note
+from phasepanel.reports.naming import (
+    BY_CONDITION,
+    NO_READERS,
+    colour_of,
+    condition_field,
+    group_and_condition,
+    shown_as,
+    unassisted_note,
+)
 from phasepanel.reports.sections.conditions import VIOLINS, accuracy_violins
 from phasepanel.stats.corrections import holm
 from phasepanel.stats.ranks import spearman
@@ -48,9 +57,17 @@ def blocks(data: StudyData) -> list[Block]:
         or_missing(between, (between.rows, "The analysis plan has only one group."), readers),
         or_missing(_unmerged(data), merged, readers),
         or_missing(within, merged, readers),
-        *[or_missing(_ratings(data, 3, "Confidence", "confidence", confidence), readers)]
+        *[
+            or_missing(
+                _ratings(data, "figure3_confidence", "Confidence", "confidence", confidence),
+                readers,
+            )
+        ]
         * data.definition.design.ask_confidence,
-        or_missing(_ratings(data, 4, "Perceived difficulty", "difficulty", ease), readers),
+        or_missing(
+            _ratings(data, "figure4_difficulty", "Perceived difficulty", "difficulty", ease),
+            readers,
+        ),
         or_missing(_correlations(data), readers),
     ]
 
@@ -77,7 +94,7 @@ def performance(data: StudyData) -> Table:
                 row["remark"] = "No participant of this group is in the analysis."
             rows.append(row)
     fields = [
-        *CELL,
+        *group_and_condition(data),
         Field("n", "participants", count),
         Field("Accuracy (%)", "accuracy accuracy_sd", percent),
         Field("Weighted F1 (%)", "f1 f1_sd", percent),
@@ -99,10 +116,11 @@ def performance(data: StudyData) -> Table:
         note += " “Cannot tell” counts as wrong and is left out of spread."
     return Table(
         "table3_performance",
-        "Table 3. Participants' performance",
+        "Participants' performance",
         fields,
         rows,
         note + unassisted_note(data),
+        pivot=BY_CONDITION,
     )
 
 
@@ -115,7 +133,8 @@ def between_readers(data: StudyData, name: str, title: str, sides: Iterable[Side
         for measure, bound in [("accuracy", 1), *[("confidence", 4)] * rated]
     ]
     rows.sort(key=lambda row: row["measure"])
-    fields = [Field("Measure", "measure"), CELL[1], Field("A", "first"), Field("B", "second")]
+    fields = [Field("Measure", "measure"), condition_field(data)]
+    fields += [Field("A", "first"), Field("B", "second")]
     return Table(
         name,
         f"{title}: accuracy (0 to 1)" + " and confidence (1 to 5)" * rated,
@@ -156,11 +175,11 @@ def _unmerged(data: StudyData) -> Plot:
         )
         for answer, group in groups.items()
     ]
-    title = "Figure S5. Accuracy before groups are merged"
+    title = "Accuracy before groups are merged"
     return Plot("figureS5_accuracy_unmerged", title, VIOLINS, lambda: accuracy_violins(panels))
 
 
-def _ratings(data: StudyData, number: int, title: str, measure: str, label: str) -> Plot:
+def _ratings(data: StudyData, name: str, title: str, measure: str, label: str) -> Plot:
     def values(group: str, condition: str) -> list[float]:
         ratings = (getattr(reader, measure) for reader in data.readers(group, condition))
         return [rating for rating in ratings if rating is not None]
@@ -174,8 +193,8 @@ def _ratings(data: StudyData, number: int, title: str, measure: str, label: str)
         for group in data.groups
     ]
     return Plot(
-        f"figure{number}_{measure}",
-        f"Figure {number}. {title}",
+        name,
+        title,
         VIOLINS,
         lambda: violins(panels, label=label, ticks=range(1, 6)),
     )
@@ -203,9 +222,9 @@ def _correlations(data: StudyData) -> Table:
                     rows.append(row | {"p": None, "remark": test.reason})
                 else:
                     rows.append(row | {"rho": test.statistic, "p": test.p})
-    fields = [Field("Accuracy against", "measure"), *CELL, Field("n", "n", count)]
-    fields += [Field("Rho", "rho", decimal), Field("p", "p", p_value)]
-    note = "Over participants, two-sided. Ease is the difficulty rating, on which 5 is easy."
+    fields = [Field("Accuracy against", "measure"), *group_and_condition(data)]
+    fields += [Field("n", "n", count), Field("Rho", "rho", decimal), Field("p", "p", p_value)]
+    note = "Over participants, two-sided. Ease is the difficulty rating, on which higher is easier."
     if data.shares_procedures:
         note += " Readers share procedures, so these p values are too small: read rho alone."
     return Table(
@@ -214,4 +233,5 @@ def _correlations(data: StudyData) -> Table:
         [*fields, Field("p, Holm", "p_adjusted", p_value)],
         contrasts.corrected(rows, holm),
         note,
+        pivot=Pivot(down="measure group", across="condition"),
     )

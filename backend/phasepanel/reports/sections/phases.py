@@ -76,7 +76,7 @@ def _matrices(data: StudyData, who: str, panels: Mapping[tuple[str, str], Confus
             f"figure_confusion_{who}_by_{over}",
             f"Confusion matrices of {who}, normalised over the {over} phase",
             f"The {lines} add up to 100%{rest if undecided and over == 'annotated' else ''}; grey "
-            "ones are empty. Cells under 0.5% are blank.",
+            "ones are empty. Cells that round to zero are blank.",
             partial(matrices, counts, data.definition.phase_names, over),
             folded=over == "chosen",
         )
@@ -100,7 +100,7 @@ def _phase_table(everything: Mapping[tuple[str, str], Confusion]) -> Table:
         Field("F1 (%)", "f1", percent),
     ]
     note = "Pooled. A phase that never occurred has no recall, and one never chosen no precision."
-    return Table("phases", "Results for each phase", fields, rows, note, folded=True)
+    return Table("phases", "Results for each phase", fields, rows, note, file_only=True)
 
 
 def _counts_table(everything: Mapping[tuple[str, str], Confusion]) -> Table:
@@ -111,4 +111,6 @@ def _counts_table(everything: Mapping[tuple[str, str], Confusion]) -> Table:
     ]
     fields = [Field("Group or model", "who"), Field("On", "on"), Field("Annotated", "phase")]
     fields += [Field("Chosen", "answer"), Field("n", "n", count)]
-    return Table("confusion_counts", "Counts of the confusion matrices", fields, rows, folded=True)
+    return Table(
+        "confusion_counts", "Counts of the confusion matrices", fields, rows, file_only=True
+    )

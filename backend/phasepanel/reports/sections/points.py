@@ -11,6 +11,7 @@ from phasepanel.reports.content import (
     Row,
     Table,
     count,
+    fixed,
     or_missing,
     p_value,
     percent,
@@ -18,6 +19,7 @@ from phasepanel.reports.content import (
 )
 from phasepanel.reports.contrasts import estimate_row
 from phasepanel.reports.naming import NO_READERS
+from phasepanel.reports.prose import Prose, Value, say
 from phasepanel.stats.grouping import grouped
 from phasepanel.stats.points import RADIUS, Pointing, overlap
 from phasepanel.studies.prompts import Points
@@ -92,11 +94,14 @@ def _against_maps(data: StudyData, answers: _Answers) -> Block:
     return Table(_NAME, _TITLE, fields, rows, _note(maps))
 
 
-def _note(maps: Maps) -> str:
-    lacking = f" Items whose map is not drawn yet: {len(maps.lacking):,}. {_HOW}"
-    return (
-        f"The share of the map of {maps.title} that lies within {RADIUS:.0%} of the picture's "
-        "size from a reader's points. Points and maps both favour the centre, so it is set "
-        "against the share near the same reader's points on their other items. Answers without a "
-        "map are left out. No p is corrected." + lacking * bool(maps.lacking)
+def _note(maps: Maps) -> Prose:
+    lacking = say(" Items whose map is not drawn yet: {n}. {how}", n=len(maps.lacking), how=_HOW)
+    note = say(
+        "The share of the map of {run} that lies within {radius}% of the picture's size from a "
+        "reader's points. Points and maps both favour the centre, so it is set against the share "
+        "near the same reader's points on their other items. Answers without a map are left out. "
+        "No p is corrected.",
+        run=maps.title,
+        radius=Value(RADIUS, fixed(0, scale=100)),
     )
+    return note + lacking * bool(maps.lacking)

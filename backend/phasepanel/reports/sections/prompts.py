@@ -20,6 +20,7 @@ from phasepanel.reports.cells import cell_fields, cell_names
 from phasepanel.reports.content import (
     Block,
     Field,
+    Pivot,
     Row,
     Table,
     count,
@@ -207,4 +208,6 @@ def _agreement(data: StudyData, keys: Sequence[str]) -> Table:
         "Fleiss' kappa and Krippendorff's alpha, over items that several readers answered, anchor "
         "items included. Alpha is ordinal for a scale. The other two ask for the very same answer."
     )
-    return Table("prompts_agreement", "Agreement between readers", fields, rows, note)
+    several = len(data.definition.conditions) > 1
+    pivot = Pivot(down="prompt group round", across="condition") if several else None
+    return Table("prompts_agreement", "Agreement between readers", fields, rows, note, pivot=pivot)

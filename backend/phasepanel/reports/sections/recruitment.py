@@ -37,8 +37,8 @@ def blocks(data: StudyData) -> list[Block]:
             for code, row in found.by_language.items()
         ],
         "People choose their language when they consent, so earlier stages have none.",
-        folded=len(found.by_language) < 2,
     )
+    several = len(data.definition.languages) > 1, "The survey was offered in one language."
     return [
         Table(
             "recruitment",
@@ -47,5 +47,5 @@ def blocks(data: StudyData) -> list[Block]:
             [{"group": group} | asdict(row) for group, row in groups.items()],
             " ".join(["The rates are those of the CHERRIES checklist.", *found.notes]),
         ),
-        or_missing(languages, (found.by_language, "Nobody has consented yet.")),
+        or_missing(languages, (found.by_language, "Nobody has consented yet."), several),
     ]

@@ -10,6 +10,7 @@ from phasepanel.reports.charts.style import model_colour
 from phasepanel.reports.content import (
     Block,
     Field,
+    Pivot,
     Plot,
     Row,
     Table,
@@ -19,8 +20,17 @@ from phasepanel.reports.content import (
     or_missing,
     percent,
 )
-from phasepanel.reports.naming import MODEL, NO_READERS, NO_RUN, colour_of, run_names, shown_as
-from phasepanel.reports.sections.groups import CELL
+from phasepanel.reports.naming import (
+    BY_CONDITION,
+    MODEL,
+    NO_READERS,
+    NO_RUN,
+    colour_of,
+    group_and_condition,
+    run_names,
+    shown_as,
+)
+from phasepanel.reports.prose import say
 from phasepanel.stats.agreement import fleiss
 from phasepanel.stats.calibration import Bin, accuracy_by_confidence, model_calibration
 from phasepanel.stats.grouping import grouped
@@ -28,7 +38,7 @@ from phasepanel.stats.unavailable import Unavailable
 
 # A handful of answers has no interval, and would be drawn as if it were certain.
 LEAST_DRAWN = 10
-LEFT_OUT = f"Points with fewer than {LEAST_DRAWN} answers are left out."
+LEFT_OUT = say("Points with fewer than {n} answers are left out.", n=LEAST_DRAWN)
 BIN = [Field("n", "n", count), Field("Accuracy (%, 95% CI)", "accuracy low high", percent)]
 
 
@@ -62,11 +72,12 @@ def _people(data: StudyData) -> list[Block]:
     figure = Plot(
         "figure_calibration_people",
         title,
-        f"{note} {LEFT_OUT}",
+        f"{note} " + LEFT_OUT,
         lambda: curves(charts, label=label, ticks=range(1, 6)),
     )
-    fields = [*CELL, Field("Confidence", "confidence", count), *BIN]
-    table = Table("calibration_people", f"{title}, as a table", fields, rows, note, folded=True)
+    fields = [*group_and_condition(data), Field("Confidence", "confidence", count), *BIN]
+    pivot = Pivot(down="group confidence", across="condition")
+    table = Table("calibration_people", title, fields, rows, note, folded=True, pivot=pivot)
     needs = (data.main, NO_READERS), (rows, "No answer has a confidence rating.")
     return [or_missing(figure, *needs, _drawable(charts)), or_missing(table, *needs)]
 
@@ -91,7 +102,7 @@ def _models(data: StudyData) -> list[Block]:
         "figure_calibration_models",
         "Calibration of the models",
         "On all items, in ten bins of probability, with 95% intervals clustered by procedure. A "
-        f"calibrated model lies on the diagonal. {LEFT_OUT}",
+        "calibrated model lies on the diagonal. " + LEFT_OUT,
         lambda: curves(charts, label=label, ticks=range(0, 101, 20), diagonal=True),
     )
     fields = [MODEL, Field("Items", "items", count)]
@@ -101,7 +112,7 @@ def _models(data: StudyData) -> list[Block]:
     table = Table("calibration_models", "Calibration error of the models", fields, rows, note)
     fields = [MODEL, Field("Mean probability", "probability", decimal), *BIN]
     title = "Accuracy in each bin of probability"
-    bins = Table("calibration_model_bins", title, fields, bin_rows, folded=True)
+    bins = Table("calibration_model_bins", title, fields, bin_rows, file_only=True)
     needs = (rows, NO_RUN), (charts, "The predictions come without probabilities.")
     tables = (or_missing(block, *needs) for block in (table, bins))
     return [or_missing(figure, *needs, _drawable(charts)), *tables]
@@ -109,7 +120,7 @@ def _models(data: StudyData) -> list[Block]:
 
 def _drawable(charts: Mapping[str, Sequence[Curve]]) -> tuple[bool, str]:
     has_points = any(curve.x for chart in charts.values() for curve in chart)
-    return has_points, f"No point would rest on {LEAST_DRAWN} answers or more."
+    return has_points, "No point would rest on enough answers."
 
 
 def _bin_row(each: Bin, key: str) -> Row:
@@ -135,7 +146,11 @@ def _agreement(data: StudyData) -> Table:
             result = fleiss([response.answer for response in answers] for answers in by_item)
             found = {"remark": result.reason} if isinstance(result, Unavailable) else asdict(result)
             rows.append({"group": group, "condition": condition} | found)
-    fields = [*CELL, Field("Items", "items", count), Field("Answers", "answers", count)]
+    fields = [
+        *group_and_condition(data),
+        Field("Items", "items", count),
+        Field("Answers", "answers", count),
+    ]
     fields += [Field("Agreement (%)", "observed", percent), Field("Kappa", "kappa", decimal)]
     note = "Fleiss' kappa over items that several readers named a phase for, anchor items included."
-    return Table("agreement", "Agreement between readers", fields, rows, note)
+    return Table("agreement", "Agreement between readers", fields, rows, note, pivot=BY_CONDITION)

@@ -1,0 +1,97 @@
+"""A table as it is printed: its headings and cells, the same in every format."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby, zip_longest
+from operator import itemgetter
+from string import ascii_lowercase
+
+from phasepanel.reports.content import NO_VALUE, Field, Row, Table
+from phasepanel.reports.prose import Prose, Words
+from phasepanel.stats.grouping import grouped
+
+
+@dataclass(frozen=True)
+class Cell:
+    """`mark` is a footnote's letter. A cell that `repeats` the one above it is printed blank."""
+
+    words: Words
+    mark: str = ""
+    repeats: bool = False
+
+
+@dataclass(frozen=True)
+class Column:
+    field: Field
+    cells: Sequence[Cell]
+    spanner: str = ""
+
+
+@dataclass(frozen=True)
+class Grid:
+    """The first `stubs` columns say what a row is about. `remarks` are keyed by their letter."""
+
+    columns: Sequence[Column]
+    stubs: int
+    remarks: dict[str, str]
+
+    @property
+    def rows(self) -> list[tuple[Cell, ...]]:
+        return list(zip(*(column.cells for column in self.columns), strict=True))
+
+    @property
+    def spanners(self) -> list[tuple[str, range]]:
+        """The upper row of headings, each with the columns that it spans. It may be empty."""
+        if not any(column.spanner for column in self.columns):
+            return []
+        runs = groupby(range(len(self.columns)), lambda i: self.columns[i].spanner)
+        return [(text, range((own := list(run))[0], own[-1] + 1)) for text, run in runs]
+
+
+def grid_of(table: Table) -> Grid:
+    remarks = dict.fromkeys(row["remark"] for row in table.rows if row.get("remark"))
+    marks = {text: ascii_lowercase[i % 26] * (i // 26 + 1) for i, text in enumerate(remarks)}
+    if pivot := table.pivot:
+        down = pivot.down.split()
+        lines = _lines(table.rows, down, pivot.across)
+        stub_fields = [field for field in table.fields if field.keys in down]
+        (across,) = (field for field in table.fields if field.keys == pivot.across)
+        repeated = [field for field in table.fields if field not in (*stub_fields, across)]
+        columns = _columns(stub_fields, [next(iter(line.values())) for line in lines], {})
+        for value, own in grouped(table.rows, itemgetter(pivot.across)).items():
+            rows = [line.get(value, {}) for line in lines]
+            columns += _columns(repeated, rows, marks, across.text(own[0]))
+        stubs = len(stub_fields)
+    else:
+        columns = _columns(table.fields, table.rows, marks)
+        others = (i for i, field in enumerate(table.fields) if field.is_number or field.prose)
+        stubs = max(1, next(others, len(columns) - 1))
+    for i in range(stubs):
+        keys = list(zip(*([c.words for c in own.cells] for own in columns[: i + 1]), strict=True))
+        cells = [
+            replace(cell, repeats=n > 0 and keys[n] == keys[n - 1] and cell.words != NO_VALUE)
+            for n, cell in enumerate(columns[i].cells)
+        ]
+        columns[i] = replace(columns[i], cells=cells)
+    return Grid(columns, stubs, {mark: text for text, mark in marks.items()})
+
+
+def _lines(rows: Sequence[Row], down: Sequence[str], across: str) -> list[dict[object, Row]]:
+    """Each line's rows by their `across` value. Names keep their order, and numbers are sorted."""
+    if not down:
+        sides = grouped(rows, itemgetter(across)).values()
+        return [{row[across]: row for row in line if row} for line in zip_longest(*sides)]
+    parts = grouped(rows, lambda row: row.get(down[0]))
+    order = sorted(parts, key=lambda key: key if isinstance(key, int | float) else 0)
+    return [line for key in order for line in _lines(parts[key], down[1:], across)]
+
+
+def _columns(
+    fields: Sequence[Field], rows: Sequence[Row], marks: dict[str, str], spanner: str = ""
+) -> list[Column]:
+    def cell(field: Field, row: Row) -> Cell:
+        value = row.get(field.keys)
+        mark = marks.get(row.get("remark", ""), "") if field is fields[-1] else ""
+        return Cell(value if isinstance(value, Prose) else field.text(row), mark)
+
+    return [Column(field, [cell(field, row) for row in rows], spanner) for field in fields]

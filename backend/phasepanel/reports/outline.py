@@ -1,0 +1,32 @@
+"""Which blocks make the report's short main part. All others are in the supplement."""
+
+from collections.abc import Mapping, Sequence
+
+from phasepanel.analysis.scope import Scope
+from phasepanel.reports.content import Block
+
+Sections = dict[str, list[Block]]
+
+_PEOPLE = ["flow_participants", "profiles"]
+
+
+def main_part(scope: Scope) -> dict[str, list[str]]:
+    """The names of the main part's blocks, in order, under each of its headings."""
+    if scope.assisted():
+        answer = ["assistance_findings"]
+        results = ["figure_assistance", "assistance", "assistance_parts"]
+    elif scope.scores_phase:
+        answer = ["verdicts"]
+        results = ["figure2_accuracy", "figure_people_models", "people_models"]
+    else:
+        answer = []
+        results = ["prompts", "prompts_choice", "prompts_yes_no", "prompts_scale"]
+        results += ["prompts_models", "prompts_agreement"]
+    return {"Results": [*answer, *_PEOPLE, *results], "Methods": ["methods", "departures"]}
+
+
+def divided(sections: Sections, main: Mapping[str, Sequence[str]]) -> tuple[Sections, Sections]:
+    """The main part, of those named blocks that the study has, and the sections without them."""
+    rest = {block.name: block for blocks in sections.values() for block in blocks}
+    first = {title: [rest.pop(n) for n in names if n in rest] for title, names in main.items()}
+    return first, {title: [b for b in own if b.name in rest] for title, own in sections.items()}

@@ -1,0 +1,168 @@
+"""The report on A4 paper, for Word and LaTeX: columns' widths, and which pages lie sideways."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import groupby
+from math import ceil
+from pathlib import Path
+
+import matplotlib as mpl
+from matplotlib.ft2font import FT2Font, LoadFlags
+from rich.cells import cell_len
+
+from phasepanel.reports.content import Table
+from phasepanel.reports.document import SUPPLEMENT, Printed, Results
+from phasepanel.reports.grid import Cell, Column, Grid
+
+PAGE_MM = 210, 297
+MARGIN_MM = 18
+UPRIGHT_PT, SIDEWAYS_PT = ((side - 2 * MARGIN_MM) * 72 / 25.4 for side in PAGE_MM)
+# Leaves room for a heading and a caption on the figure's page.
+FIGURE_HEIGHT_PT = 580
+TABLE_FONT_PT = 8
+CELL_PADDING_PT = 3
+# A longer word may be broken anywhere.
+LONGEST_WORD = 22
+_WORD = re.compile(rf"[^ \n]{{1,{LONGEST_WORD}}}")
+
+
+@dataclass(frozen=True)
+class Panel:
+    """Columns that fit the page together. `least_pt` is the narrowest that they can be printed."""
+
+    grid: Grid
+    shares: Sequence[float]
+    least_pt: float
+    lines: int
+
+    @property
+    def sideways(self) -> bool:
+        return self.least_pt > UPRIGHT_PT
+
+
+@dataclass(frozen=True)
+class Title:
+    """The heading of a section, or at level 0 of the supplement."""
+
+    text: str
+    level: int
+
+
+def pages(results: Results) -> list[tuple[bool, list[Title | Printed]]]:
+    """The report in stretches of upright (False) and sideways (True) pages."""
+    items: list[tuple[bool, Title | Printed]] = []
+    late = False
+    for section in results.sections:
+        titles = [Title(SUPPLEMENT, 0)] * (section.in_supplement and not late)
+        titles.append(Title(section.title, 1))
+        late = section.in_supplement
+        for block in section.blocks:
+            turned = isinstance(block, Table) and any(p.sideways for p in panels(results, block))
+            items += [(turned, item) for item in (*titles, block)]
+            titles = []
+    return [(turned, [item for _, item in own]) for turned, own in groupby(items, lambda i: i[0])]
+
+
+def panels(results: Results, table: Table) -> list[Panel]:
+    """The table in one piece or, if too wide for a sideways page, in several with its stubs."""
+    grid = results.grids[table.name]
+    texts = [[cell_text(results, c, own) for c in own.cells] for own in grid.columns]
+    needs = [_needs(column, own) for column, own in zip(grid.columns, texts, strict=True)]
+    for spanner, span in grid.spanners:
+        lacking = max(
+            0, _widest(_WORD.findall(spanner), bold=True) - sum(needs[i][0] for i in span)
+        )
+        for i in span:
+            needs[i] = tuple(width + lacking / len(span) for width in needs[i])
+    pieces = list(_pieces(grid, [need[0] for need in needs]))
+    turned = any(sum(needs[i][0] for i in piece) > UPRIGHT_PT for piece in pieces)
+    found = []
+    for piece in pieces:
+        widths = _widths([needs[i] for i in piece], SIDEWAYS_PT if turned else UPRIGHT_PT)
+        heights = (
+            [sum(ceil(_widest([line]) / width) for line in text.split("\n")) for text in texts[i]]
+            for i, width in zip(piece, widths, strict=True)
+        )
+        found.append(
+            Panel(
+                replace(grid, columns=[grid.columns[i] for i in piece]),
+                [width / sum(widths) for width in widths],
+                sum(needs[i][0] for i in piece),
+                sum(map(max, zip(*heights, strict=True))),
+            )
+        )
+    return found
+
+
+def cell_text(results: Results, cell: Cell, column: Column) -> str:
+    return unbroken(results.plain(cell.words), column) + cell.mark
+
+
+def unbroken(text: str, column: Column) -> str:
+    """A number's cell may break only before its interval or its ±."""
+    return re.sub(" (?![(±])", "\xa0", text) if column.field.is_number else text
+
+
+def _pieces(grid: Grid, least: Sequence[float]) -> Iterator[list[int]]:
+    """The columns of each piece. Those under one spanning heading stay together if they can."""
+    stubs = list(range(grid.stubs))
+    room = SIDEWAYS_PT - sum(least[: grid.stubs])
+    piece: list[int] = []
+    for _, span in grid.spanners or [("", range(len(least)))]:
+        own = [i for i in span if i >= grid.stubs]
+        for unit in [own] if sum(least[i] for i in own) <= room else [[i] for i in own]:
+            if piece and sum(least[i] for i in piece + unit) > room:
+                yield stubs + piece
+                piece = []
+            piece += unit
+    yield stubs + piece
+
+
+def _needs(column: Column, texts: Sequence[str]) -> tuple[float, ...]:
+    """Widths from least to best: no word is broken, no number, no cell, and no heading."""
+    label = column.field.label
+    words = (word for text in texts for word in _WORD.findall(text))
+    whole = _widest([line for text in texts for line in text.split("\n")])
+    # Long text in a sliver of a column would run down the page.
+    readable = 0 if column.field.is_number else min(whole / 3, 100)
+    least = max(_widest(list(words)), _widest(_WORD.findall(label), bold=True), readable)
+    cells = max(least, whole)
+    numbers = cells if column.field.is_number else max(least, min(cells, 80))
+    return least, numbers, cells, max(cells, _widest([label], bold=True))
+
+
+def _widths(needs: Sequence[Sequence[float]], room: float) -> Sequence[float]:
+    """Widths that fill the room, between the two steps of the needs that it lies between."""
+    widths, *steps = zip(*needs, strict=True)
+    for wider in steps:
+        if sum(wider) > room > sum(widths):
+            share = (room - sum(widths)) / (sum(wider) - sum(widths))
+            return [a + share * (b - a) for a, b in zip(widths, wider, strict=True)]
+        if sum(wider) <= room:
+            widths = wider
+    return [width + (room - sum(widths)) / len(widths) for width in widths]
+
+
+def _widest(texts: Sequence[str], *, bold: bool = False) -> float:
+    """The width in points of a column that holds each of the texts on one line."""
+    ems = max((sum(map(_em, text)) for text in set(texts)), default=0)
+    return ems * TABLE_FONT_PT * (1.09 if bold else 1) + 2 * CELL_PADDING_PT + 1
+
+
+@cache
+def _em(letter: str) -> float:
+    """A little over the letter's width in Arial or Helvetica, from a wider font that we have."""
+    font = _font()
+    if not font.get_char_index(ord(letter)):
+        return max(cell_len(letter) / 2, 0.6)
+    advance = font.load_char(ord(letter), LoadFlags.NO_HINTING).linearHoriAdvance / 65536
+    return float(advance / 100 * (0.97 if letter.isupper() else 0.91))
+
+
+@cache
+def _font() -> FT2Font:
+    font = FT2Font(str(Path(mpl.get_data_path(), "fonts/ttf/DejaVuSans.ttf")))
+    font.set_size(100, 72)
+    return font
