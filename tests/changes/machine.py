@@ -300,6 +300,15 @@ class Study(RuleBasedStateMachine):
             document["analysis"]["runs"] = {"resnet50": run.public_id}
             assert site.attempt("PUT", "/definition", document)
 
+    @rule(number=numbers, part=st.sampled_from(("secondary", "off")))
+    def choose_a_model(self, number, part):
+        if row := pick(self.site.get("/models"), number):
+            chosen = {
+                "model": row["model"],
+                "conditions": {row["conditions"][0]["condition"]: part},
+            }
+            self.did("choose", self.site.attempt("PATCH", "/models", {"models": [chosen]}))
+
     @rule()
     def report(self):
         assert self.did("report", self.site.attempt("POST", "/report"))

@@ -46,6 +46,10 @@ MENDED_TEXTS = [
         r"\1 Not analysed: 2 whose assignment was taken back.",
     ),
 ]
+# Its verdicts stood beside an interval that could seem to contradict them. The findings are held.
+REWORDED_VERDICTS = re.compile(
+    r"texts/verdicts/|people_models/(rows/\d+/verdict|note|caption)$|tableS7_models_per_video/note"
+)
 
 
 def copy_to_postgresql(source, url, revision):
@@ -153,6 +157,7 @@ def assert_same_results(installation, then):
     differences = {
         path: (value, now.get(path, "(missing)"))
         for path, value in was.items()
+        if not REWORDED_VERDICTS.search(path)
         if now.get(path, ...) != roughly(value, rel=1e-6, abs=1e-9) and path not in versions
     }
     assert differences == {}

@@ -275,6 +275,11 @@ class RunImported(Event, frozen=True):
     run: str
 
 
+class ModelsChosen(Event, frozen=True):
+    text = "Chose the models that readers are compared with: {choices}"
+    choices: list[str]
+
+
 class SuggestionsFixed(Event, frozen=True):
     text = "Fixed the suggestions under {condition}: the answers of {run}, run {run_id}"
     condition: str

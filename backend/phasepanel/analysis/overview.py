@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product, zip_longest
 from statistics import fmean
 from typing import NamedTuple
 
@@ -15,7 +16,20 @@ from phasepanel.analysis.runs import RunRow, paired_runs, run_rows
 from phasepanel.analysis.scope import Scope
 from phasepanel.analysis.standing import Standing
 from phasepanel.analysis.trials import people_trials
-from phasepanel.studies.definition.sampling import Condition
+
+# A group, or None for those who have none, and a condition.
+_Cell = tuple[str | None, str]
+
+
+@dataclass(frozen=True, slots=True)
+class OtherModel:
+    """A further run against the same readers. Both accuracies are pooled over its pairs."""
+
+    title: str
+    primary: bool
+    sees_more: bool
+    paired_people: float | None
+    paired_model: float | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +48,9 @@ class Accuracy:
     people: float | None
     paired_people: float | None
     paired_model: float | None
+    # That run's answers rest on more video than these readers saw.
+    sees_more: bool
+    others: list[OtherModel]
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,41 +77,78 @@ class _Sums(NamedTuple):
 def overview(scope: Scope, people: Sequence[ParticipantRow]) -> Overview:
     runs = [run for run in run_rows(scope) if run.compared]
     paired = paired_runs(scope.definition, runs)
-    sums = _sums(scope, people, paired)
+    sums, others = _sums(scope, people, paired), _others(scope, people, runs)
     analysed = (person for person in people if person.standing == Standing.ANALYSED)
     return Overview(
         notices=[notice.text for notice in notices(scope, runs)],
         started=len(people),
         standings=count_standings(people),
         accuracies=[
-            _accuracy(group, condition, paired.get(condition.name), sums[group, condition.name])
+            _accuracy(scope, cell, paired.get(cell[1]), sums[cell], others[cell])
             for group in group_names(scope, analysed)
-            for condition in scope.definition.conditions
-            if scope.scores_phase and condition.name in scope.read_alone
+            for cell in product([group], scope.read_alone if scope.scores_phase else [])
         ],
         prompts=prompt_lines(scope, people, paired),
     )
 
 
 def _accuracy(
-    group: str, condition: Condition, run: RunRow | None, readers: Sequence[_Sums]
+    scope: Scope,
+    cell: tuple[str, str],
+    run: RunRow | None,
+    readers: Sequence[_Sums],
+    others: list[OtherModel],
 ) -> Accuracy:
-    pairs = sum(reader.pairs for reader in readers)
+    group, condition = cell
+    place = run.place_under(condition) if run else None
+    paired_people, paired_model = _paired_accuracies(readers)
     return Accuracy(
         group=group,
-        condition=condition.name,
-        model=run.model if run else condition.model,
+        condition=condition,
+        model=run.model if run else scope.definition.first_model(condition),
         title=run.title if run else None,
         readers=len(readers),
         people=fmean(reader.right / reader.trials for reader in readers) if readers else None,
-        paired_people=sum(reader.right_in_pairs for reader in readers) / pairs if pairs else None,
-        paired_model=sum(reader.model_right for reader in readers) / pairs if pairs else None,
+        paired_people=paired_people,
+        paired_model=paired_model,
+        sees_more=bool(place and place.sees_more),
+        others=others,
     )
+
+
+def _paired_accuracies(readers: Sequence[_Sums]) -> tuple[float | None, float | None]:
+    """People's and the model's, over the responses that have a pair."""
+    if not (pairs := sum(reader.pairs for reader in readers)):
+        return None, None
+    people = sum(reader.right_in_pairs for reader in readers)
+    return people / pairs, sum(reader.model_right for reader in readers) / pairs
+
+
+def _others(
+    scope: Scope, people: Sequence[ParticipantRow], runs: Sequence[RunRow]
+) -> dict[_Cell, list[OtherModel]]:
+    """The runs beyond each condition's first. One query takes one of them for each condition."""
+    found: dict[_Cell, list[OtherModel]] = defaultdict(list)
+    queues = [
+        [(run, place) for run in runs if c not in run.conditions and (place := run.place_under(c))]
+        for c in (scope.read_alone if scope.scores_phase else [])
+    ]
+    for turn in zip_longest(*queues):
+        at_once = {place.condition: (run, place) for run, place in filter(None, turn)}
+        sums = _sums(scope, people, {condition: run for condition, (run, _) in at_once.items()})
+        for cell, readers in sums.items():
+            if any(reader.pairs for reader in readers):
+                run, place = at_once[cell[1]]
+                accuracies = _paired_accuracies(readers)
+                found[cell].append(
+                    OtherModel(run.title, place.primary, place.sees_more, *accuracies)
+                )
+    return found
 
 
 def _sums(
     scope: Scope, people: Sequence[ParticipantRow], paired: Mapping[str, RunRow]
-) -> dict[tuple[str | None, str], list[_Sums]]:
+) -> dict[_Cell, list[_Sums]]:
     """The sums of each reader, listed under their group and the condition."""
     run_ids = {condition: run.id for condition, run in paired.items()}
     trials = people_trials(scope, people, run_ids).order_by(None).subquery().c

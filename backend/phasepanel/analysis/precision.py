@@ -18,7 +18,7 @@ def expected_precision(session: Session, *, study: Study) -> str:
 
     seated = study.definition.design.capacity(len(load_pool(session, study=study).procedure_ids))
     text = what_to_expect(plan_for(session, study=study), participants=seated)
-    has_model = any(condition.model for condition in study.definition.conditions)
+    has_model = bool(study.definition.primary_comparisons)
     return text if has_model else f"No condition has a model. These figures suppose one. {text}"
 
 

@@ -1,13 +1,14 @@
 """A study's runs, and which of them people are compared with."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
 from sqlalchemy import select
 
+from phasepanel.analysis.panel import Panel, Place
 from phasepanel.analysis.scope import Scope
-from phasepanel.runs.choice import run_for
+from phasepanel.runs.choice import Chooser, full_name
 from phasepanel.runs.description import describe_runs
 from phasepanel.runs.models import EXTERNAL, Origin, Run
 from phasepanel.runs.outdated import Outdated
@@ -22,6 +23,8 @@ class RunRow:
     # Its label, which names the trunk and tells it from every other run of the study.
     title: str
     model: str
+    # What all runs of its model share: `lstm10@resnet50.tv_in1k`, or an external run's name.
+    full_name: str
     recipe: str
     fraction: float
     fixed_split: str | None
@@ -36,8 +39,10 @@ class RunRow:
     complete: bool
     # It is the one run that speaks for its model in the report.
     compared: bool
-    # The conditions whose readers it is paired with.
+    # The conditions of which it is the first model. Results that take one model take that one.
     conditions: tuple[str, ...]
+    # Every condition against whose readers it stands, as a primary or a secondary model.
+    places: tuple[Place, ...]
     outdated: bool
     outdated_reason: Outdated | None
     created_at: datetime
@@ -45,6 +50,9 @@ class RunRow:
     @property
     def is_external(self) -> bool:
         return self.recipe == EXTERNAL
+
+    def place_under(self, condition: str) -> Place | None:
+        return next((place for place in self.places if place.condition == condition), None)
 
 
 def run_rows(scope: Scope) -> list[RunRow]:
@@ -55,13 +63,19 @@ def run_rows(scope: Scope) -> list[RunRow]:
     described = describe_runs(scope.session, study=scope.study)
     outdated = {key for key, description in described.items() if description.outdated}
     complete = [run for run in runs if run.completed_at]
-    paired = _paired(scope, complete, outdated)
-    compared = _compared(scope.definition, complete, outdated, paired.values())
+    panel = Panel(Chooser(scope.study, scope.definition, complete, outdated))
+    placed = {place.model for place in panel.places}
+    compared = {*panel.places.values()}
+    compared |= {run for model in {*panel.models} - placed for run in panel.runs_of(model)}
+    places = {run: tuple(p for p, its in panel.places.items() if its is run) for run in runs}
+    first = {c.name: scope.definition.first_model(c.name) for c in scope.definition.conditions}
+    names = {meant: name for name, meant in scope.definition.analysis.names.items()}
     return [
         RunRow(
             id=run.public_id,
-            title=described[run.id].label,
+            title=_title(run, described[run.id].label, names),
             model=run.model,
+            full_name=full_name(run),
             recipe=run.recipe,
             fraction=run.fraction,
             fixed_split=run.fixed_split,
@@ -73,8 +87,9 @@ def run_rows(scope: Scope) -> list[RunRow]:
             epochs=None if run.is_external else run.training.epochs,
             grouped_by=described[run.id].grouped_by,
             complete=run.completed_at is not None,
-            compared=run.id in compared,
-            conditions=tuple(name for name, theirs in paired.items() if theirs is run),
+            compared=run in compared,
+            conditions=tuple(p.condition for p in places[run] if p.model == first[p.condition]),
+            places=places[run],
             outdated=run.id in outdated,
             outdated_reason=described[run.id].outdated,
             created_at=run.created_at,
@@ -94,23 +109,7 @@ def paired_runs(definition: Definition, runs: Sequence[RunRow]) -> dict[str, Run
     return {c.name: found[c.name] for c in definition.conditions if c.name in found}
 
 
-def _paired(scope: Scope, complete: Sequence[Run], outdated: set[int]) -> dict[str, Run]:
-    """Each condition's run: the one fixed for its suggestions, or else the one for its model."""
-    fixed, by_id = scope.study.suggesting_runs or {}, {run.public_id: run for run in complete}
-    found = {
-        c.name: by_id.get(fixed.get(c.name, ""))
-        or run_for(c.model, scope.definition, complete, outdated)
-        for c in scope.definition.conditions
-        if c.model
-    }
-    return {condition: run for condition, run in found.items() if run}
-
-
-def _compared(
-    definition: Definition, complete: Sequence[Run], outdated: set[int], paired: Collection[Run]
-) -> set[int]:
-    """The keys of the runs that speak for their models: the conditions', and one of each other."""
-    others = {run.model for run in complete} - {run.model for run in paired}
-    models = others | definition.analysis.runs.keys()
-    chosen = (run_for(model, definition, complete, outdated) for model in models)
-    return {run.id for run in (*paired, *chosen) if run}
+def _title(run: Run, label: str, names: Mapping[str, str]) -> str:
+    """Its label, after the name that the researcher has given its model, if there is one."""
+    name = names.get(run.public_id) or names.get(full_name(run))
+    return f"{name} [{label}]" if name else label

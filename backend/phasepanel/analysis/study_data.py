@@ -268,13 +268,21 @@ class StudyData:
         return paired_runs(self.definition, self.runs)
 
     def model_of(self, condition: str) -> str | None:
-        """The name of the model that the study file gives the condition."""
-        return next(c.model for c in self.definition.conditions if c.name == condition)
+        """The name of the condition's first model, which `paired_runs` gives the run of."""
+        return self.definition.first_model(condition)
+
+    def standing_against(self, condition: str) -> dict[str, RunRow]:
+        """The runs that the condition's readers are compared with, by their models' names."""
+        return {p.model: run for run in self.runs for p in run.places if p.condition == condition}
 
     @cached_property
     def predictions(self) -> Mapping[str, Mapping[str, Trial]]:
         """Each compared run's analysed trials on the phase, by the run's id and then the item's."""
-        found: dict[str, dict[str, Trial]] = {run.id: {} for run in self.compared_runs}
+        return self.predictions_of(self.compared_runs)
+
+    def predictions_of(self, runs: Iterable[RunRow]) -> Mapping[str, Mapping[str, Trial]]:
+        """The same as `predictions`, of any runs. It is read anew each time."""
+        found: dict[str, dict[str, Trial]] = {run.id: {} for run in runs}
         for trial in read_trials(self.scope, analysed_only(run_trials(self.scope, [*found]))):
             found[trial.reader][trial.item] = trial
         return found
@@ -286,9 +294,14 @@ class StudyData:
         scored = scores_by_run(self.scope.session, runs=stored)
         return {run.public_id: scored[run.id] for run in stored}
 
-    def pairs(self, group: str, condition: str) -> list[tuple[Trial, Trial]]:
-        """Each main trial of the group that has a pair, with the run's trial on the same item."""
-        run = self.paired_runs.get(condition)
+    def pairs(
+        self, group: str, condition: str, run: RunRow | None = None
+    ) -> list[tuple[Trial, Trial]]:
+        """Each main trial of the group that has a pair, with the run's trial on the same item.
+
+        Unless a compared run is given, it is that of the condition's first model.
+        """
+        run = run or self.paired_runs.get(condition)
         predicted = self.predictions[run.id] if run else {}
         answers = self.answers(group, condition)
-        return [(t, predicted[t.item]) for t in answers if t.model_score is not None]
+        return [(t, predicted[t.item]) for t in answers if t.item in predicted]

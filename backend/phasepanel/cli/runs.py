@@ -10,6 +10,7 @@ import typer
 from phasepanel.annotations.options import ReadOptions
 from phasepanel.annotations.problems import Findings
 from phasepanel.cli.annotations import report
+from phasepanel.cli.choosing import choose
 from phasepanel.cli.common import (
     Slug,
     caller,
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
 app = typer.Typer()
 runs = typer.Typer(help="List, inspect, import and delete runs.", no_args_is_help=True)
 app.add_typer(runs, name="runs")
+runs.command()(choose)
 
 RunId = Annotated[str, typer.Argument(metavar="RUN", help="An id from `phasepanel runs list`.")]
 Recipe = Annotated[

@@ -224,7 +224,7 @@ def _say_what_is_given(slug: str) -> None:
             say(f"Under {run.condition}, readers see the answers of {run.label}, run {run.id}.")
             if run.outdated:
                 say(f"That run is out of date. {run.outdated}")
-        for warning in unknown_models(study.definition, complete_runs(session, study=study)):
+        for warning in unknown_models(study, complete_runs(session, study=study)):
             say(warning)
         for name, reason in load_pool(session, study=study).left_out.items():
             say(f"{name} gets no readers. {reason}")

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from phasepanel.analysis.participants import ParticipantRow, participant_rows
-from phasepanel.analysis.runs import complete_run_rows
+from phasepanel.analysis.runs import RunRow, complete_run_rows
 from phasepanel.analysis.scope import Scope
 from phasepanel.analysis.trials import Trial, every_round, read_trials, run_trials
 from phasepanel.exports.table import Column, Table, table_of
@@ -26,7 +26,7 @@ def trials_table(scope: Scope) -> Table:
         Column("group", str, "A participant's group."),
         Column("procedure", str, "The item's procedure.", "trial.procedure"),
         Column("item", str, "The item's id.", "trial.item"),
-        Column("condition", str, "For a run, a condition that it is compared under, if any."),
+        Column("condition", str, "For a run, a condition that it is compared under, if not all."),
         Column("prompt", str, "The key of what was asked.", "trial.prompt"),
         Column("round", str, "alone, or assisted by a model.", "trial.round"),
         Column(
@@ -71,11 +71,19 @@ def _rows(scope: Scope) -> Iterator[_Row]:
                     counts = int(bool(trial.analysed and trial.in_main_section))
                     yield _Row(trial, trial.reader, groups[trial.reader], condition, counts)
     runs = {run.id: run for run in complete_run_rows(scope)}
+    under = {run.id: _under(scope, run) for run in runs.values()}
     for prompt in dict.fromkeys([PHASE, *scope.scorable]):
         for trial in read_trials(scope, run_trials(scope, [*runs], prompt=prompt)):
             run = runs[trial.reader]
-            for name in run.conditions or [None]:
-                yield _Row(trial, run.title, None, name, int(bool(trial.analysed and run.compared)))
+            for name in under[run.id]:
+                yield _Row(trial, run.title, None, name, int(bool(trial.analysed and run.places)))
+
+
+def _under(scope: Scope, run: RunRow) -> Sequence[str | None]:
+    """The conditions that a run is listed under. None is all, for a run that suits any."""
+    names = list(dict.fromkeys(place.condition for place in run.places))
+    is_chosen = run.conditions or run.asked_length_s is not None
+    return [None] if not names or (names == scope.read_alone and not is_chosen) else names
 
 
 def _conditions(scope: Scope, people: Sequence[ParticipantRow]) -> list[str]:

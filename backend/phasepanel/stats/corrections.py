@@ -18,3 +18,14 @@ def holm(ps: Sequence[float | None]) -> list[float | None]:
         highest = max(highest, min(1.0, p * (len(ps) - step)))
         adjusted[i] = highest
     return adjusted
+
+
+def holm_levels(ps: Sequence[float | None], alpha: float) -> list[float | None]:
+    """The level that each test's own p must lie under for Holm's procedure to pass it.
+
+    The procedure ends at the first test that fails. All later ones fail at that test's level.
+    """
+    passed = [p for p, q in zip(ps, holm(ps), strict=True) if p is not None and (q or 0) < alpha]
+    return [
+        None if p is None else alpha / (len(ps) - sum(other < p for other in passed)) for p in ps
+    ]

@@ -1,21 +1,55 @@
-"""Do people and a model differ, and are they equivalent? Two questions, answered separately."""
+"""Do two sides differ, and are they equivalent? Two questions, answered separately."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from phasepanel.stats.clustered import Estimate
-from phasepanel.stats.corrections import holm
+from phasepanel.stats.corrections import holm, holm_levels
 from phasepanel.stats.unavailable import Unavailable
 
 Finding = Literal["different", "equivalent", "different but equivalent", "inconclusive"]
 
+_MOST_DECIMALS = 12
+
+
+@dataclass(frozen=True, slots=True)
+class Interval:
+    """The interval at the level at which a test was made, so that it shows the test's result."""
+
+    level: float
+    low: float
+    high: float
+    # The values that the test holds the ends against: zero, or both margins.
+    limits: tuple[float, ...]
+
+    @property
+    def percent(self) -> str:
+        """The level, as in `99.17%`."""
+        return f"{round(100 * self.level, 2 if self.level < 0.9999 else 4):g}%"
+
+    @property
+    def ends(self) -> str:
+        """In points, with more decimals where an end would otherwise be rounded onto a limit."""
+        ends = 100 * self.low, 100 * self.high
+        for digits in range(1, _MOST_DECIMALS):
+            sides = ((end, round(end, digits), 100 * at) for end in ends for at in self.limits)
+            if all(
+                (end - at) * (shown - round(at, 9)) > 0 or end == at for end, shown, at in sides
+            ):
+                break
+        return " to ".join(f"{end:+.{digits}f}" for end in ends).replace("-", "−")
+
+    def __str__(self) -> str:
+        return f"{self.percent} CI {self.ends}"
+
 
 @dataclass(frozen=True, slots=True)
 class Verdict:
-    """Whether people and a model differ, and whether they are equivalent, in one comparison.
+    """Whether two sides differ, and whether they are equivalent, in one comparison of a family.
 
-    The p values are Holm-corrected. The estimate and the margin are fractions.
+    The p values are Holm-corrected. The sides differ if `differ` excludes zero, and are equivalent
+    if `equivalent` lies within the margin. The estimate and the margin are fractions.
     """
 
     estimate: Estimate
@@ -23,43 +57,96 @@ class Verdict:
     p_differ: float
     p_equivalent: float
     finding: Finding
+    differ: Interval
+    equivalent: Interval
+    # The 95% interval.
+    usual: Interval
+
+    def ahead(self, first: str, second: str) -> str | None:
+        """The side that was shown to be better. The estimate is the first minus the second."""
+        if not self.finding.startswith("different"):
+            return None
+        return first if self.estimate.mean > 0 else second
+
+    def in_short(self, first_ahead: str, second_ahead: str) -> str:
+        """A few words for a table. They start with one of these if the sides differ."""
+        within = ", within the margin" * (self.finding == "different but equivalent")
+        return (self.ahead(first_ahead, second_ahead) or self.finding) + within
 
     def in_words(self, people: str, model: str) -> str:
-        low, high = (100 * end for end in self.estimate.interval())
-        size = f"{100 * self.estimate.mean:+.1f} points, 95% CI {low:+.1f} to {high:+.1f}"
-        size = size.replace("-", "−")
+        """A sentence on people's accuracy minus a model's."""
         margin = f"{100 * self.margin:g} points"
-        ahead = (
-            f"{people} were {'more' if self.estimate.mean > 0 else 'less'} accurate than {model}"
-        )
-        return {
-            "different": f"{ahead} ({size}).",
-            "equivalent": f"{people} and {model} were equivalent within {margin} ({size}).",
-            "different but equivalent": f"{ahead}, but by less than {margin} ({size}).",
-            "inconclusive": (
-                f"{people} against {model} is inconclusive: the corrected tests show neither a "
-                f"difference nor equivalence within {margin} ({size})."
-            ),
+        ahead = f"{people} were {self.ahead('more', 'less')} accurate than {model}"
+        claim = {
+            "different": ahead,
+            "equivalent": f"{people} and {model} were equivalent within {margin}",
+            "different but equivalent": f"{ahead}, but by less than {margin}",
+            "inconclusive": f"{people} against {model} is inconclusive, with neither a difference "
+            "nor equivalence shown",
         }[self.finding]
+        return f"{claim} ({self.evidence})."
+
+    @property
+    def evidence(self) -> str:
+        """The estimate, the intervals that the finding rests on, and then the 95% interval."""
+        margin = f"±{100 * self.margin:g}"
+        excludes = f"{self.differ}, which excludes zero"
+        within = f"{self.equivalent}, which lies within {margin}"
+        tested = {
+            "different": excludes,
+            "equivalent": within,
+            "different but equivalent": f"{excludes}, and {within}",
+            "inconclusive": f"{self.differ}, which includes zero, and {self.equivalent}, which "
+            f"reaches beyond {margin}",
+        }[self.finding]
+        size = f"{100 * self.estimate.mean:+z.1f} points".replace("-", "−")
+        uncorrected = "" if str(self.usual) in tested else f"; uncorrected {self.usual}"
+        return f"{size}; as tested, {tested}{uncorrected}"
 
 
 def verdicts(
-    family: Sequence[Estimate | Unavailable], *, margin: float, alpha: float = 0.05
+    family: Sequence[Estimate | Unavailable],
+    *,
+    margin: float,
+    alpha: float = 0.05,
+    bound: float = 1,
 ) -> list[Verdict | Unavailable]:
-    """Judge estimates of people minus model, correcting each question over the whole family."""
+    """Judge estimates of a difference, correcting each question over the whole family.
+
+    No difference can exceed `bound`, where intervals are cut off.
+    """
     estimates = [member if isinstance(member, Estimate) else None for member in family]
-    differ = holm([e.p if e else None for e in estimates])
-    equivalent = holm([e.p_equivalent(margin) if e else None for e in estimates])
+    differ = _corrected([e.p if e else None for e in estimates], alpha)
+    equivalent = _corrected([e.p_equivalent(margin) if e else None for e in estimates], alpha)
     results: list[Verdict | Unavailable] = []
-    for member, p_differ, p_equivalent in zip(family, differ, equivalent, strict=True):
+    for position, member in enumerate(family):
         if isinstance(member, Unavailable):
             results.append(member)
             continue
-        assert p_differ is not None
-        assert p_equivalent is not None
-        finding = _finding(differ=p_differ < alpha, equivalent=p_equivalent < alpha)
-        results.append(Verdict(member, margin, p_differ, p_equivalent, finding))
+        (p_differ, two_sided), (p_equivalent, one_sided) = differ[position], equivalent[position]
+        results.append(
+            Verdict(
+                member,
+                margin,
+                p_differ,
+                p_equivalent,
+                _finding(differ=p_differ < alpha, equivalent=p_equivalent < alpha),
+                _interval(member, 1 - two_sided, bound, 0),
+                _interval(member, 1 - 2 * one_sided, bound, -margin, margin),
+                _interval(member, 0.95, bound, 0),
+            )
+        )
     return results
+
+
+def _corrected(ps: Sequence[float | None], alpha: float) -> dict[int, tuple[float, float]]:
+    """By position, each computed test's corrected p and the level that its own p had to pass."""
+    both = enumerate(zip(holm(ps), holm_levels(ps, alpha), strict=True))
+    return {i: (p, level) for i, (p, level) in both if p is not None and level is not None}
+
+
+def _interval(estimate: Estimate, level: float, bound: float, *limits: float) -> Interval:
+    return Interval(level, *estimate.interval(level, bound=bound), limits)
 
 
 def _finding(*, differ: bool, equivalent: bool) -> Finding:

@@ -14,7 +14,7 @@ from sqlalchemy.orm import Session
 from phasepanel.errors import UserError
 from phasepanel.items.models import Item, ItemStatus, Stimulus
 from phasepanel.procedures.models import Procedure
-from phasepanel.runs.choice import run_for
+from phasepanel.runs.choice import Chooser
 from phasepanel.runs.models import Prediction, Run
 from phasepanel.runs.outdated import outdated_runs
 from phasepanel.runs.service import complete_runs
@@ -45,7 +45,8 @@ def suggesting_runs(session: Session, *, study: Study) -> dict[str, Run]:
         found = {name: by_id.get(study.suggesting_runs[name]) for name in models}
     else:
         outdated = outdated_runs(session, study=study) if len(complete) > 1 else {}
-        found = {name: run_for(m, definition, complete, outdated) for name, m in models.items()}
+        chooser = Chooser(study, definition, complete, outdated)
+        found = {c: chooser.run_for(m, definition.length_of(c) or 0) for c, m in models.items()}
     return {name: run for name, run in found.items() if run}
 
 

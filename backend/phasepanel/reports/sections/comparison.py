@@ -1,12 +1,19 @@
 """People against models, on the very same items."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from phasepanel.analysis.comparisons import ModelComparison, compare_with_models
+from phasepanel.analysis.comparisons import (
+    ModelComparison,
+    compare_with_models,
+    compare_with_other_models,
+)
 from phasepanel.analysis.measures import abstention_rate, accuracy, spread_of
+from phasepanel.analysis.runs import RunRow
 from phasepanel.analysis.study_data import StudyData
+from phasepanel.analysis.trials import Trial
 from phasepanel.reports.charts.forest import Difference, forest
+from phasepanel.reports.charts.style import INK
 from phasepanel.reports.content import (
     Block,
     Field,
@@ -23,7 +30,7 @@ from phasepanel.reports.content import (
     points,
     value_or_remark,
 )
-from phasepanel.reports.contrasts import uncertainty, with_caveat
+from phasepanel.reports.contrasts import estimate_row, uncertainty
 from phasepanel.reports.naming import (
     ABSTENTIONS,
     MODEL,
@@ -34,6 +41,9 @@ from phasepanel.reports.naming import (
     unassisted_note,
 )
 from phasepanel.reports.sections.groups import CELL, performance
+from phasepanel.reports.verdicts import NOT_TESTABLE, VERDICT_FIELDS, verdict_note, verdict_row
+from phasepanel.runs.models import Origin
+from phasepanel.stats.clustered import Estimate
 from phasepanel.stats.metrics import Scores, scores, spread
 from phasepanel.stats.unavailable import Unavailable
 from phasepanel.stats.verdicts import Verdict
@@ -41,12 +51,22 @@ from phasepanel.studies.definition.analysis import EVERYONE
 
 NO_MODEL = "No condition in the study file names a model."
 NO_PAIRS = "No response has a prediction from a complete run of its condition's model."
-SECONDARY = "not primary"
+NOT_PRIMARY = "not primary"
+SEES_MORE = "This model sees more of the video than these readers did."
 SIDES = ("people", "model")
+_ACCURACIES = [
+    *CELL,
+    MODEL,
+    Field("Readers", "readers", count),
+    Field("People (%)", "people", percent),
+    Field("Model (%)", "model_accuracy", percent),
+    Field("Difference (95% CI)", "difference low high", points),
+]
 
 
 def blocks(data: StudyData) -> list[Block]:
-    table = _table(data)
+    comparisons = compare_with_models(data)
+    table = _table(data, comparisons)
     rows = table.rows
     needs = [(rows, NO_MODEL), (data.main, NO_READERS), (any(r["pairs"] for r in rows), NO_PAIRS)]
     margin = data.definition.analysis.margin_points
@@ -54,59 +74,94 @@ def blocks(data: StudyData) -> list[Block]:
     figure = Plot(
         "figure_people_models",
         "People against models",
-        f"Mean difference in accuracy on the same{sampled} items, with its 95% interval. "
-        f"The band is the margin of equivalence, ±{margin:g} points. The verdicts are "
-        "Holm-corrected and the intervals are not, so an interval can exclude zero under an "
-        "inconclusive verdict.",
-        lambda: forest(_differences(data, rows), margin=margin),
+        f"Mean difference in accuracy on the same{sampled} items, with its 95% interval (thick). "
+        "Each verdict follows from the two intervals at the levels of its Holm-corrected tests: "
+        "the sides differ if the thin one excludes zero, and are equivalent if the dotted one lies "
+        f"within the band of ±{margin:g} points. n is the number of readers.",
+        lambda: forest([_difference(data, each) for each in comparisons], margin=margin),
     )
     sentences = [row["verdict"] for row in rows if row["primary"]]
     return [
         Text("verdicts", "Primary comparisons", sentences or [NO_MODEL]),
         *(or_missing(block, *needs) for block in (figure, table, _other_metrics(data))),
+        *_secondary(data),
         *_sensitivity(data),
     ]
 
 
-def _table(data: StudyData) -> Table:
-    comparisons = compare_with_models(data)
-    fields = [
-        *CELL,
-        MODEL,
-        Field("Readers", "readers", count),
-        Field("People (%)", "people", percent),
-        Field("Model (%)", "model_accuracy", percent),
-        Field("Difference (95% CI)", "difference low high", points),
-        Field("p, differ", "p_differ", p_value),
-        Field("p, equivalent", "p_equivalent", p_value),
-        Field("Verdict", "finding"),
-    ]
-    without_pair = sum(each.unpaired for each in comparisons if each.group == EVERYONE)
+def _table(data: StudyData, comparisons: Sequence[ModelComparison] | None = None) -> Table:
+    comparisons = compare_with_models(data) if comparisons is None else comparisons
+    rows = [_row(data, comparison) for comparison in comparisons]
+    fields = [*_ACCURACIES, *VERDICT_FIELDS]
+    if any(not row.get("test", "Clustered").startswith("Clustered") for row in rows):
+        fields.insert(len(_ACCURACIES), Field("Test", "test"))
     primary = sum(each.verdict is not None for each in comparisons)
-    named = "; ".join(dict.fromkeys(f"{r.title}: run {r.id}" for r in data.paired_runs.values()))
+    margin = data.definition.analysis.margin_points
+    note = f"{_pairing(data, comparisons)} {verdict_note(margin, f'{primary} primary comparisons')}"
+    return Table("people_models", "People against models on the same items", fields, rows, note)
+
+
+def _secondary(data: StudyData) -> list[Block]:
+    """The models that no primary comparison names. A study without any has no such blocks."""
+    if not (data.main and (comparisons := compare_with_other_models(data))):
+        return []
+    rows = [_row(data, comparison) for comparison in comparisons]
+    left_off = ", ".join(run.title for run in data.phase_runs if not run.places)
     note = (
-        f"Accuracies are pooled over pairs of a response and the {prediction_kind(data)} for its "
+        f"{_pairing(data, comparisons)} These comparisons are secondary: no p is corrected, and "
+        "none has a verdict." + f" The plan compares no readers with {left_off}." * bool(left_off)
+    )
+    fields = [*_ACCURACIES, Field("p", "p", p_value)]
+    margin = data.definition.analysis.margin_points
+    differences = [
+        replace(
+            _difference(data, each),
+            heading=f"{shown_as(data)[each.condition]}, {_readers(each.people):,} readers",
+            label=_title(each),
+            colour=INK,
+            finding="",
+        )
+        for each in comparisons
+        if each.group == EVERYONE
+    ]
+    title = "People against the secondary models"
+    figure = Plot(
+        "figure_people_models_secondary",
+        title,
+        "All participants together: mean difference in accuracy on the same items, with its "
+        f"uncorrected 95% interval. The band is ±{margin:g} points.",
+        lambda: forest(differences, margin=margin),
+    )
+    return [figure, Table("people_models_secondary", title, fields, rows, note, folded=True)]
+
+
+def _pairing(data: StudyData, comparisons: Sequence[ModelComparison]) -> str:
+    """Sentences on what was paired with what, and how the uncertainty was found."""
+    runs = list(dict.fromkeys(each.run for each in comparisons if each.run))
+    without_pair = sum(each.unpaired for each in comparisons if each.group == EVERYONE)
+    named = "; ".join(f"{run.title}: run {run.id}" for run in runs)
+    return (
+        f"Accuracies are pooled over pairs of a response and the {_kinds(runs)} for its "
         f"item ({named}). Responses without a pair: {without_pair:,}. Intervals and "
-        f"tests are {uncertainty(data)}. Equivalence is two one-sided tests within "
-        f"{data.definition.analysis.margin_points:g} points. Each p is Holm-corrected over the "
-        f"{primary} primary comparisons."
+        f"tests are {uncertainty(data)}."
         + " Order varied, so each participant counts with their first section only."
         * data.order_varies
         + unassisted_note(data)
     )
-    rows = [_row(data, comparison) for comparison in comparisons]
-    if any(not row.get("test", "Clustered").startswith("Clustered") for row in rows):
-        fields.insert(-3, Field("Test", "test"))
-    return Table("people_models", "People against models on the same items", fields, rows, note)
 
 
 def prediction_kind(data: StudyData) -> str:
     """What people's answers were paired with. Only folds trained here are known to be held out."""
+    return _kinds(run for run in data.runs if run.conditions or any(p.primary for p in run.places))
+
+
+def _kinds(runs: Iterable[RunRow]) -> str:
     kinds = (
-        "imported" if run.is_external else "held-out" if run.fixed_split else "out-of-fold"
-        for run in data.paired_runs.values()
+        run.origin if run.is_external else "held-out" if run.fixed_split else "out-of-fold"
+        for run in runs
     )
-    return f"{' or '.join(dict.fromkeys(kinds))} prediction".lstrip()
+    named = " or ".join(dict.fromkeys(kinds)).replace(Origin.ASKED, "prompted")
+    return f"{named} prediction".lstrip()
 
 
 def _row(data: StudyData, comparison: ModelComparison) -> Row:
@@ -115,44 +170,62 @@ def _row(data: StudyData, comparison: ModelComparison) -> Row:
     row: Row = {
         "group": group,
         "condition": condition,
-        **(run_names(run) if run else dict.fromkeys(("title", "model"), data.model_of(condition))),
+        **(run_names(run) if run else dict.fromkeys(("title", "model"), comparison.name)),
         "run_id": run and run.id,
         "recipe": run and run.recipe,
         "primary": int(verdict is not None),
-        "readers": len({trial.reader for trial in people}),
+        "sees_more": int(comparison.sees_more),
+        "readers": _readers(people),
         "procedures": len({trial.procedure for trial in people}),
         "pairs": len(people),
         "unpaired": comparison.unpaired,
+        "conclusion": _conclusion(comparison),
     }
     if people:
         row |= {"people": accuracy(people), "model_accuracy": accuracy(comparison.model)}
         row["difference"] = comparison.difference
     if isinstance(estimate, Unavailable):
         words = f"{group} against {row['title']} cannot be tested. {estimate.reason}"
-        row |= {"finding": "not testable", "remark": estimate.reason}
+        row |= {"finding": NOT_TESTABLE, "remark": estimate.reason}
         return row | {"verdict": f"{shown_as(data)[condition]}: {words}"}
-    low, high = estimate.interval()
-    row |= {"low": low, "high": high, "se": estimate.se, "df": estimate.df, "finding": SECONDARY}
-    row |= {"test": estimate.test, "p": estimate.p} | with_caveat(estimate, readers=row["readers"])
+    row |= estimate_row(estimate, readers=row["readers"])
+    row |= {"se": estimate.se, "df": estimate.df, "finding": NOT_PRIMARY}
+    if comparison.sees_more:
+        row["remark"] = f"{SEES_MORE} {row.get('remark', '')}".strip()
     if isinstance(verdict, Verdict):
-        row |= {key: getattr(verdict, key) for key in ("p_differ", "p_equivalent", "finding")}
+        row |= verdict_row(verdict) | {"better": verdict.ahead("people", "model")}
         row["verdict"] = f"{shown_as(data)[condition]}: {verdict.in_words(group, row['title'])}"
         row["verdict"] += f" {row['remark']}" if "remark" in row else ""
     return row
 
 
-def _differences(data: StudyData, rows: Sequence[Row]) -> list[Difference]:
-    return [
-        Difference(
-            heading=f"{shown_as(data)[row['condition']]} v {row['title']}",
-            label=row["group"] + (f" (n = {row['readers']})" if row["pairs"] else ""),
-            colour=colour_of(data, row["group"]),
-            mean=100 * row["difference"] if row["pairs"] else None,
-            interval=(100 * row["low"], 100 * row["high"]) if "low" in row else None,
-            finding=row["finding"],
-        )
-        for row in rows
-    ]
+def _readers(trials: Iterable[Trial]) -> int:
+    return len({trial.reader for trial in trials})
+
+
+def _conclusion(comparison: ModelComparison) -> str:
+    if isinstance(comparison.verdict, Verdict):
+        return comparison.verdict.in_short("people better", "model better")
+    return NOT_TESTABLE if isinstance(comparison.estimate, Unavailable) else "secondary"
+
+
+def _title(comparison: ModelComparison) -> str:
+    title = comparison.run.title if comparison.run else comparison.name
+    return title + ", which sees more" * comparison.sees_more
+
+
+def _difference(data: StudyData, each: ModelComparison) -> Difference:
+    estimate = each.estimate
+    low, high = estimate.interval() if isinstance(estimate, Estimate) else (0, 0)
+    return Difference(
+        heading=f"{shown_as(data)[each.condition]} v {_title(each)}",
+        label=each.group + (f" (n = {_readers(each.people)})" if each.pairs else ""),
+        colour=colour_of(data, each.group),
+        mean=100 * each.difference if each.pairs else None,
+        interval=(100 * low, 100 * high) if isinstance(estimate, Estimate) else None,
+        finding=_conclusion(each),
+        verdict=each.verdict if isinstance(each.verdict, Verdict) else None,
+    )
 
 
 def _other_metrics(data: StudyData) -> Table:
@@ -164,6 +237,7 @@ def _other_metrics(data: StudyData) -> Table:
         once = {model.item: model for person, model in each.pairs if person.answer is not None}
         spreads = spread_of(each.people, phases), spread(data.matrix(list(once.values())))
         row: Row = {"group": each.group, "condition": each.condition, "pairs": len(each.pairs)}
+        row |= run_names(each.run) if each.run else {}
         for side, trials, value in zip(SIDES, (each.people, each.model), spreads, strict=True):
             score = scores(data.matrix(trials))
             assert isinstance(score, Scores)
@@ -172,7 +246,8 @@ def _other_metrics(data: StudyData) -> Table:
             if abstains:
                 row[f"{side}_abstained"] = abstention_rate(trials)
         rows.append(row)
-    fields = [*CELL, Field("Pairs", "pairs", count)]
+    several = len({(each.condition, each.name) for each in comparisons}) > len(data.paired_runs)
+    fields = [*CELL, *[MODEL] * several, Field("Pairs", "pairs", count)]
     for label, key, show in [
         ("Balanced accuracy (%)", "balanced", percent),
         ("Weighted F1 (%)", "f1", percent),

@@ -17,10 +17,12 @@ from phasepanel.reports.content import (
 )
 from phasepanel.reports.naming import (
     BY_CONDITION,
+    MODEL,
     NO_READERS,
     NO_RUN,
     condition_field,
     group_and_condition,
+    run_names,
 )
 from phasepanel.reports.sections.comparison import NO_PAIRS
 from phasepanel.stats.grouping import grouped
@@ -58,10 +60,15 @@ def _overlap(data: StudyData) -> Table:
             counts = Counter((response.score, prediction.score) for response, prediction in pairs)
             alike = sum(r.answer == p.answer for r, p in pairs if p.answer and not p.score)
             row: Row = {"group": each.group, "condition": each.condition, "pairs": len(pairs)}
+            row |= run_names(each.run) if each.run else {}
             row |= {key: counts[outcome] / len(pairs) for key, outcome in outcomes.items()}
             rows.append(row | {"same_mistake": alike / counts[0, 0] if counts[0, 0] else None})
+    several = any(
+        len({data.model_of(c), *data.definition.primary_models(c)}) > 1 for c in data.conditions
+    )
     fields = [
         *group_and_condition(data),
+        *[MODEL] * several,
         Field("Pairs", "pairs", count),
         Field("Both right (%)", "both_right", percent),
         Field("Only people (%)", "people_only", percent),
@@ -70,7 +77,12 @@ def _overlap(data: StudyData) -> Table:
         Field("Of those, same answer (%)", "same_mistake", percent),
     ]
     return Table(
-        "errors_overlap", "Who was right", fields, rows, "Pooled over pairs.", pivot=BY_CONDITION
+        "errors_overlap",
+        "Who was right",
+        fields,
+        rows,
+        "Pooled over pairs.",
+        pivot=None if several else BY_CONDITION,
     )
 
 

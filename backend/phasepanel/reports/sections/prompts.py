@@ -137,7 +137,7 @@ def _against_models(data: StudyData, cells: Sequence[Cell]) -> Table:
     rows = []
     for key, own in grouped(cells, lambda cell: cell.prompt).items():
         for run, answers in model_answers(data, key).items():
-            conditions = run.conditions or data.conditions
+            conditions = [place.condition for place in run.places]
             for cell in (cell for cell in own if cell.condition in conditions):
                 pairs = [(t, answers[t.item]) for t in cell.trials if t.item in answers]
                 names = (

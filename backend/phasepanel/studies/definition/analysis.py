@@ -1,22 +1,34 @@
 """The analysis plan."""
 
 from collections.abc import Mapping, Sequence
-from typing import Self
+from typing import NamedTuple, Self
 
 from pydantic import Field, model_validator
 
 from phasepanel.studies.definition.base import Key, Name, Section, SettingError, require_unique
 from phasepanel.studies.definition.sampling import Condition
 from phasepanel.studies.definition.survey import FormQuestion
+from phasepanel_spec.models import MODELS
 
 EVERYONE = "All participants"
 
 
 class Comparison(Section):
-    """A group under one condition, against that condition's model."""
+    """A group under one condition, against a model."""
 
     group: Name = Field(description='A group\'s name, or "All participants".')
-    condition: Key = Field(description="The name of a condition that has a model.")
+    condition: Key = Field(description="The name of a condition.")
+    model: Name | None = Field(
+        default=None, description="The name of a model. Left empty, it is the condition's."
+    )
+
+
+class Planned(NamedTuple):
+    """A primary comparison, with its model's name filled in."""
+
+    group: str
+    condition: str
+    model: str
 
 
 class Exclusions(Section):
@@ -63,13 +75,25 @@ class Analysis(Section):
         default=0.05,
         gt=0,
         lt=0.5,
-        description="The significance level of the verdicts. Intervals are always 95%.",
+        description="The significance level of the verdicts. Beside each 95% interval stands "
+        "the one at the level of the corrected test.",
     )
     primary: tuple[Comparison, ...] = Field(
         default=(),
-        description="Comparisons of people with the condition's model, corrected together. Left "
+        description="Comparisons of people with models, corrected together. Left "
         "empty, they are every group under every condition that has a model. Fewer "
         "need fewer participants.",
+    )
+    secondary: dict[Name, tuple[Key, ...]] = Field(
+        default_factory=dict,
+        description="Under a model's name, the conditions in which it is a secondary comparison. "
+        "A model that is not listed stands against the readers who saw what it sees, or else "
+        "against all.",
+    )
+    names: dict[Name, Name] = Field(
+        default_factory=dict,
+        description="Your own names for models, each with what it stands for, such as a head on "
+        "a trunk: resnet50@vit_small_patch14_dinov2. The plan can use them before any training.",
     )
     exclude: Exclusions = Field(
         default=Exclusions(),
@@ -93,12 +117,21 @@ class Analysis(Section):
             (a for answers in self.groups.values() for a in answers), "group's answer", "groups"
         )
         require_unique(
-            (f"{c.group} on {c.condition}" for c in self.primary), "primary comparison", "primary"
-        )
-        require_unique(
             (name for names in self.landmarks.values() for name in names), "landmark", "landmarks"
         )
         return self
+
+    @model_validator(mode="after")
+    def _names_are_new(self) -> Self:
+        for name in self.names:
+            if name.lower() in MODELS or "@" in name or name in self.names.values():
+                advice = f"{name!r} already stands for a model; choose a new name, without @"
+                raise SettingError(advice, "names")
+        return self
+
+    def meaning(self, model: str) -> str:
+        """What a model's name stands for: itself, unless it is one of the researcher's own."""
+        return self.names.get(model, model)
 
     def group_of_answer(self, profile: Sequence[FormQuestion]) -> dict[str, str]:
         """The group for each option of `group_by`. An option that no group lists is its own."""
@@ -111,19 +144,32 @@ class Analysis(Section):
 
     def comparisons(
         self, profile: Sequence[FormQuestion], conditions: Sequence[Condition]
-    ) -> tuple[Comparison, ...]:
+    ) -> tuple[Planned, ...]:
         """The primary comparisons: by default, each group under each condition with a model."""
-        return self.primary or tuple(
-            Comparison(group=group, condition=condition.name)
-            for condition in conditions
-            if condition.model
+        models = {condition.name: condition.model for condition in conditions if condition.model}
+        listed = (
+            Planned(c.group, c.condition, c.model or models[c.condition]) for c in self.primary
+        )
+        return tuple(listed) or tuple(
+            Planned(group, condition, model)
+            for condition, model in models.items()
             for group in self.group_names(profile)
         )
 
     def plan(self, conditions: Sequence[Condition]) -> dict[str, object]:
-        """The choices that count as made in advance. Runs and the lexicon can only come later."""
-        choices = self.model_dump(mode="json", exclude={"runs", "landmarks"})
-        return choices | {"models": {condition.name: condition.model for condition in conditions}}
+        """The choices that count as made in advance. Models count by what their names stand for.
+
+        Runs, secondary models and the lexicon can only come later.
+        """
+        later = {"runs", "secondary", "names", "landmarks"}
+        models = {c.name: c.model and self.meaning(c.model) for c in conditions}
+        primary = []
+        for each in self.primary:
+            primary.append({"group": each.group, "condition": each.condition})
+            if each.model and self.meaning(each.model) != models[each.condition]:
+                primary[-1]["model"] = self.meaning(each.model)
+        primary.sort(key=lambda each: [*each.values()])
+        return self.model_dump(mode="json", exclude=later) | {"primary": primary, "models": models}
 
 
 def check_analysis(
@@ -149,8 +195,19 @@ def check_analysis(
     groups = (*analysis.group_names(profile), EVERYONE)
     _require(["primary"], [c.group for c in analysis.primary], groups, "group")
     matched = [condition.name for condition in conditions if condition.model]
-    named = [comparison.condition for comparison in analysis.primary]
-    _require(["primary"], named, matched, "condition with a model")
+    unnamed = [comparison.condition for comparison in analysis.primary if not comparison.model]
+    _require(["primary"], unnamed, matched, "condition with a model")
+    read_alone = [condition.name for condition in conditions if condition.assist != "with"]
+    for setting, named in [
+        ("primary", [c.condition for c in analysis.primary if c.model]),
+        ("secondary", [name for listed in analysis.secondary.values() for name in listed]),
+    ]:
+        _require([setting], named, read_alone, "condition with unassisted answers")
+    planned = (
+        f"{c.group} on {c.condition} against {analysis.meaning(c.model)}"
+        for c in analysis.comparisons(profile, conditions)
+    )
+    require_unique(planned, "primary comparison", "analysis", "primary")
 
 
 def _require(where: list[str], names: Sequence[str], known: Sequence[str], what: str) -> None:

@@ -7,7 +7,7 @@ from pydantic import Field, StringConstraints, model_validator
 
 from phasepanel.annotations.labels import label_key
 from phasepanel.hashing import digest
-from phasepanel.studies.definition.analysis import EVERYONE, Analysis, check_analysis
+from phasepanel.studies.definition.analysis import EVERYONE, Analysis, Planned, check_analysis
 from phasepanel.studies.definition.arms import Arm, arms_of, check_arms
 from phasepanel.studies.definition.base import Name, Section, SettingError, require_unique
 from phasepanel.studies.definition.phases import Labels, Phase
@@ -168,6 +168,22 @@ class Definition(Section):
     def assist_of(self, condition: str) -> str | None:
         """`after` or `with`. None if the condition is unassisted, or the study no longer has it."""
         return next((c.assist for c in self.conditions if c.name == condition), None)
+
+    @property
+    def primary_comparisons(self) -> tuple[Planned, ...]:
+        return self.analysis.comparisons(self.profile, self.conditions)
+
+    def primary_models(self, condition: str) -> list[str]:
+        """The names of the models in this condition's primary comparisons."""
+        return [
+            *dict.fromkeys(c.model for c in self.primary_comparisons if c.condition == condition)
+        ]
+
+    def first_model(self, condition: str) -> str | None:
+        """The condition's own model, unless readers never see it and only others are primary."""
+        own = next(c for c in self.conditions if c.name == condition)
+        primary = self.primary_models(condition)
+        return own.model if own.assist or own.model in primary or not primary else primary[0]
 
     @property
     def arms(self) -> tuple[Arm, ...]:

@@ -2,7 +2,10 @@
 
 from fastapi import APIRouter, Request, Response
 
+from phasepanel.analysis.model_list import model_rows
+from phasepanel.analysis.notices import plan_changes
 from phasepanel.analysis.run_list import run_of, run_progress
+from phasepanel.analysis.scope import Scope
 from phasepanel.annotations.options import READ_OPTIONS
 from phasepanel.items.listed import has_phase_annotations
 from phasepanel.jobs.models import Job
@@ -30,6 +33,8 @@ def runs(request: Request, access: Viewer, window: Paged) -> Response:
             "runs",
             runs=run_progress(session, study=study, window=window),
             matched=matched,
+            panel=model_rows(session, study=study),
+            is_exploratory=bool(plan_changes(Scope.of(session, study))),
             can_train=has_phase_annotations(session, study=study),
             imported=[model for model in dict.fromkeys(matched) if model not in MODELS],
             options=READ_OPTIONS,

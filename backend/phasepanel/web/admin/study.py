@@ -77,7 +77,7 @@ def checklist(request: Request, access: Editor) -> Response:
             "checklist",
             pool=pool,
             shown_runs=shown_runs(session, study=access.study),
-            unknown_models=unknown_models(access.study.definition, runs),
+            unknown_models=unknown_models(access.study, runs),
             precision=precision,
             design_problems=check_design(session, study=access.study),
             previewable=previewable(session, study=access.study),
