@@ -8,6 +8,7 @@ import copy
 import tempfile
 from pathlib import Path
 
+import numpy as np
 import tomli_w
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
@@ -18,6 +19,7 @@ from phasepanel.annotations.options import ReadOptions
 from phasepanel.annotations.problems import Findings
 from phasepanel.backup.restore import restore
 from phasepanel.backup.writing import write_backup
+from phasepanel.runs.inputs import sources_of
 from tests.changes import rules
 from tests.changes.site import ALIAS, PROCEDURES, Site, first_file
 from tests.support.installations import CONFIRMED, SLUG, write_annotations
@@ -308,6 +310,17 @@ class Study(RuleBasedStateMachine):
                 "conditions": {row["conditions"][0]["condition"]: part},
             }
             self.did("choose", self.site.attempt("PATCH", "/models", {"models": [chosen]}))
+
+    @rule(seed=numbers, delete=st.booleans())
+    def import_features(self, seed, delete):
+        site, draw = self.site, np.random.default_rng(seed)
+        with site.store.read() as session:
+            sources = sources_of(session, study=site.study)
+        (folder := site.folder / "own-features").mkdir(exist_ok=True)
+        for name, source in sources.items():
+            np.save(folder / f"{name}.npy", draw.random((source.recording.seconds, 4)))
+        if site.attempt("POST", "/features", {"folder": str(folder), "trunk": "own"}) and delete:
+            assert site.attempt("DELETE", "/features?trunk=own")
 
     @rule()
     def report(self):

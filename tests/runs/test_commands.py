@@ -31,7 +31,7 @@ def test_train_show_predict_import_and_delete(store, videos, trunk_file, tmp_pat
     assert not list(store.media_dir.glob("studies/*/runs/*/.*"))
 
     imported = run(store, "runs", "import", "cholec80", written[0], "--name", "mine")
-    assert "mine (external)" in imported.stdout
+    assert "mine (imported)" in imported.stdout
     run(store, "runs", "delete", run_id, "--yes")
     assert run_id not in run(store, "runs", "list", "cholec80").stdout
     assert "no run" in run(store, "predict", run_id, new, "--out", tmp_path, fails=True).stderr

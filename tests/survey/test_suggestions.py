@@ -100,7 +100,7 @@ def test_an_item_without_a_suggestion_keeps_its_procedure_out_and_the_checklist_
     add_run(store, study, skip={"case000"}, abstain={"case001"})
     pool, page = pool_of(store, study), ok(client.get(f"{PAGES}/checklist")).text
     assert (len(pool.procedure_ids), sorted(pool.left_out)) == (1, ["case000", "case001"])
-    for words in ("3 items have no suggestion", "1 item has no suggestion", "resnet50 (external)"):
+    for words in ("3 items have no suggestion", "1 item has no suggestion", "resnet50 (imported)"):
         assert words in page
     page = ok(client.get(f"{PAGES}/procedures")).text
     assert (page.count("Left out"), page.count("In the pool")) == (2, 1)

@@ -280,6 +280,20 @@ class ModelsChosen(Event, frozen=True):
     choices: list[str]
 
 
+class FeaturesImported(Event, frozen=True):
+    text = "Imported the features of {trunk}"
+    trunk: str
+
+
+class FeaturesDeleted(Event, frozen=True):
+    text = "Deleted the features of {trunk}"
+    trunk: str
+
+
+class FeaturesExported(Event, frozen=True):
+    text = "Exported the trunk's features"
+
+
 class SuggestionsFixed(Event, frozen=True):
     text = "Fixed the suggestions under {condition}: the answers of {run}, run {run_id}"
     condition: str

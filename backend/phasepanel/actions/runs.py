@@ -59,7 +59,14 @@ def estimate_training(caller: Caller, plan: Planner) -> Job | None:
 
 
 def import_run(
-    caller: Caller, path: Path, *, name: str, options: ReadOptions, findings: Findings
+    caller: Caller,
+    path: Path,
+    *,
+    name: str,
+    options: ReadOptions,
+    findings: Findings,
+    trunk: str | None = None,
+    pretrained_on: str | None = None,
 ) -> Run | None:
     """Store a model's own predictions as a run. None where `findings` has problems."""
     run = external.import_predictions(
@@ -69,6 +76,8 @@ def import_run(
         path=path,
         options=options,
         findings=findings,
+        trunk=trunk,
+        pretrained_on=pretrained_on,
     )
     if run:
         caller.note(events.RunImported(run=run.model))

@@ -101,6 +101,7 @@ def _study_key(scope: Scope) -> str:
         of_procedures(select(Item.clearance).join(Procedure), Item.id),
         of_procedures(select(Flag.state, Flag.in_bulk).join(Procedure), Flag.id),
         [(run.id, run.title, run.compared, run.outdated_reason, run.grouped_by) for run in runs],
+        [(run.trunk, run.pretrained_on) for run in runs],
         _rows(scope, predictions.group_by(Run.public_id).order_by(Run.public_id)),
     )
 

@@ -1,8 +1,9 @@
 """What a reader of a study's results must be told about them."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+from phasepanel.analysis.pretraining import pretraining_notices
 from phasepanel.analysis.runs import RunRow
 from phasepanel.analysis.scope import Scope
 from phasepanel.studies.models import Cohort, StudyStatus
@@ -33,7 +34,7 @@ def plan_changes(scope: Scope) -> dict[str, tuple[object, object]]:
     return {key: (before[key], after[key]) for key in before if before[key] != after[key]}
 
 
-def notices(scope: Scope, runs: Iterable[RunRow]) -> list[Notice]:
+def notices(scope: Scope, runs: Sequence[RunRow]) -> list[Notice]:
     found = [_COHORTS[scope.cohort]] if scope.cohort in _COHORTS else []
     if scope.definition.synthetic_video:
         found.append(Notice("Synthetic video", "The video is synthetic. It shows no operation."))
@@ -52,4 +53,4 @@ def notices(scope: Scope, runs: Iterable[RunRow]) -> list[Notice]:
     if outdated := [f"{run.title}: {r.sentence}" for run in runs if (r := run.outdated_reason)]:
         text = f"These runs are outdated, so train or import them again. {' '.join(outdated)}"
         found.append(Notice("Outdated run", text))
-    return found
+    return found + [Notice(*each) for each in pretraining_notices(runs)]

@@ -31,9 +31,15 @@ class RunRow:
     seed: int | None
     origin: Origin
     asked_length_s: int | None
+    # Its origin in words, which also tell of imported features.
+    source: str
+    on_imported_features: bool
     pretrained_on: str | None
-    # An external run has none of these three.
+    pretraining_warning: str | None
     trunk: str | None
+    # The name of the checkpoint that the trunk's weights came from, if they are not its own.
+    trunk_file: str | None
+    # An external run has neither of these two.
     epochs: int | None
     grouped_by: str | None
     complete: bool
@@ -82,8 +88,12 @@ def run_rows(scope: Scope) -> list[RunRow]:
             seed=run.seed,
             origin=run.origin,
             asked_length_s=run.asked_length_s,
-            pretrained_on=run.pretrained_on,
-            trunk=None if run.is_external else run.training.trunk.name,
+            source=described[run.id].source,
+            on_imported_features=run.imported is not None,
+            pretrained_on=described[run.id].pretrained_on,
+            pretraining_warning=described[run.id].pretraining_warning,
+            trunk=run.trunk_name,
+            trunk_file=run.trunk_file,
             epochs=None if run.is_external else run.training.epochs,
             grouped_by=described[run.id].grouped_by,
             complete=run.completed_at is not None,

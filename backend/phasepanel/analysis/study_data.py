@@ -261,7 +261,9 @@ class StudyData:
     @property
     def phase_runs(self) -> list[RunRow]:
         """The compared runs, without imported ones that answer only other prompts."""
-        return [run for run in self.compared_runs if self.predictions[run.id] or run.trunk]
+        return [
+            run for run in self.compared_runs if self.predictions[run.id] or not run.is_external
+        ]
 
     @cached_property
     def paired_runs(self) -> dict[str, RunRow]:

@@ -9,6 +9,7 @@ import typer
 
 from phasepanel.annotations.options import ReadOptions
 from phasepanel.annotations.problems import Findings
+from phasepanel.cli import features as feature_commands
 from phasepanel.cli.annotations import report
 from phasepanel.cli.choosing import choose
 from phasepanel.cli.common import (
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
 app = typer.Typer()
 runs = typer.Typer(help="List, inspect, import and delete runs.", no_args_is_help=True)
 app.add_typer(runs, name="runs")
+runs.add_typer(feature_commands.app)
 runs.command()(choose)
 
 RunId = Annotated[str, typer.Argument(metavar="RUN", help="An id from `phasepanel runs list`.")]
@@ -48,6 +50,10 @@ def train(
         ),
     ] = None,
     recipe: Recipe = None,
+    features: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Train on these features from `runs features`."),
+    ] = None,
     fraction: Annotated[
         list[float] | None,
         typer.Option(help="Share of each fold's training procedures. Repeat for more. Default: 1."),
@@ -82,6 +88,7 @@ def train(
         plan_training,
         models=model or (PAPER_MODELS if grid else None),
         recipe=recipe,
+        features=features,
         fractions=fraction or (PAPER_FRACTIONS if grid else None),
         split=split,
         seeds=seed,
@@ -194,13 +201,25 @@ def import_(
     path: Annotated[Path, typer.Argument(help="A table per item or per second, or a folder.")],
     *,
     name: Annotated[str, typer.Option(help="What results call this model.")],
+    trunk: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The network that it is built on.")
+    ] = None,
+    pretrained_on: feature_commands.PretrainedOn = None,
     options: ReadOptions,
 ) -> None:
     """Import the predictions of your own model, to be compared like any other."""
     from phasepanel.actions.runs import import_run
 
     findings = Findings()
-    run = import_run(caller(slug), path, name=name, options=options, findings=findings)
+    run = import_run(
+        caller(slug),
+        path,
+        name=name,
+        options=options,
+        findings=findings,
+        trunk=trunk,
+        pretrained_on=pretrained_on,
+    )
     report(findings)
     assert run
     _print_runs(slug, only={run.id})

@@ -38,6 +38,8 @@ def runs_table(scope: Scope) -> Table:
         Column("fixed_split", str, "Such as 40/8/32. Empty for cross-validation."),
         Column("seed", int, "The seed of its training."),
         Column("trunk", str, "The pretrained network that it starts from."),
+        Column("source", str, "trained here, perhaps on imported features; imported; or asked."),
+        Column("pretrained_on", str, "The data that its model had seen. Empty if not recorded."),
         Column("epochs", int, "Passes over the training procedures."),
         Column(
             "compared",
@@ -49,7 +51,8 @@ def runs_table(scope: Scope) -> Table:
         Column(
             "outdated_reason",
             str,
-            "groups_parted, procedures_changed, phases_changed or pictures_or_labels_changed.",
+            "groups_parted, procedures_changed, phases_changed, prompts_changed, "
+            "pictures_or_labels_changed or features_changed.",
         ),
         Column("grouped_by", str, "The attribute whose groups each lie in one of its folds."),
     )

@@ -26,7 +26,7 @@ _MAP_LINES = 480
 
 
 def has_maps(run: Run) -> bool:
-    return not run.is_external and model_named(run.model).has_activation_maps
+    return not (run.is_external or run.imported) and model_named(run.model).has_activation_maps
 
 
 def map_path(session: Session, *, study: Study, run: Run, item: Item, media_dir: Path) -> Path:
@@ -53,7 +53,8 @@ def _recording_key(session: Session, study: Study, item: Item) -> str:
 def request_map(session: Session, *, study: Study, run: Run, item: Item, media_dir: Path) -> Job:
     if not has_maps(run):
         raise UserError(
-            f"Only {SINGLE_FRAME.name} runs that were trained here have activation maps."
+            f"Only {SINGLE_FRAME.name} runs that were trained here on pictures have activation "
+            "maps. Imported features and answers have none."
         )
     name = session.get_one(Procedure, item.procedure_id).name
     source = sources_of(session, study=study).get(name)

@@ -102,7 +102,7 @@ def discard_stale_files(store: Store, *, study_id: int) -> None:
     """Delete what was made from pictures or procedures that the study no longer has."""
     root = Files(store.media_dir, study_id).root
     # Listed before the procedures are read, so that what a job adds in between is safe.
-    folders = [*root.glob("frames/*"), *root.glob("features/*")]
+    folders = [*root.glob("frames/*"), *root.glob("features/*"), *root.glob("imported-features/*")]
     answers = list(root.glob("runs/*/answers/[!.]*"))
     if not folders and not answers:
         return

@@ -7,9 +7,10 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from phasepanel.runs.groups import Grouping, groupings
-from phasepanel.runs.labels import run_labels
+from phasepanel.runs.labels import run_labels, source_of
 from phasepanel.runs.models import Run
 from phasepanel.runs.outdated import Outdated, outdated_runs
+from phasepanel.runs.pretraining import pretraining_of, pretraining_warning
 from phasepanel.studies.models import Study
 
 
@@ -21,6 +22,11 @@ class RunDescription:
     # The attribute, such as `patient`, whose groups its folds keep whole. None where nothing is
     # known beyond that each procedure lies in one fold, and for an imported run.
     grouped_by: str | None
+    # Such as `trained here` or `asked`.
+    source: str
+    pretrained_on: str | None
+    # Why its model may have seen the study's recordings, if it may have.
+    pretraining_warning: str | None
 
 
 def describe_runs(session: Session, *, study: Study) -> dict[int, RunDescription]:
@@ -42,7 +48,12 @@ def describe_runs(session: Session, *, study: Study) -> dict[int, RunDescription
 
     return {
         run.id: RunDescription(
-            labels[run.id], outdated.get(run.id), None if run.is_external else grouped_by(run)
+            labels[run.id],
+            outdated.get(run.id),
+            None if run.is_external else grouped_by(run),
+            source_of(run),
+            pretraining_of(run),
+            pretraining_warning(run, study.definition),
         )
         for run in session.scalars(select(Run).where(Run.study_id == study.id))
     }

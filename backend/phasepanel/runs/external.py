@@ -1,6 +1,6 @@
 """Predictions of a researcher's own model, stored as a run like any other."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from pathlib import Path
 
@@ -27,6 +27,7 @@ from phasepanel.procedures.timelines import vocabulary_of
 from phasepanel.runs.abstentions import allowing_abstentions
 from phasepanel.runs.inputs import Files, Source, sources_of
 from phasepanel.runs.item_table import ItemAnswer, ItemTables
+from phasepanel.runs.labels import checked_text
 from phasepanel.runs.models import EXTERNAL, HeldOut, Prediction, Run
 from phasepanel.runs.outdated import described
 from phasepanel.runs.predictions import Answers, add_predictions, count_answers
@@ -41,12 +42,29 @@ from phasepanel_spec.tasks import UNLABELLED
 _LONGEST_NAME = 100
 
 
+@dataclass(frozen=True)
+class _Model:
+    """What the researcher says of the model."""
+
+    name: str
+    trunk: str | None
+    pretrained_on: str | None
+
+
 def import_predictions(
-    store: Store, *, study_id: int, name: str, path: Path, options: ReadOptions, findings: Findings
+    store: Store,
+    *,
+    study_id: int,
+    name: str,
+    path: Path,
+    options: ReadOptions,
+    findings: Findings,
+    trunk: str | None = None,
+    pretrained_on: str | None = None,
 ) -> Run | None:
     """Store a file's predictions as a run. Return None if `findings` then has problems.
 
-    Importing the same predictions again changes nothing.
+    Importing the same predictions again changes only `trunk` and `pretrained_on`, if given.
     A table by item may answer any prompt. Anything else is read as phase annotations are.
     """
     name = name.strip()
@@ -55,6 +73,11 @@ def import_predictions(
             f"Give the model a name of its own, of 1 to {_LONGEST_NAME} characters, so that "
             "results never take it for a built-in one: for example my-resnet50."
         )
+    model = _Model(
+        name,
+        trunk and checked_text(trunk, "the trunk's name"),
+        pretrained_on and checked_text(pretrained_on, "what it was pretrained on"),
+    )
     with store.read() as session:
         study = session.get_one(Study, study_id)
         sources = sources_of(session, study=study, unannotated=True)
@@ -70,7 +93,7 @@ def import_predictions(
         if findings.problems:
             return None
         in_use = sum(item.status == ItemStatus.ACTIVE for own in items.values() for item in own)
-        return _import_items(store, study, sources, name, by_item, findings, in_use=in_use)
+        return _import_items(store, study, sources, model, by_item, findings, in_use=in_use)
     if not study.definition.phases:
         check_file(path)
         raise UserError(
@@ -90,7 +113,7 @@ def import_predictions(
     content = {one: digest(seconds.tolist()) for one, seconds in answers.items()}
     with store.write() as session:
         covered = [sources[one] for one in answers]
-        run, is_new = _find_or_add_run(session, study, name, "second", covered, content, [PHASE])
+        run, is_new = _find_or_add_run(session, study, model, "second", covered, content, [PHASE])
         if is_new:
             for source in covered:
                 with written_aside(
@@ -150,7 +173,7 @@ def _import_items(
     store: Store,
     study: Study,
     sources: dict[str, Source],
-    name: str,
+    model: _Model,
     answers: dict[Item, dict[str, ItemAnswer]],
     findings: Findings,
     *,
@@ -173,7 +196,7 @@ def _import_items(
     # Phases alone keep the digest that such a run has always had.
     content = {i.public_id: own[PHASE] if keys == [PHASE] else own for i, own in answers.items()}
     with store.write() as session:
-        run, is_new = _find_or_add_run(session, study, name, "item", covered, content, keys)
+        run, is_new = _find_or_add_run(session, study, model, "item", covered, content, keys)
         if is_new:
             session.add_all(
                 Prediction(run_id=run.id, item_id=item.id, prompt=key, **one._asdict())
@@ -186,7 +209,7 @@ def _import_items(
 def _find_or_add_run(
     session: Session,
     study: Study,
-    name: str,
+    model: _Model,
     per: str,
     covered: list[Source],
     content: object,
@@ -199,15 +222,19 @@ def _find_or_add_run(
     inputs = {source.name: source.digests for source in covered}
     phases = list(study.definition.phase_names) if PHASE in keys else []
     prompts = {p.key: described(p.prompt) for p in study.definition.prompts if p.key in keys}
-    key = digest(EXTERNAL, name, phases, inputs, content, *filter(None, [prompts]))
+    key = digest(EXTERNAL, model.name, phases, inputs, content, *filter(None, [prompts]))
+    trunk = {"trunk": model.trunk} if model.trunk else {}
     if known := reusable_runs(session, study=study).get(key):
+        known.settings = known.settings | trunk
+        known.pretrained_on = model.pretrained_on or known.pretrained_on
         return known, False
     run = Run(
         study_id=study.id,
-        model=name,
+        model=model.name,
         recipe=EXTERNAL,
         fraction=1,
-        settings={"per": per} | ({"prompts": prompts} if prompts else {}),
+        settings={"per": per} | ({"prompts": prompts} if prompts else {}) | trunk,
+        pretrained_on=model.pretrained_on or None,
         phases=phases,
         inputs=inputs,
         key=key,

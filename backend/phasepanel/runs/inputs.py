@@ -117,7 +117,13 @@ class Files:
     def frames(self, recording_key: str, image_size: int) -> Path:
         return self.root / "frames" / recording_key / f"{image_size}.zip"
 
+    def imported_features(self, recording_key: str, values_digest: str) -> Path:
+        """These lie apart from the caches, since nothing here can make them again."""
+        return self.root / "imported-features" / recording_key / f"{values_digest}.safetensors"
+
     def frozen_features(self, recording_key: str, trunk: RunTrunk) -> Path:
+        if trunk.imported:
+            return self.imported_features(recording_key, trunk.imported.digest)
         name = digest(trunk.name, trunk.file_hash, trunk.image_size, *trunk.mean, *trunk.std)
         return self.root / "features" / recording_key / f"{name}.safetensors"
 

@@ -5,15 +5,21 @@ from collections import defaultdict
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from phasepanel.runs.models import Run
+from phasepanel.errors import UserError
+from phasepanel.runs.models import Origin, Run
 from phasepanel_spec.models import PAPER_TRUNK, SINGLE_FRAME, model_named
+
+_LONGEST_TEXT = 200
+# Of a name that a researcher or a server chose, so that a label fits into a figure.
+_LONGEST_TRUNK = 32
 
 
 def run_labels(session: Session, *, study_id: int) -> dict[int, str]:
     """The label of each of the study's runs, keyed by the run's id. No two are the same.
 
-    A label names the head, the trunk and the recipe: `lstm10 on resnet50 (frozen, 50%)`. Runs that
-    agree in all of that are told apart by their seeds if those differ, and otherwise by their ids.
+    A label names the head, the trunk, and the recipe or source: `lstm10 on resnet50 (frozen, 50%)`
+    or `mine on SmolVLM (asked, stills)`. Runs that agree in all of that are told apart by their
+    seeds if those differ, and otherwise by their ids.
     """
     alike: dict[str, list[Run]] = defaultdict(list)
     for run in session.scalars(select(Run).where(Run.study_id == study_id)):
@@ -32,20 +38,48 @@ def run_label(session: Session, *, run: Run) -> str:
     return run_labels(session, study_id=run.study_id)[run.id]
 
 
+def checked_text(text: str, what: str) -> str:
+    """A researcher's words for a label or the methods, without the spaces around them."""
+    text = text.strip()
+    if not (0 < len(text) <= _LONGEST_TEXT and text.isprintable()):
+        raise UserError(f"Give {what} as one line of 1 to {_LONGEST_TEXT} characters.")
+    return text
+
+
+def source_of(run: Run) -> str:
+    """Where the run's answers came from, in the words of tables."""
+    if run.imported:
+        return "trained here on imported features"
+    return "trained here" if run.origin == Origin.TRAINED else run.origin
+
+
 def _label(run: Run, *marks: str) -> str:
-    details = [run.recipe]
+    details = [run.origin if run.is_external else run.recipe]
+    if run.imported:
+        details = ["imported features"]
+    if (length_s := run.asked_length_s) is not None:
+        details.append(f"{length_s} s snippets" if length_s else "stills")
     if run.fraction != 1:
         details.append(f"{run.fraction * 100:g}%")
     if run.fixed_split:
         details.append(f"{run.fixed_split}, seed {run.seed}")
-    return f"{run.model if run.is_external else _network(run)} ({', '.join([*details, *marks])})"
+    return f"{_network(run)} ({', '.join([*details, *marks])})"
 
 
 def _network(run: Run) -> str:
+    # Without the repository's owner, or the folder or module that it lies in.
+    name = (run.trunk_name or "").rstrip("/").rpartition("/")[2]
+    if run.is_external:
+        is_named = name.casefold() in run.model.casefold()
+        return run.model if is_named else f"{run.model} on {_shortened(name)}"
     model, trunk = model_named(run.model), run.training.trunk
     if trunk.file:
-        return f"{model.head_label} on {trunk.name} from {trunk.file.name}"
+        return f"{model.head_label} on {name} from {trunk.file.name}"
     if trunk.name != PAPER_TRUNK:
-        return f"{model.head_label} on {trunk.name}"
+        return f"{model.head_label} on {_shortened(name) if run.imported else name}"
     # The paper's single-frame model is its trunk with a linear head, and is named after it.
     return model.name if model == SINGLE_FRAME else f"{model.head_label} on {SINGLE_FRAME.name}"
+
+
+def _shortened(name: str) -> str:
+    return name if len(name) <= _LONGEST_TRUNK else f"{name[: _LONGEST_TRUNK - 1]}…"

@@ -4,12 +4,13 @@ from datetime import datetime
 from enum import StrEnum, auto
 from typing import Any
 
-from sqlalchemy import ForeignKey
+from sqlalchemy import ForeignKey, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from phasepanel.db.base import Base, Created, Id, PublicId
 from phasepanel.runs.settings import RunSettings
 from phasepanel.studies.prompts import PHASE
+from phasepanel_spec.tasks import Imported
 
 # The recipe of a run that was not trained here.
 EXTERNAL = "external"
@@ -98,6 +99,46 @@ class Run(Base):
     def training(self) -> RunSettings:
         """The settings that it was trained with. An external run has none: ask that first."""
         return RunSettings.model_validate(self.settings | {"recipe": self.recipe})
+
+    @property
+    def trunk_name(self) -> str | None:
+        """The network that reads its pictures. An external run may name none."""
+        return self.settings.get("trunk") if self.is_external else self.training.trunk.name
+
+    @property
+    def trunk_file(self) -> str | None:
+        """The name of the checkpoint that it started from, unless that was the published one."""
+        file = None if self.is_external else self.training.trunk.file
+        return file.name if file else None
+
+    @property
+    def imported(self) -> Imported | None:
+        """The imported features that it is trained on, if it is."""
+        return None if self.is_external else self.training.trunk.imported
+
+
+class FeatureSet(Base):
+    """An encoder's features for every procedure, computed elsewhere. The values are in files."""
+
+    __tablename__ = "feature_sets"
+    __table_args__ = (UniqueConstraint("study_id", "name"),)
+
+    id: Mapped[Id]
+    study_id: Mapped[int] = mapped_column(ForeignKey("studies.id", ondelete="CASCADE"))
+    # What results call the encoder.
+    name: Mapped[str]
+    width: Mapped[int]
+    pretrained_on: Mapped[str | None]
+    # For each procedure's name, the key of its pictures at the import, and a digest of its values.
+    contents: Mapped[dict[str, Any]]
+    # Of the name and all values. It names the files, and is stored with each run on them.
+    digest: Mapped[str]
+
+    @property
+    def summary(self) -> str:
+        return (
+            f"{self.name} has {self.width:,} features a second for {len(self.contents)} procedures."
+        )
 
 
 class HeldOut(Base):

@@ -2,15 +2,17 @@
 
 from enum import StrEnum, auto
 from functools import partial
+from typing import Any
 
 from sqlalchemy import ColumnElement, func, select, update
 from sqlalchemy.orm import Session
 
 from phasepanel.db.store import after_commit
 from phasepanel.runs.caches import discard_stale_files
+from phasepanel.runs.features.service import feature_sets
 from phasepanel.runs.groups import groupings
 from phasepanel.runs.inputs import source_names, sources_of
-from phasepanel.runs.models import EXTERNAL, HeldOut, Run
+from phasepanel.runs.models import EXTERNAL, FeatureSet, HeldOut, Run
 from phasepanel.studies.models import Study
 from phasepanel.studies.prompts import Choice, Prompt, Scale
 
@@ -23,6 +25,7 @@ class Outdated(StrEnum):
     PHASES_CHANGED = auto()
     PROMPTS_CHANGED = auto()
     PICTURES_OR_LABELS_CHANGED = auto()
+    FEATURES_CHANGED = auto()
 
     @property
     def sentence(self) -> str:
@@ -35,6 +38,7 @@ _SENTENCES = {
     Outdated.PHASES_CHANGED: "The phases have changed since this run.",
     Outdated.PROMPTS_CHANGED: "A prompt that it answers has changed or gone since this run.",
     Outdated.PICTURES_OR_LABELS_CHANGED: "Pictures or labels have changed since this run.",
+    Outdated.FEATURES_CHANGED: "Other features have been imported under its trunk's name.",
 }
 
 
@@ -53,6 +57,7 @@ def outdated_runs(session: Session, *, study: Study) -> dict[int, Outdated]:
     whole = has_all_its_answers().label("is_whole")
     # Row by row: all runs' inputs at once are enough objects to set off a full garbage collection.
     runs = session.connection().execute(select(*columns, whole).where(Run.study_id == study.id))
+    features = feature_sets(session, study_id=study.id)
     outdated = {}
     for run in runs:
         # An imported run never claimed to cover every procedure.
@@ -68,7 +73,15 @@ def outdated_runs(session: Session, *, study: Study) -> dict[int, Outdated]:
             outdated[run.id] = Outdated.PROMPTS_CHANGED
         elif run.inputs_changed:
             outdated[run.id] = Outdated.PICTURES_OR_LABELS_CHANGED
+        elif run.recipe != EXTERNAL and _is_replaced(run.settings.get("trunk", {}), features):
+            outdated[run.id] = Outdated.FEATURES_CHANGED
     return outdated
+
+
+def _is_replaced(trunk: dict[str, Any], features: dict[str, FeatureSet]) -> bool:
+    """Whether a run's stored trunk is imported features whose name now stands for others."""
+    now = features.get(trunk["name"]) if "imported" in trunk else None
+    return now is not None and now.digest != trunk["imported"]["digest"]
 
 
 def described(prompt: Prompt) -> str:

@@ -10,9 +10,11 @@ from sqlalchemy.orm import Session
 
 from phasepanel.errors import Code, UserError
 from phasepanel.hashing import digest
+from phasepanel.runs.features.service import as_trunk, feature_set_named, feature_sets
 from phasepanel.runs.groups import group_of, parted_pair
 from phasepanel.runs.inputs import Source, sources_of, usable_procedures
-from phasepanel.runs.settings import RunSettings, setting_name
+from phasepanel.runs.pretraining import published_pretraining
+from phasepanel.runs.settings import RunSettings, RunTrunk, setting_name
 from phasepanel.runs.splits import Split, cross_validation, fixed_split, with_fraction
 from phasepanel.studies.definition.training import Training
 from phasepanel.studies.models import Study
@@ -35,6 +37,8 @@ class Plan:
     splits: tuple[Split, ...]
     sources: dict[str, Source]
     inputs: dict[str, list[str]]
+    # It is no part of the key, so that saying it later trains nothing again.
+    pretrained_on: str | None
 
     @cached_property
     def key(self) -> str:
@@ -61,6 +65,7 @@ def plan_training(
     media_dir: Path,
     models: Sequence[str] | None = None,
     recipe: str | None = None,
+    features: str | None = None,
     fractions: Sequence[float] | None = None,
     split: str | None = None,
     seeds: Sequence[int] | None = None,
@@ -68,6 +73,7 @@ def plan_training(
     """A plan for each model, fraction and seed, each after the base that it needs.
 
     What is not given comes from the study file. `seeds` change the training and never the folds.
+    `features` names imported ones, which then stand in for the trunk.
     """
     definition, training = study.definition, study.definition.training
     models = [model.strip().lower() for model in models or ()]
@@ -83,7 +89,6 @@ def plan_training(
     models = models or [c.model for c in definition.conditions if c.model and c.model in MODELS]
     fractions = fractions or [1.0]
     _check(models, fractions, seeds or ())
-    recipe = _recipe_named(recipe or training.recipe)
     splits = (
         [fixed_split(list(sources), split)]
         if split is not None
@@ -93,7 +98,9 @@ def plan_training(
     )
     if split is not None and training.group_folds_by:
         _check_groups_stay_whole(splits[0], sources, training.group_folds_by)
-    settings = RunSettings.of(training, recipe=recipe, media_dir=media_dir)
+    settings, pretrained_on = settings_for(
+        session, study=study, media_dir=media_dir, sources=sources, recipe=recipe, features=features
+    )
     inputs = {name: source.digests for name, source in sources.items()}
     plans = (
         Plan(
@@ -106,12 +113,47 @@ def plan_training(
             splits=tuple(with_fraction(one, fraction, seed=definition.seed) for one in splits),
             sources=sources,
             inputs=inputs,
+            pretrained_on=pretrained_on,
         )
         for seed in seeds or [definition.seed % 2**31]
         for fraction in fractions
         for model in models
     )
     return list({one.key: one for plan in plans for one in (plan.base, plan) if one}.values())
+
+
+def settings_for(
+    session: Session,
+    *,
+    study: Study,
+    media_dir: Path,
+    sources: dict[str, Source],
+    recipe: str | None,
+    features: str | None = None,
+) -> tuple[RunSettings, str | None]:
+    """The settings of a new run, and what its trunk was pretrained on, if that is known.
+
+    Imported features stand in for the trunk where `features` or the study file's trunk names them.
+    """
+    training = study.definition.training
+    chosen = _recipe_named(recipe or training.recipe)
+    is_named = not training.trunk_file and training.trunk in feature_sets(
+        session, study_id=study.id
+    )
+    if features is None and not is_named:
+        trunk = RunTrunk.of(training, media_dir=media_dir)
+        pretrained_on = training.pretrained_on or published_pretraining(trunk)
+        return RunSettings.of(training, recipe=chosen, trunk=trunk), pretrained_on
+    name = training.trunk if features is None else features
+    stored = feature_set_named(session, study_id=study.id, name=name)
+    if recipe == "paper":
+        raise UserError(
+            f"The features of {name} are imported, so there is no trunk to fine-tune. Choose the "
+            "frozen recipe."
+        )
+    trunk = as_trunk(stored, sources=sources, media_dir=media_dir)
+    stated = training.pretrained_on if name == training.trunk else None
+    return RunSettings.of(training, recipe="frozen", trunk=trunk), stored.pretrained_on or stated
 
 
 def _recipe_named(name: str) -> Recipe:

@@ -48,7 +48,12 @@ def recognise(
         folders = [files.fold(run, fold.number) for fold in run.folds]
         outdated = outdated_runs(session, study=study).get(run.id)
     if run.is_external:
-        raise UserError(f"The run {run_id} was imported, so it has no weights. Choose another.")
+        raise UserError(f"The run {run_id} was {run.origin}, so it has no weights. Choose another.")
+    if run.imported:
+        raise UserError(
+            f"The run {run_id} was trained on imported features, so it has no trunk that could "
+            "read a recording. Choose another."
+        )
     if run.completed_at is None:
         raise UserError(f"The run {run_id} is not finished. Train again to finish it.")
     trunk = run.training.trunk.for_task(store.media_dir)

@@ -46,6 +46,7 @@ def request_runs(
             runs[key] = _add_run(session, study, plan, runs[plan.base.key] if plan.base else None)
         run = runs[key]
         run.settings = plan.settings.stored()  # the trunk's file may have moved
+        run.pretrained_on = plan.pretrained_on or run.pretrained_on
         run.inputs_changed = False  # they are part of its key
         asked.append(run)
     labels = run_labels(session, study_id=study.id)

@@ -19,6 +19,18 @@ class RunTrunk(Trunk):
 
     file_hash: str | None = None
 
+    @classmethod
+    def of(cls, training: Training, *, media_dir: Path) -> Self:
+        file = Path(training.trunk_file) if training.trunk_file else None
+        return cls(
+            name=training.trunk,
+            image_size=training.image_size,
+            mean=training.trunk_mean,
+            std=training.trunk_std,
+            file=file,
+            file_hash=_hash(_located(file, media_dir)) if file else None,
+        )
+
     def for_task(self, media_dir: Path) -> Trunk:
         """The trunk with its file's full path. Stops if the file was swapped for another."""
         path = _located(self.file, media_dir) if self.file else None
@@ -38,16 +50,7 @@ class RunSettings(Settings):
     group_folds_by: str | None = Field(None, exclude=True)
 
     @classmethod
-    def of(cls, training: Training, *, recipe: Recipe, media_dir: Path) -> Self:
-        file = Path(training.trunk_file) if training.trunk_file else None
-        trunk = RunTrunk(
-            name=training.trunk,
-            image_size=training.image_size,
-            mean=training.trunk_mean,
-            std=training.trunk_std,
-            file=file,
-            file_hash=_hash(_located(file, media_dir)) if file else None,
-        )
+    def of(cls, training: Training, *, recipe: Recipe, trunk: RunTrunk) -> Self:
         shared = training.model_dump(include=set(cls.model_fields))
         return cls(**shared | {"recipe": recipe, "trunk": trunk})
 

@@ -20,6 +20,7 @@ from phasepanel.reports.sections import designs, screening
 from phasepanel.reports.sections.comparison import prediction_kind
 from phasepanel.reports.sections.conditions import order_caveat
 from phasepanel.reports.sections.languages import language_departures, language_methods
+from phasepanel.reports.sections.provenance import pretraining_words, trunk_words
 from phasepanel.studies.definition.analysis import EVERYONE
 from phasepanel.survey.quotas import Quotas
 from phasepanel_spec.models import MODELS
@@ -209,14 +210,19 @@ def _models(data: StudyData) -> str:
 def _described(data: StudyData, run: RunRow) -> str:
     """The run as it was made, whatever the study file says by now."""
     if run.is_external:
-        return f"{run.title}, imported predictions whose training PhasePanel cannot vouch for"
+        trunk = f" of a model on {run.trunk}" if run.trunk else ""
+        return (
+            f"{run.title}, imported predictions{trunk}{pretraining_words(run)} whose training "
+            "PhasePanel cannot vouch for"
+        )
     folds = len(data.held_out[run.id].by_fold)
     split = f"a fixed {run.fixed_split} split" if run.fixed_split else f"{folds} folds by procedure"
     if run.grouped_by:
         split += f" that kept procedures of the same {run.grouped_by} together"
-    trunk = f"{'frozen' if run.recipe == 'frozen' else 'fine-tuned'} {run.trunk} trunk"
     share = f", on {run.fraction:.0%} of the training procedures" if run.fraction < 1 else ""
-    return f"{run.title}, with a {trunk}, {run.epochs} epochs and {split}{share}"
+    return (
+        f"{run.title}, trained here with {trunk_words(run)}, {run.epochs} epochs and {split}{share}"
+    )
 
 
 def _tests(data: StudyData) -> str:

@@ -11,6 +11,7 @@ from phasepanel.items.listed import has_phase_annotations
 from phasepanel.jobs.models import Job
 from phasepanel.jobs.service import jobs_of, latest_job
 from phasepanel.runs.description import describe_runs
+from phasepanel.runs.features.service import feature_sets
 from phasepanel.runs.payloads import EstimateJob
 from phasepanel.runs.scores import run_scores, summary_of
 from phasepanel.runs.service import run_job_ids
@@ -38,6 +39,7 @@ def runs(request: Request, access: Viewer, window: Paged) -> Response:
             can_train=has_phase_annotations(session, study=study),
             imported=[model for model in dict.fromkeys(matched) if model not in MODELS],
             options=READ_OPTIONS,
+            features=feature_sets(session, study_id=study.id),
             models=list(dict.fromkeys([*(m for m in matched if m in MODELS), *OFFERED_MODELS])),
             estimate=latest_job(session, EstimateJob, study_id=study.id),
         )

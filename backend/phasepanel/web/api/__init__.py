@@ -4,6 +4,7 @@ from fastapi import APIRouter
 
 from phasepanel.web.api import (
     account,
+    features,
     item_list,
     items,
     jobs,
@@ -34,6 +35,7 @@ for module in (
     participants,
     personal_links,
     runs,
+    features,
     models,
     jobs,
     restrictions,

@@ -25,6 +25,8 @@ router = APIRouter(prefix="/studies/{slug}/runs", tags=["Runs"])
 class NewRuns(BaseModel):
     models: Annotated[list[Label], Field(min_length=1, max_length=20)] | None = None
     recipe: Recipe | None = None
+    # The name of imported features, to stand in for the trunk.
+    features: Label | None = None
     fractions: (
         Annotated[list[Annotated[float, Field(gt=0, le=1)]], Field(min_length=1, max_length=20)]
         | None
@@ -60,6 +62,8 @@ def import_run(
     access: Editor,
     label_column: Label | None = None,
     encoding: Encoding = None,
+    trunk: Label | None = None,
+    pretrained_on: Label | None = None,
 ) -> ImportedRun:
     """Store your own model's answers as a run called `name`. The body is a CSV or XLSX file.
 
@@ -68,7 +72,15 @@ def import_run(
     """
     with as_file(table) as (path, findings):
         options = ReadOptions(label_column=label_column, encoding=encoding)
-        run = runs.import_run(access.caller, path, name=name, options=options, findings=findings)
+        run = runs.import_run(
+            access.caller,
+            path,
+            name=name,
+            options=options,
+            findings=findings,
+            trunk=trunk,
+            pretrained_on=pretrained_on,
+        )
     assert run
     summary = f"Imported the answers of {run.model}."
     return ImportedRun(id=run.public_id, summary=summary, statements=findings.statements())
