@@ -3,16 +3,15 @@
 import io
 import textwrap
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 from typing import Any
 
 import matplotlib as mpl
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
-from matplotlib.font_manager import fontManager
-from matplotlib_fontja import get_font_ttf_path
 from rich.cells import cell_len
+
+from phasepanel.reports.charts import fonts
 
 WIDTH_IN = 7.1
 INK = "#222222"
@@ -25,10 +24,6 @@ PALETTE = ("#E69F00", "#009E73", "#0072B2", "#CC79A7", "#56B4E9", "#D55E00", "#8
 MODEL_PALETTE = ("#222222", "#882255", "#332288", "#999933", "#777777")
 MARKERS = "os^Dv<>"
 
-# The Japanese font has one weight. Listed as bold too, it serves headings without a warning.
-fontManager.addfont(get_font_ttf_path())
-fontManager.ttflist.append(replace(fontManager.ttflist[-1], weight=700))
-
 # The formats and their options. Without a date, equal figures are equal files.
 FORMATS: dict[str, dict[str, Any]] = {
     "svg": {"metadata": {"Date": None}},
@@ -38,7 +33,7 @@ FORMATS: dict[str, dict[str, Any]] = {
 
 STYLE = {
     "figure.dpi": 300,
-    "font.family": ["DejaVu Sans", "IPAexGothic", "sans-serif"],
+    "font.family": fonts.FAMILIES,
     "font.size": 7.5,
     "axes.titlesize": 8,
     "axes.titleweight": "bold",
@@ -66,6 +61,7 @@ STYLE = {
 def render(draw: Callable[[], Figure], *, stamp: str) -> dict[str, bytes]:
     """The figure in each format. The stamp marks pilot and simulated data."""
     files = {ending: io.BytesIO() for ending in FORMATS}
+    fonts.register()
     with mpl.rc_context(STYLE):  # type: ignore[arg-type]
         figure = draw()
         FigureCanvasAgg(figure)
@@ -79,7 +75,9 @@ def render(draw: Callable[[], Figure], *, stamp: str) -> dict[str, bytes]:
         figure.text(0.995, bottom, stamp, ha="right", color="#B3261E", size=6.5)
         for ending, options in FORMATS.items():
             figure.savefig(files[ending], format=ending, **options)
-    return {ending: file.getvalue() for ending, file in files.items()}
+    drawn = {ending: file.getvalue() for ending, file in files.items()}
+    # An SVG names its fonts for an editor to find, and only we have the small one.
+    return drawn | {"svg": drawn["svg"].replace(f"'{fonts.SMALL}', ".encode(), b"")}
 
 
 def panels(count: int, *, across: int, height_in: float) -> tuple[Figure, list[Axes]]:
