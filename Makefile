@@ -66,6 +66,8 @@ test-packages: .tools/installed
 acceptance-packages:
 	$(call apt_install,buildah debootstrap)
 	$(call apt_install,firefox-esr webkit2gtk-driver xvfb gstreamer1.0-libav gstreamer1.0-plugins-good)
+	$(call apt_install,libreoffice-writer fonts-liberation fonts-dejavu-core fonts-ipaexfont-gothic)
+	$(call apt_install,texlive-latex-recommended texlive-fonts-recommended texlive-luatex lmodern)
 
 .venv/installed: pyproject.toml constraints.txt | run-packages
 	$(PYTHON) -m venv .venv

@@ -1,9 +1,9 @@
 import json
 import re
-import shutil
 import subprocess
 from xml.etree import ElementTree
 
+import docx
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from PIL import Image
@@ -11,6 +11,7 @@ from sqlalchemy import update
 
 from phasepanel.survey.models import Feedback
 from tests.exports.panels import add_readers, add_run, change
+from tests.reports.documents import compiled
 from tests.reports.reading import paper_like, written
 from tests.support.commands import run
 from tests.support.studies import add_study
@@ -53,6 +54,14 @@ def test_a_whole_report_is_labelled_accessible_and_keeps_text_as_text(store, tmp
         assert not re.search(r'(^|,)"?=', csv, re.MULTILINE)
         assert r"\input" not in tex
 
+    assert "Western" not in (out / "figures/figure2_accuracy.svg").read_text()
+    word = docx.Document(out / "report.docx")
+    assert len(word.inline_shapes) == len(document["figures"])
+    assert MARKUP in [paragraph.text for paragraph in word.paragraphs]
+    assert r"\input{tables/people_models.tex}" in (out / "report.tex").read_text()
+    assert f"n_{MARKUP}" in document["tables"]["profiles"]["rows"][0]
+    assert not re.search(r'"title": "(Table|Figure) S?\d', json.dumps(document))
+
     page = browser.new_page(viewport={"width": 390, "height": 800})
     requests = []
     page.on("request", lambda request: requests.append(request.url))
@@ -67,7 +76,7 @@ def test_a_whole_report_is_labelled_accessible_and_keeps_text_as_text(store, tmp
 
     # The next report in the same folder leaves none of this one's figures behind.
     (out / "figures/mine.png").touch()
-    assert "No participant is in the analysis yet. Left out:" in written(store, study, out)
+    assert "No participant is in the analysis yet." in written(store, study, out)
     assert not (out / "figures/figure2_accuracy.png").exists()
     assert (out / "figures/mine.png").exists()
 
@@ -81,14 +90,14 @@ def test_one_participant_can_be_drawn(store, tmp_path):
 
 
 @pytest.mark.acceptance
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
-def test_every_table_compiles(store, tmp_path):
+def test_every_table_compiles_alone_and_the_whole_within_its_margins(store, tmp_path):
     written(store, marked_up(store), tmp_path, "simulated")
     tables = "\\clearpage\n".join(path.read_text() for path in sorted(tmp_path.glob("*/*.tex")))
     (tmp_path / "all.tex").write_text(
-        r"\documentclass{article}\usepackage{booktabs,graphicx,longtable}\begin{document}"
+        r"\documentclass{article}\usepackage{booktabs,longtable}\begin{document}"
         + f"\n{tables}\\end{{document}}"
     )
     command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "all.tex"]
     result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, errors="replace")
     assert result.returncode == 0, result.stdout[-1000:]
+    assert "Overfull" not in compiled(tmp_path, "pdflatex")

@@ -1,5 +1,6 @@
 """A stored report is offered as current only while it is."""
 
+import io
 import re
 from zipfile import ZipFile
 
@@ -11,7 +12,7 @@ from phasepanel.analysis.inputs import inputs_of
 from phasepanel.analysis.scope import Scope
 from phasepanel.items.models import Item, Reference
 from phasepanel.procedures.models import Procedure, Segment
-from phasepanel.reports.stored import PAGE, note_inputs, report_file
+from phasepanel.reports.stored import PAGE, WORD, note_inputs, report_file
 from phasepanel.runs.models import Run
 from phasepanel.studies.models import Study
 from phasepanel.survey.models import Participant
@@ -34,12 +35,14 @@ CHANGES = {
 }
 
 
-def store_report(store, study, *, with_inputs=True):
+def store_report(store, study, *, with_inputs=True, with_word=True):
     """Store a report with a one-line page, since drawing the figures takes seconds."""
     path = report_file(store.media_dir, study_id=study.id, cohort="live")
     path.parent.mkdir(parents=True)
     with ZipFile(path, "w") as packed:
         packed.writestr(PAGE, "<body>The report</body>")
+        if with_word:
+            packed.writestr(WORD, "The Word file")
     if with_inputs:
         with store.read() as session:
             note_inputs(path, inputs_of(Scope.of(session, session.get(Study, study.id))))
@@ -53,6 +56,12 @@ def offered(client):
     download = client.get(f"{API}/report")
     assert client.get(f"{PAGES}/report").status_code == download.status_code
     name = re.search(r'filename="(.*)"', download.headers.get("content-disposition", ""))
+    word = client.get(f"{API}/report?format=docx")
+    assert word.status_code == download.status_code
+    assert ("format=docx" in card) == word.is_success
+    if name:
+        assert name[1].replace(".zip", ".docx") in word.headers["content-disposition"]
+        assert word.content == ZipFile(io.BytesIO(download.content)).read(WORD)
     return button, "out of date" in card, name and name[1]
 
 
@@ -101,8 +110,9 @@ def test_further_answers_only_mark_it(each_store):
     assert "lacks the latest answers" in ok(client.get(f"{PAGES}/report")).text
 
 
-def test_an_earlier_releases_report_is_out_of_date(store):
-    store_report(store, add_study(store), with_inputs=False)
+@pytest.mark.parametrize("lacking", ["with_inputs", "with_word"])
+def test_an_earlier_releases_report_is_out_of_date(store, lacking):
+    store_report(store, add_study(store), **{lacking: False})
     assert offered(client_of(store)) == OUTDATED
 
 

@@ -92,9 +92,9 @@ def report(
         typer.Option("--draw-maps", help="First draw the activation maps that points need."),
     ] = False,
 ) -> None:
-    """Write the results: one page, and each figure and table as files for a journal."""
+    """Write the results as a page, a Word file and LaTeX, and each figure and table as files."""
     from phasepanel.reports.service import write_report
-    from phasepanel.reports.stored import PAGE
+    from phasepanel.reports.stored import LATEX, PAGE, WORD
     from phasepanel.studies.models import Cohort
 
     if draw_maps:
@@ -106,6 +106,7 @@ def report(
         )
     for notice in results.notices:
         say(notice)
+    say(f"For a manuscript: {out / WORD} and {out / LATEX}.")
     typer.echo(out / PAGE)
 
 

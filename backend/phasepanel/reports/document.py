@@ -150,8 +150,8 @@ class Results:
         if files:
             yield Text("files_only", "Tables kept as files", [Bullets(files)])
         if titles:
-            items = [f"{reason} Left out: {'; '.join(own)}." for reason, own in titles.items()]
-            yield Text("left_out", "What does not apply", [Bullets(items)])
+            items = [f"{'; '.join(own)}: {reason}" for reason, own in titles.items()]
+            yield Text("left_out", "Left out, and why", [Bullets(items)])
 
 
 def printable(text: str) -> str:

@@ -1,5 +1,6 @@
 """A table as it is printed: its headings and cells, the same in every format."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby, zip_longest
@@ -25,6 +26,7 @@ class Column:
     field: Field
     cells: Sequence[Cell]
     spanner: str = ""
+    follows_number: bool = False
 
 
 @dataclass(frozen=True)
@@ -92,6 +94,18 @@ def _columns(
     def cell(field: Field, row: Row) -> Cell:
         value = row.get(field.keys)
         mark = marks.get(row.get("remark", ""), "") if field is fields[-1] else ""
-        return Cell(value if isinstance(value, Prose) else field.text(row), mark)
+        if isinstance(value, Prose):
+            return Cell(value, mark)
+        # A number's cell may break only before its interval or its ±.
+        text = field.text(row)
+        return Cell(re.sub(" (?![(±])", "\xa0", text) if field.is_number else text, mark)
 
-    return [Column(field, [cell(field, row) for row in rows], spanner) for field in fields]
+    return [
+        Column(
+            field,
+            [cell(field, row) for row in rows],
+            spanner,
+            follows_number=i > 0 and fields[i - 1].is_number and not field.is_number,
+        )
+        for i, field in enumerate(fields)
+    ]

@@ -1,6 +1,5 @@
 """The report as a LaTeX document, and each table as a file that a manuscript can take alone."""
 
-import re
 from collections.abc import Iterable, Iterator
 
 from phasepanel.reports import paper
@@ -30,7 +29,7 @@ def document(results: Results) -> str:
 
 
 def table(results: Results, block: Table) -> str:
-    """A float, or a table over several pages. It is as wide as the line, and is never shrunk."""
+    """A float, or a table over several pages. Its columns fit the line without shrinking."""
     panels, grid = paper.panels(results, block), results.grids[block.name]
     title = block.title + f" ({results.stamp})" * bool(results.stamp)
     caption = rf"\caption{{{escape(title)}}}\label{{tab:{block.name}}}"
@@ -48,10 +47,14 @@ def table(results: Results, block: Table) -> str:
         rf"\fontsize{{{paper.TABLE_FONT_PT}}}{{10}}\selectfont"
         rf"\setlength{{\tabcolsep}}{{{paper.CELL_PADDING_PT}pt}}\def\arraystretch{{1.15}}",
         r"\providecommand{\gap}{\textbf}",
-        rf"\edef\tablewidth{{\ifdim\linewidth<{least} {least}\else\the\linewidth\fi}}",
         r"\def\share#1{\dimexpr#1\dimexpr\tablewidth\relax-2\tabcolsep\relax}",
     ]
     for panel in panels:
+        narrow, wide = f"{panel.least_pt:.1f}bp", f"{panel.width_pt:.1f}bp"
+        lines.append(
+            rf"\edef\tablewidth{{\ifdim\linewidth<{narrow} {narrow}"
+            rf"\else\ifdim\linewidth>{wide} {wide}\else\the\linewidth\fi\fi}}"
+        )
         columns = "".join(rf"p{{\share{{{_share(share)}}}}}" for share in panel.shares)
         head = list(_head(panel))
         rows = [
@@ -59,11 +62,15 @@ def table(results: Results, block: Table) -> str:
             for row in panel.grid.rows
         ]
         if not is_long:
-            lines += [rf"\makebox[\linewidth]{{\begin{{tabular}}{{{columns}}}", *head, *rows]
+            lines += [
+                rf"\noindent\makebox[\linewidth][l]{{\begin{{tabular}}{{{columns}}}",
+                *head,
+                *rows,
+            ]
             lines.append(r"\bottomrule\end{tabular}}\par\smallskip")
             continue
         is_first = panel is panels[0]
-        lines += [r"\setlength{\LTleft}{0pt minus 1fill}\setlength{\LTright}{0pt minus 1fill}"]
+        lines += [r"\setlength{\LTleft}{0pt}\setlength{\LTright}{\fill}"]
         lines += [r"\setlength{\LTpost}{3pt}" + r"\addtocounter{table}{-1}" * (not is_first)]
         lines += [rf"\begin{{longtable}}{{{columns}}}", *[caption + r"\\"] * is_first, *head]
         lines += [r"\endfirsthead", *head, r"\endhead", *rows, r"\bottomrule\end{longtable}"]
@@ -134,14 +141,13 @@ def _heading(text: str, share: float, side: str) -> str:
 
 def _cell(results: Results, cell: Cell, column: Column) -> str:
     text = "" if cell.repeats else _words(results, cell.words)
-    if column.field.is_number:
-        text = re.sub(r" (?!\(|\\textpm)", "~", text)
     mark = rf"\textsuperscript{{{cell.mark}}}" * bool(cell.mark)
     return rf"\{_side(column)} {text}{mark}"
 
 
 def _side(column: Column) -> str:
-    return "raggedleft" if column.field.is_number else "raggedright"
+    indent = rf"\leftskip{paper.INDENT_PT}pt\relax" * column.follows_number
+    return "raggedleft" if column.field.is_number else f"raggedright{indent}"
 
 
 def _share(share: float) -> str:

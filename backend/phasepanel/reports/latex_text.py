@@ -13,6 +13,7 @@ _ESCAPES = {
     **{sign: "\\" + sign for sign in "&%$#_{}"},
     **{sign: f"{{{sign}}}" for sign in "[]*"},  # After a command, these would be its options.
     "\n": " ",
+    "\xa0": "~",
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
     "^": r"\textasciicircum{}",
@@ -29,7 +30,7 @@ _ESCAPES = {
     "κ": r"$\kappa$",
 }
 # Beyond ASCII, pdfLaTeX has Latin-1, most of Latin Extended-A, and these signs.
-_FOREIGN = re.compile("[^\0-\u017f‘’‚“”„—…•‰€™†‡←→ȘșȚț]|[ĦħĸĿŀŉŦŧſ]")  # noqa: RUF001
+_FOREIGN = re.compile("[^\0-\u017f‘’‚“”„—…•‰€™†‡←→ȘșȚț]|[ĦħĵĸĿŀŉŊŋŦŧſ]")  # noqa: RUF001
 _LONG_WORD = re.compile(rf"\S{{{paper.LONGEST_WORD + 1},}}")
 
 
@@ -39,7 +40,7 @@ def escape(text: str) -> str:
     text = unicodedata.normalize("NFC", printable(text))
     text = _LONG_WORD.sub(lambda word: "\0".join(word[0]), text)
     escaped = "".join(_ESCAPES.get(letter, letter) for letter in text)
-    return re.sub("-(?=-)", "-{}", escaped).replace("\0", r"\allowbreak{}")
+    return re.sub("-(?=-)", r"-\\mbox{}", escaped).replace("\0", r"\allowbreak{}")
 
 
 def preamble(body: str, *, footer: str) -> str:

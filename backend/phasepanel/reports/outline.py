@@ -21,7 +21,7 @@ def main_part(scope: Scope) -> dict[str, list[str]]:
     else:
         answer = []
         results = ["prompts", "prompts_choice", "prompts_yes_no", "prompts_scale"]
-        results += ["prompts_models", "prompts_agreement"]
+        results.append("prompts_agreement")
     return {"Results": [*answer, *_PEOPLE, *results], "Methods": ["methods", "departures"]}
 
 

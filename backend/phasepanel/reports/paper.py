@@ -9,12 +9,12 @@ from math import ceil
 from pathlib import Path
 
 import matplotlib as mpl
-from matplotlib.ft2font import FT2Font, LoadFlags
+from fontTools.agl import toUnicode
 from rich.cells import cell_len
 
 from phasepanel.reports.content import Table
 from phasepanel.reports.document import SUPPLEMENT, Printed, Results
-from phasepanel.reports.grid import Cell, Column, Grid
+from phasepanel.reports.grid import Column, Grid
 
 PAGE_MM = 210, 297
 MARGIN_MM = 18
@@ -23,6 +23,8 @@ UPRIGHT_PT, SIDEWAYS_PT = ((side - 2 * MARGIN_MM) * 72 / 25.4 for side in PAGE_M
 FIGURE_HEIGHT_PT = 580
 TABLE_FONT_PT = 8
 CELL_PADDING_PT = 3
+# Sets text off from the numbers to its left.
+INDENT_PT = 4
 # A longer word may be broken anywhere.
 LONGEST_WORD = 22
 _WORD = re.compile(rf"[^ \n]{{1,{LONGEST_WORD}}}")
@@ -34,6 +36,7 @@ class Panel:
 
     grid: Grid
     shares: Sequence[float]
+    width_pt: float
     least_pt: float
     lines: int
 
@@ -68,7 +71,7 @@ def pages(results: Results) -> list[tuple[bool, list[Title | Printed]]]:
 def panels(results: Results, table: Table) -> list[Panel]:
     """The table in one piece or, if too wide for a sideways page, in several with its stubs."""
     grid = results.grids[table.name]
-    texts = [[cell_text(results, c, own) for c in own.cells] for own in grid.columns]
+    texts = [[results.plain(c.words) + c.mark for c in own.cells] for own in grid.columns]
     needs = [_needs(column, own) for column, own in zip(grid.columns, texts, strict=True)]
     for spanner, span in grid.spanners:
         lacking = max(
@@ -76,6 +79,8 @@ def panels(results: Results, table: Table) -> list[Panel]:
         )
         for i in span:
             needs[i] = tuple(width + lacking / len(span) for width in needs[i])
+        least, *others = needs[span.start]  # Room permitting, a gap parts it from the last.
+        needs[span.start] = (least, *(width + 8 * bool(spanner) for width in others))
     pieces = list(_pieces(grid, [need[0] for need in needs]))
     turned = any(sum(needs[i][0] for i in piece) > UPRIGHT_PT for piece in pieces)
     found = []
@@ -89,20 +94,12 @@ def panels(results: Results, table: Table) -> list[Panel]:
             Panel(
                 replace(grid, columns=[grid.columns[i] for i in piece]),
                 [width / sum(widths) for width in widths],
+                sum(widths),
                 sum(needs[i][0] for i in piece),
                 sum(map(max, zip(*heights, strict=True))),
             )
         )
     return found
-
-
-def cell_text(results: Results, cell: Cell, column: Column) -> str:
-    return unbroken(results.plain(cell.words), column) + cell.mark
-
-
-def unbroken(text: str, column: Column) -> str:
-    """A number's cell may break only before its interval or its ±."""
-    return re.sub(" (?![(±])", "\xa0", text) if column.field.is_number else text
 
 
 def _pieces(grid: Grid, least: Sequence[float]) -> Iterator[list[int]]:
@@ -130,39 +127,34 @@ def _needs(column: Column, texts: Sequence[str]) -> tuple[float, ...]:
     least = max(_widest(list(words)), _widest(_WORD.findall(label), bold=True), readable)
     cells = max(least, whole)
     numbers = cells if column.field.is_number else max(least, min(cells, 80))
-    return least, numbers, cells, max(cells, _widest([label], bold=True))
+    steps = least, numbers, cells, max(cells, _widest([label], bold=True))
+    return tuple(width + INDENT_PT * column.follows_number for width in steps)
 
 
 def _widths(needs: Sequence[Sequence[float]], room: float) -> Sequence[float]:
-    """Widths that fill the room, between the two steps of the needs that it lies between."""
+    """The best widths that the room allows. A narrow table gets some air, but not the page."""
     widths, *steps = zip(*needs, strict=True)
     for wider in steps:
-        if sum(wider) > room > sum(widths):
-            share = (room - sum(widths)) / (sum(wider) - sum(widths))
+        if sum(wider) > room:
+            share = max(0, room - sum(widths)) / max(1, sum(wider) - sum(widths))
             return [a + share * (b - a) for a, b in zip(widths, wider, strict=True)]
-        if sum(wider) <= room:
-            widths = wider
-    return [width + (room - sum(widths)) / len(widths) for width in widths]
+        widths = wider
+    wanted = max(sum(widths) + 16 * len(widths), 0.6 * room)
+    spare = (room if wanted > 0.75 * room else wanted) - sum(widths)
+    return [width + spare / len(widths) for width in widths]
 
 
 def _widest(texts: Sequence[str], *, bold: bool = False) -> float:
     """The width in points of a column that holds each of the texts on one line."""
-    ems = max((sum(map(_em, text)) for text in set(texts)), default=0)
-    return ems * TABLE_FONT_PT * (1.09 if bold else 1) + 2 * CELL_PADDING_PT + 1
+    known = _letter_widths(bold=bold)
+    ems = (sum(known.get(c) or max(cell_len(c) / 2, 0.8) for c in text) for text in set(texts))
+    return max(ems, default=0) * TABLE_FONT_PT + 2 * CELL_PADDING_PT + 1.5
 
 
 @cache
-def _em(letter: str) -> float:
-    """A little over the letter's width in Arial or Helvetica, from a wider font that we have."""
-    font = _font()
-    if not font.get_char_index(ord(letter)):
-        return max(cell_len(letter) / 2, 0.6)
-    advance = font.load_char(ord(letter), LoadFlags.NO_HINTING).linearHoriAdvance / 65536
-    return float(advance / 100 * (0.97 if letter.isupper() else 0.91))
-
-
-@cache
-def _font() -> FT2Font:
-    font = FT2Font(str(Path(mpl.get_data_path(), "fonts/ttf/DejaVuSans.ttf")))
-    font.set_size(100, 72)
-    return font
+def _letter_widths(*, bold: bool) -> dict[str, float]:
+    """Helvetica's, which Arial shares, in units of the font's size."""
+    path = Path(mpl.get_data_path(), f"fonts/pdfcorefonts/Helvetica{'-Bold' * bold}.afm")
+    letters = re.findall(r"; WX (\d+) ; N (\w+) ;", path.read_text("ascii"))
+    widths = {toUnicode(name): int(width) / 1000 for width, name in letters}
+    return widths | {"\xa0": widths[" "]}

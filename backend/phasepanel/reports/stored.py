@@ -48,9 +48,10 @@ def freshness(scope: Scope, media_dir: Path) -> Freshness:
             report_file(media_dir, study_id=scope.study.id, cohort=scope.cohort)
         ) as packed:
             then = Inputs.model_validate_json(packed.comment)
+            packed.getinfo(WORD)
     except FileNotFoundError:
         return Freshness.MISSING
-    except (BadZipFile, ValidationError):  # It is damaged, or an earlier release made it.
+    except (BadZipFile, KeyError, ValidationError):  # Damaged, or an earlier release made it.
         return Freshness.OUTDATED
     now = inputs_of(scope, participants=then.participants)
     if (now.study, now.cohort) != (then.study, then.cohort):
@@ -66,6 +67,11 @@ def report_to_hand_out(scope: Scope, media_dir: Path) -> tuple[Path, Freshness]:
     if state == Freshness.OUTDATED:
         raise NotFoundError("The report is out of date, since the study has changed. Update it.")
     return report_file(media_dir, study_id=scope.study.id, cohort=scope.cohort), state
+
+
+def word_file(report: Path) -> bytes:
+    with ZipFile(report) as packed:
+        return packed.read(WORD)
 
 
 def delete_reports(session: Session, *, study_id: int) -> None:

@@ -59,8 +59,7 @@ def document(results: Results, pictures: Mapping[str, bytes]) -> bytes:
     _add(file, "".join(paragraph("Notice", run(text), _SHADED) for text in results.notices))
     for number, (sideways, items) in enumerate(paper.pages(results)):
         section = file.add_section() if number else file.sections[0]
-        width_pt = paper.SIDEWAYS_PT if sideways else paper.UPRIGHT_PT
-        _set_page(section, sideways=sideways, width_pt=width_pt, stamp=results.stamp)
+        _set_page(section, sideways=sideways, stamp=results.stamp)
         for item in items:
             if isinstance(item, paper.Title):
                 page_break = "<w:pageBreakBefore/>" * (item.level == 0 and item is not items[0])
@@ -71,7 +70,7 @@ def document(results: Results, pictures: Mapping[str, bytes]) -> bytes:
             elif isinstance(item, Plot):
                 _add_figure(file, results, item, pictures[item.name])
             elif isinstance(item, Table):
-                _add(file, "".join(_table(results, item, width_pt)))
+                _add(file, "".join(_table(results, item)))
             else:
                 _add(file, "".join(_text(results, item)))
     file.save(out := io.BytesIO())
@@ -97,13 +96,14 @@ def _set_styles(file: Document) -> None:
         setting.set(f"{{{setting.nsmap['w']}}}val", "15")
 
 
-def _set_page(section: Section, *, sideways: bool, width_pt: float, stamp: str) -> None:
+def _set_page(section: Section, *, sideways: bool, stamp: str) -> None:
     section.orientation = WD_ORIENT.LANDSCAPE if sideways else WD_ORIENT.PORTRAIT
     section.page_width, section.page_height = map(Mm, sorted(paper.PAGE_MM, reverse=sideways))
     section.left_margin = section.right_margin = Mm(paper.MARGIN_MM)
     section.top_margin = section.bottom_margin = Mm(paper.MARGIN_MM)
     section.footer_distance = Mm(paper.MARGIN_MM / 2)
     section.footer.is_linked_to_previous = False
+    width_pt = paper.SIDEWAYS_PT if sideways else paper.UPRIGHT_PT
     (line,) = section.footer.paragraphs
     line.paragraph_format.tab_stops.add_tab_stop(Pt(width_pt), WD_TAB_ALIGNMENT.RIGHT)
     line._p.extend(_parsed(run(stamp) + "<w:r><w:tab/></w:r>" + field("PAGE", "1")))
@@ -120,10 +120,10 @@ def _text(results: Results, text: Text) -> Iterator[str]:
             yield paragraph("Normal", runs(results, each))
 
 
-def _table(results: Results, block: Table, width_pt: float) -> Iterator[str]:
+def _table(results: Results, block: Table) -> Iterator[str]:
     stamp = f" ({results.stamp})" * bool(results.stamp)
     yield paragraph("Caption", _caption(results, block) + run(stamp))
-    pieces = (table(results, panel, width_pt=width_pt) for panel in paper.panels(results, block))
+    pieces = (table(results, panel) for panel in paper.panels(results, block))
     yield paragraph("Note", run("Continued:"), KEEP_WITH_NEXT).join(pieces)
     remarks = results.grids[block.name].remarks.items()
     marked = (run(" ") + run(mark, SUPERSCRIPT) + run(text) for mark, text in remarks)

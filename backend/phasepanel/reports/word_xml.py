@@ -49,13 +49,13 @@ def paragraph(style: str, content: str, properties: str = "") -> str:
     return f'<w:p><w:pPr><w:pStyle w:val="{style}"/>{properties}</w:pPr>{content}</w:p>'
 
 
-def table(results: Results, panel: Panel, *, width_pt: float) -> str:
+def table(results: Results, panel: Panel) -> str:
     """Ruled as journals do, with heading rows that repeat on each page."""
-    widths = [int(20 * width_pt * share) for share in panel.shares]
+    widths = [int(20 * panel.width_pt * share) for share in panel.shares]
     padding = f'w:w="{20 * paper.CELL_PADDING_PT}" w:type="dxa"'
     columns = "".join(f'<w:gridCol w:w="{width}"/>' for width in widths)
     return (
-        f'<w:tbl><w:tblPr><w:tblW w:w="{sum(widths)}" w:type="dxa"/><w:jc w:val="center"/>'
+        f'<w:tbl><w:tblPr><w:tblW w:w="{sum(widths)}" w:type="dxa"/>'
         f"<w:tblBorders><w:top {_RULE.format(8)}/><w:bottom {_RULE.format(8)}/></w:tblBorders>"
         '<w:tblLayout w:type="fixed"/>'
         f"<w:tblCellMar><w:left {padding}/><w:right {padding}/></w:tblCellMar></w:tblPr>"
@@ -85,7 +85,6 @@ def _rows(results: Results, panel: Panel, widths: list[int]) -> Iterator[str]:
         contents = []
         for cell, column in zip(row, grid.columns, strict=True):
             words = "" if cell.repeats else cell.words
-            words = paper.unbroken(words, column) if isinstance(words, str) else words
             content = runs(results, words) + run(cell.mark, SUPERSCRIPT)
             contents.append(paragraph("TableText", content, keep + _side(column)))
         yield _row(map(_cell, contents, widths))
@@ -100,4 +99,5 @@ def _cell(content: str, width: int, properties: str = "") -> str:
 
 
 def _side(column: Column) -> str:
-    return '<w:jc w:val="right"/>' * column.field.is_number
+    indent = f'<w:ind w:left="{20 * paper.INDENT_PT}"/>' * column.follows_number
+    return '<w:jc w:val="right"/>' if column.field.is_number else indent

@@ -99,7 +99,7 @@ def _by_fold(data: StudyData) -> Table:
         "seconds are pooled. These spreads rest on far more answers than people's, so they are not "
         "comparable with them."
     )
-    title = "Table 4. Models under cross-validation"
+    title = "Models under cross-validation"
     return Table("table4_models", title, fields, [row for row in rows if row["n"]], note)
 
 
@@ -133,7 +133,7 @@ def _by_video(data: StudyData) -> Table:
         Field("Weighted F1 (%)", "f1 f1_sd", percent),
     ]
     note = "Mean ± SD over held-out videos, or over the per-video means of runs with several seeds."
-    return Table("tableS7_models_per_video", "Table S7. Models, per video", fields, rows, note)
+    return Table("tableS7_models_per_video", "Models, per video", fields, rows, note)
 
 
 def _on_items(data: StudyData) -> Table:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from itertools import chain
 from tempfile import TemporaryFile
+from typing import Literal
 
 from fastapi import APIRouter, Response
 from fastapi.responses import FileResponse, StreamingResponse
@@ -15,7 +16,7 @@ from phasepanel.analysis.participants import participant_rows
 from phasepanel.analysis.scope import Scope
 from phasepanel.exports.archive import write_archive
 from phasepanel.exports.service import FORMATS, export
-from phasepanel.reports.stored import Freshness, report_to_hand_out
+from phasepanel.reports.stored import Freshness, report_to_hand_out, word_file
 from phasepanel.studies.models import Cohort
 from phasepanel.web.access import Access, Viewer
 from phasepanel.web.api.shapes import JobRow
@@ -24,6 +25,7 @@ from phasepanel.web.context import attachment, stored_file
 router = APIRouter(prefix="/studies/{slug}", tags=["Results"])
 
 _CHUNK_BYTES = 1 << 20
+_WORD_TYPE = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
 
 
 @router.get("/exports/{table}", response_class=StreamingResponse)
@@ -81,18 +83,22 @@ def draw_maps(access: Viewer, cohort: Cohort = Cohort.LIVE) -> list[JobRow]:
 
 
 @router.get("/report", response_class=FileResponse)
-def download_report(access: Viewer, cohort: Cohort = Cohort.LIVE) -> Response:
-    """The last report that was made, as a ZIP file.
+def download_report(
+    access: Viewer, cohort: Cohort = Cohort.LIVE, format: Literal["zip", "docx"] = "zip"
+) -> Response:
+    """The last report that was made, as a ZIP file of everything or as its Word file alone.
 
     It is not found once the study has changed. If only further answers have come in, its file name
-    ends in `-without-latest-answers.zip`.
+    ends in `-without-latest-answers`.
     """
     with access.store.read() as session:
         scope = Scope.of(session, access.study, cohort)
         path, state = report_to_hand_out(scope, access.store.media_dir)
     mark = "-without-latest-answers" if state == Freshness.BEHIND else ""
-    response = stored_file(path)
-    response.headers.update(_audited(access, f"report-{cohort}{mark}.zip"))
+    response: Response = stored_file(path)
+    if format == "docx":
+        response = Response(word_file(path), media_type=_WORD_TYPE)
+    response.headers.update(_audited(access, f"report-{cohort}{mark}.{format}"))
     return response
 
 
