@@ -90,18 +90,25 @@ def score(
         )
         return
     print_table(
-        ["Procedure", "Seconds", "Accuracy", "Balanced accuracy", "Weighted F1", "Spread"],
+        [
+            *("Procedure", "Seconds", "Accuracy", "Balanced accuracy", "Weighted F1", "Spread"),
+            *("Macro F1", "Jaccard"),
+        ],
         [
             [
                 name,
                 s.seconds,
                 *(f"{share:.1%}" for share in (s.accuracy, s.balanced_accuracy, s.f1_weighted)),
                 None if s.spread is None else f"{s.spread:.3f}",
+                *(f"{share:.1%}" for share in (s.f1_macro, s.jaccard)),
             ]
             for name, s in [*result.videos.items(), ("All, pooled", result.pooled)]
         ],
     )
     typer.echo(f"Accuracy, mean over videos: {result.pooled.accuracy_video_mean:.1%}")
+    typer.echo(f"Macro F1, mean over videos: {result.pooled.f1_macro_video_mean:.1%}")
+    typer.echo(f"Jaccard, mean over videos: {result.pooled.jaccard_video_mean:.1%}")
+    say("Macro F1 and Jaccard are strict, and average the phases that a video's annotation has.")
 
 
 def report(findings: Findings) -> None:

@@ -36,6 +36,10 @@ class Score:
     accuracy_video_mean: float
     balanced_accuracy: float
     f1_weighted: float
+    f1_macro: float
+    f1_macro_video_mean: float
+    jaccard: float
+    jaccard_video_mean: float
     spread: float | None
 
 
@@ -78,8 +82,12 @@ def score_files(
     undecided = sum(matrix.undecided for matrix in matrices.values())
     pooled = metrics.Confusion(labels, counts, undecided)  # type: ignore[arg-type]
     videos = {name: _score(matrix) for name, matrix in matrices.items()}
-    mean = fmean(video.accuracy for video in videos.values())
-    overall = replace(_score(pooled), accuracy_video_mean=mean)
+    overall = replace(
+        _score(pooled),
+        accuracy_video_mean=fmean(video.accuracy for video in videos.values()),
+        f1_macro_video_mean=fmean(video.f1_macro for video in videos.values()),
+        jaccard_video_mean=fmean(video.jaccard for video in videos.values()),
+    )
     return Scorecard(overall, videos, metrics.phase_scores(pooled))
 
 
@@ -169,5 +177,9 @@ def _score(matrix: metrics.Confusion) -> Score:
         accuracy_video_mean=scores.accuracy,
         balanced_accuracy=scores.balanced_accuracy,
         f1_weighted=scores.f1_weighted,
+        f1_macro=scores.f1_macro,
+        f1_macro_video_mean=scores.f1_macro,
+        jaccard=scores.jaccard,
+        jaccard_video_mean=scores.jaccard,
         spread=None if isinstance(spread, Unavailable) else spread,
     )

@@ -4,6 +4,7 @@ from phasepanel.reports.content import Field, Row, p_value
 from phasepanel.stats.verdicts import Verdict
 
 NOT_TESTABLE = "not testable"
+SEES_MORE = "This model sees more of the video than these readers did."
 
 # A row's `conclusion` is its caller's to give: it names the side that was better.
 VERDICT_FIELDS = [

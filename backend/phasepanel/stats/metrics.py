@@ -43,6 +43,8 @@ class Scores:
     accuracy: float
     balanced_accuracy: float
     f1_weighted: float
+    f1_macro: float
+    jaccard: float
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,9 +90,10 @@ def pooled(matrices: Collection[Confusion]) -> Confusion:
 
 
 def scores(matrix: Confusion) -> Scores | Unavailable:
-    """Accuracy, balanced accuracy and weighted F1 of a confusion matrix.
+    """The overall scores of a confusion matrix. An undecided answer is wrong.
 
-    An undecided answer is wrong. Balanced accuracy is the mean recall of phases that occur.
+    Balanced accuracy, macro F1 and Jaccard are means over the phases that truly occur. Choosing a
+    phase that never does adds no term, and counts against the phase that was true.
     """
     support = matrix.support
     n = int(support.sum())
@@ -104,6 +107,8 @@ def scores(matrix: Confusion) -> Scores | Unavailable:
         accuracy=float(right.sum() / n),
         balanced_accuracy=float((right / support[occurs]).mean()),
         f1_weighted=float(f1 @ support[occurs] / n),
+        f1_macro=float(f1.mean()),
+        jaccard=float((f1 / (2 - f1)).mean()),
     )
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 
-from phasepanel.reports.charts.style import GREY, MARKERS, WIDTH_IN, most_lines, panels, wrap
+from phasepanel.reports.charts.style import GREY, INK, MARKERS, WIDTH_IN, most_lines, panels, wrap
 
 Interval = tuple[float, float]
 
@@ -30,7 +30,9 @@ def curves(
     ticks: Sequence[float],
     diagonal: bool = False,
     whole_scale: bool = True,
+    margin: float | None = None,
 ) -> Figure:
+    """With a `margin`, the curves are people's lead over a model, drawn against that margin."""
     figure, axes = panels(len(charts), across=2, height_in=2.9)
     span = ticks[-1] - ticks[0]
     names = list(dict.fromkeys(curve.name for chart in charts.values() for curve in chart))
@@ -49,9 +51,13 @@ def curves(
             if bars:
                 ax.vlines(*np.transpose(bars), color=curve.colour, linewidth=0.7)
         ax.set(xticks=ticks, xlim=(ticks[0] - 0.06 * span, ticks[-1] + 0.06 * span))
-        if whole_scale:
-            ax.set_ylim(-3, 103)
         ax.set(xlabel=label, ylabel="Accuracy (%)", title=wrap(title, 40))
+        if margin is not None:
+            ax.axhline(0, color=INK, linewidth=0.6)
+            ax.axhline(margin, color=GREY, linewidth=0.8, linestyle="--")
+            ax.set_ylabel("People minus model (points)")
+        elif whole_scale:
+            ax.set_ylim(-3, 103)
         ax.grid(axis="y")
     if names != list(charts):
         _legend(figure, legend, across=2 * min(len(charts), 2))

@@ -36,12 +36,20 @@ from phasepanel.reports.naming import (
     MODEL,
     NO_READERS,
     colour_of,
+    group_and_condition,
     run_names,
     shown_as,
     unassisted_note,
 )
-from phasepanel.reports.sections.groups import CELL, performance
-from phasepanel.reports.verdicts import NOT_TESTABLE, VERDICT_FIELDS, verdict_note, verdict_row
+from phasepanel.reports.sections import snippet_gains, training_data
+from phasepanel.reports.sections.groups import performance
+from phasepanel.reports.verdicts import (
+    NOT_TESTABLE,
+    SEES_MORE,
+    VERDICT_FIELDS,
+    verdict_note,
+    verdict_row,
+)
 from phasepanel.runs.models import Origin
 from phasepanel.stats.clustered import Estimate
 from phasepanel.stats.metrics import Scores, scores, spread
@@ -52,10 +60,8 @@ from phasepanel.studies.definition.analysis import EVERYONE
 NO_MODEL = "No condition in the study file names a model."
 NO_PAIRS = "No response has a prediction from a complete run of its condition's model."
 NOT_PRIMARY = "not primary"
-SEES_MORE = "This model sees more of the video than these readers did."
 SIDES = ("people", "model")
 _ACCURACIES = [
-    *CELL,
     MODEL,
     Field("Readers", "readers", count),
     Field("People (%)", "people", percent),
@@ -85,6 +91,8 @@ def blocks(data: StudyData) -> list[Block]:
         Text("verdicts", "Primary comparisons", sentences or [NO_MODEL]),
         *(or_missing(block, *needs) for block in (figure, table, _other_metrics(data))),
         *_secondary(data),
+        *snippet_gains.blocks(data),
+        *training_data.blocks(data),
         *_sensitivity(data),
     ]
 
@@ -92,9 +100,9 @@ def blocks(data: StudyData) -> list[Block]:
 def _table(data: StudyData, comparisons: Sequence[ModelComparison] | None = None) -> Table:
     comparisons = compare_with_models(data) if comparisons is None else comparisons
     rows = [_row(data, comparison) for comparison in comparisons]
-    fields = [*_ACCURACIES, *VERDICT_FIELDS]
+    fields = [*group_and_condition(data), *_ACCURACIES, *VERDICT_FIELDS]
     if any(not row.get("test", "Clustered").startswith("Clustered") for row in rows):
-        fields.insert(len(_ACCURACIES), Field("Test", "test"))
+        fields.insert(-len(VERDICT_FIELDS), Field("Test", "test"))
     primary = sum(each.verdict is not None for each in comparisons)
     margin = data.definition.analysis.margin_points
     note = f"{_pairing(data, comparisons)} {verdict_note(margin, f'{primary} primary comparisons')}"
@@ -111,7 +119,7 @@ def _secondary(data: StudyData) -> list[Block]:
         f"{_pairing(data, comparisons)} These comparisons are secondary: no p is corrected, and "
         "none has a verdict." + f" The plan compares no readers with {left_off}." * bool(left_off)
     )
-    fields = [*_ACCURACIES, Field("p", "p", p_value)]
+    fields = [*group_and_condition(data), *_ACCURACIES, Field("p", "p", p_value)]
     margin = data.definition.analysis.margin_points
     differences = [
         replace(
@@ -247,7 +255,7 @@ def _other_metrics(data: StudyData) -> Table:
                 row[f"{side}_abstained"] = abstention_rate(trials)
         rows.append(row)
     several = len({(each.condition, each.name) for each in comparisons}) > len(data.paired_runs)
-    fields = [*CELL, *[MODEL] * several, Field("Pairs", "pairs", count)]
+    fields = [*group_and_condition(data), *[MODEL] * several, Field("Pairs", "pairs", count)]
     for label, key, show in [
         ("Balanced accuracy (%)", "balanced", percent),
         ("Weighted F1 (%)", "f1", percent),

@@ -19,6 +19,7 @@ from phasepanel.reports.content import (
     percent,
 )
 from phasepanel.reports.naming import ABSTENTIONS, MODEL, NO_RUN, NO_SECONDS, run_names
+from phasepanel.reports.sections import between_models
 from phasepanel.reports.sections.groups import mean_and
 from phasepanel.runs.models import EXTERNAL
 from phasepanel.stats.grouping import grouped
@@ -34,8 +35,8 @@ def blocks(data: StudyData) -> list[Block]:
     runs = (data.runs, NO_RUN)
     by_fold, by_video = _by_fold(data), _by_video(data)
     trained = [row for row in by_fold.rows if row["recipe"] != EXTERNAL]
-    trunks = {run.id: run.trunk for run in data.runs}
-    series = grouped(trained, lambda row: (row["model"], row["recipe"], trunks[row["run_id"]]))
+    models = {run.id: run.full_name for run in data.runs}
+    series = grouped(trained, lambda row: (models[row["run_id"]], row["recipe"]))
     fractions = {row["fraction"] for row in trained}
     figure = Plot(
         "figure_training_data",
@@ -54,6 +55,7 @@ def blocks(data: StudyData) -> list[Block]:
         or_missing(figure, runs, (several, "Every run used the same share of the training data.")),
         or_missing(by_video, runs, (by_video.rows, NO_SECONDS)),
         or_missing(_on_items(data), (data.phase_runs, NO_RUN)),
+        *between_models.blocks(data),
     ]
 
 
@@ -67,15 +69,19 @@ def _in_order(data: StudyData) -> list[RunRow]:
     return sorted(data.runs, key=lambda run: (models.index(run.model), run.recipe, run.fraction))
 
 
-def _averaged(matrices: Collection[Confusion], error: str) -> Row:
+def _averaged(matrices: Collection[Confusion], error: str, *more: str) -> Row:
+    """The means of the usual scores, and of those in `more`, each with this kind of error."""
     scored = [score for score in map(scores, matrices) if isinstance(score, Scores)]
     spreads = [value for value in map(spread, matrices) if isinstance(value, float)]
-    return {
+    row = {
         "n": len(scored),
         **mean_and("accuracy", (score.accuracy for score in scored), error),
         **mean_and("f1", (score.f1_weighted for score in scored), error),
         **mean_and("spread", spreads, error),
     }
+    for name in more:
+        row |= mean_and(name, (getattr(score, name) for score in scored), error)
+    return row
 
 
 def _by_fold(data: StudyData) -> Table:
@@ -106,21 +112,22 @@ def _by_fold(data: StudyData) -> Table:
 def _by_video(data: StudyData) -> Table:
     rows: list[Row] = []
     for run in _in_order(data):
-        averaged = _averaged(data.held_out[run.id].by_procedure.values(), "sd")
+        matrices = data.held_out[run.id].by_procedure.values()
+        averaged = _averaged(matrices, "sd", "f1_macro", "jaccard")
         split = run.fixed_split or ("as given" if run.is_external else "folds")
         if averaged["n"]:
             rows.append(
                 _named(run) | {"split": split, "seed": run.seed, "over": "videos"} | averaged
             )
     keys = ("model", "recipe", "fraction", "split")
-    trunks = {run.id: run.trunk for run in data.runs}
-    alike = grouped(rows, lambda row: (trunks[row["run_id"]], *(row[key] for key in keys)))
+    models = {run.id: run.full_name for run in data.runs}
+    alike = grouped(rows, lambda row: (models[row["run_id"]], *(row[key] for key in keys)))
     for repeats in alike.values():
         by_seed = {row["seed"]: row for row in repeats if "remark" not in row}.values()
         if len(by_seed) > 1:
             row = {key: repeats[0][key] for key in keys} | {"over": "runs", "n": len(by_seed)}
             row["title"] = " and ".join(each["title"] for each in by_seed)
-            for measure in ("accuracy", "f1"):
+            for measure in ("accuracy", "f1", "f1_macro", "jaccard"):
                 row |= mean_and(measure, (each[measure] for each in by_seed))
             rows.append(row)
     fields = [
@@ -131,8 +138,14 @@ def _by_video(data: StudyData) -> Table:
         Field("n", "n", count),
         Field("Accuracy (%)", "accuracy accuracy_sd", percent),
         Field("Weighted F1 (%)", "f1 f1_sd", percent),
+        Field("Macro F1 (%)", "f1_macro f1_macro_sd", percent),
+        Field("Jaccard (%)", "jaccard jaccard_sd", percent),
     ]
-    note = "Mean ± SD over held-out videos, or over the per-video means of runs with several seeds."
+    note = (
+        "Mean ± SD over held-out videos, or over the per-video means of runs with several seeds. "
+        "Macro F1 and Jaccard are strict, with no tolerance at phase boundaries. They are averaged "
+        "first over the phases that a video's annotation has, and then over videos."
+    )
     return Table("tableS7_models_per_video", "Models, per video", fields, rows, note)
 
 

@@ -1,0 +1,64 @@
+"""Whether models gain as much from snippets as people do."""
+
+from phasepanel.analysis.model_questions import SnippetGain, snippet_gains
+from phasepanel.analysis.study_data import StudyData
+from phasepanel.reports.content import Block, Field, Row, Table, count, or_missing, points
+from phasepanel.reports.contrasts import estimate_row, uncertainty
+from phasepanel.reports.naming import condition_field, unassisted_note
+from phasepanel.reports.verdicts import NOT_TESTABLE, VERDICT_FIELDS, verdict_note, verdict_row
+from phasepanel.stats.unavailable import Unavailable
+from phasepanel.stats.verdicts import Verdict, verdicts
+
+# Each gain lies within ±1, so their difference lies within twice that.
+_BOUND = 2
+
+
+def blocks(data: StudyData) -> list[Block]:
+    found, plan = list(snippet_gains(data)), data.definition.analysis
+    family = [each.gains.estimate for each in found]
+    judged = verdicts(family, margin=plan.margin_points / 100, alpha=plan.alpha, bound=_BOUND)
+    rows = [_row(each, verdict) for each, verdict in zip(found, judged, strict=True)]
+    fields = [
+        Field("Model, from stills to snippets", "title"),
+        *[condition_field(data)] * (len({row["condition"] for row in rows}) > 1),
+        Field("Group", "group"),
+        Field("Readers", "readers", count),
+        Field("People's gain", "gain_people", points),
+        Field("Model's gain", "gain_model", points),
+        Field("Difference (95% CI)", "difference low high", points),
+        *VERDICT_FIELDS,
+    ]
+    if any(each.gains.is_paired for each in found):
+        design = (
+            "Each reader counts with the items that have a pair under both conditions, and "
+            f"intervals are {uncertainty(data)}. Order was fixed, so people's gain includes what "
+            "they gained by meeting the items a second time. The model's does not."
+        )
+    else:
+        design = (
+            "Each reader counts with their first section only, so different readers gave the two "
+            "sides. Each is set against the model on their own items, and intervals are clustered "
+            "by reader and by procedure."
+        )
+    note = (
+        "Secondary. A gain is accuracy on snippets minus that on stills, in points, and the "
+        f"difference is people's minus the model's. {design} "
+        + verdict_note(plan.margin_points, "rows of this table")
+        + unassisted_note(data)
+    )
+    table = Table("snippet_gains", "What people and models gain from snippets", fields, rows, note)
+    return [or_missing(table, (rows, "No model stands against readers on stills and on snippets."))]
+
+
+def _row(each: SnippetGain, verdict: Verdict | Unavailable) -> Row:
+    (short, long), gains = each.runs, each.gains
+    row: Row = {"title": f"{short.title} → {long.title}", "group": each.group}
+    row |= {"condition_first": each.conditions[0], "condition": each.conditions[1]}
+    row |= {"run_id_first": short.id, "run_id_second": long.id}
+    row |= {"readers": gains.readers, "pairs": gains.pairs, "paired": int(gains.is_paired)}
+    row |= {"gain_people": gains.people, "gain_model": gains.model, "difference": gains.difference}
+    row |= estimate_row(gains.estimate, readers=gains.readers, bound=_BOUND)
+    if isinstance(verdict, Unavailable):
+        return row | {"conclusion": NOT_TESTABLE}
+    conclusion = verdict.in_short("people gain more", "model gains more")
+    return row | verdict_row(verdict) | {"conclusion": conclusion}
