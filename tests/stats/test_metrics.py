@@ -34,6 +34,9 @@ def test_scores_match_scikit_learn(seed):
     assert result.accuracy == pytest.approx(sklearn.accuracy_score(true, chosen))
     assert result.balanced_accuracy == pytest.approx(sklearn.balanced_accuracy_score(true, chosen))
     assert result.f1_weighted == pytest.approx(sklearn.f1_score(true, chosen, average="weighted"))
+    annotated = {"labels": sorted(set(true)), "average": "macro"}
+    assert result.f1_macro == pytest.approx(sklearn.f1_score(true, chosen, **annotated))
+    assert result.jaccard == pytest.approx(sklearn.jaccard_score(true, chosen, **annotated))
 
 
 def test_cannot_tell_is_wrong_and_stays_out_of_spread():

@@ -165,7 +165,7 @@ def _model_answers(scope: Scope, item: Item, media_dir: Path) -> list[ModelAnswe
                 run_id=row.id,
                 title=row.title,
                 compared=row.compared,
-                paired_conditions=[*row.conditions],
+                paired_conditions=[*dict.fromkeys(place.condition for place in row.places)],
                 outdated=row.outdated,
                 answer=trial.answer,
                 score=trial.score,
