@@ -75,7 +75,8 @@ def test_the_results_can_be_redone_from_the_exports(store):
 
 def test_no_participants_and_no_runs(store):
     found = results(store, add_study(store))
-    assert set(found["tables"]) == {"flow_procedures", "recruitment", "flow_participants"}
+    flows = {"flow_procedures", "recruitment", "flow_participants"}
+    assert set(found["tables"]) == {*flows, "phase_descriptions"}
     assert "No participant" in found["not_computed"]["table3_performance"]
     assert "Train one first" in found["not_computed"]["table4_models"]
 

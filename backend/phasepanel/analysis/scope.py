@@ -1,5 +1,6 @@
 """Which data a count, a table or a report is about."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, Self
@@ -24,8 +25,9 @@ class Scope:
     cohort: Cohort
     definition: Definition
     # Answers are scored against this source's references, and against the annotation's for items
-    # that have none from it.
-    source: Source = Source.ANNOTATION
+    # that have none from it. A source that is not stored, such as one annotator, is given as each
+    # item's phase by the item's id. The other items then have no phase to be scored against.
+    source: Source | Mapping[str, str] = Source.ANNOTATION
 
     @classmethod
     def of(cls, session: Session, study: Study, cohort: Cohort = Cohort.LIVE) -> Self:

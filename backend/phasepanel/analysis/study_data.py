@@ -8,6 +8,7 @@ from typing import Self
 
 from phasepanel.accounts import audit
 from phasepanel.accounts.events import MaskLifted, MasksAmended
+from phasepanel.analysis.annotators import Annotator, compared_annotators
 from phasepanel.analysis.feedback import FeedbackRow, feedback_rows
 from phasepanel.analysis.items import ItemRow, hidden_items, item_rows
 from phasepanel.analysis.measures import accuracy
@@ -81,7 +82,19 @@ class StudyData:
         """The same data, with people and models scored against the corrections."""
         return replace(self, scope=replace(self.scope, source=Source.CORRECTION))
 
+    def against(self, phases: Mapping[str, str]) -> Self:
+        """The same data on only these items, scored against the phases that their ids have here."""
+        other = replace(self, scope=replace(self.scope, source=phases))
+        # Who counts and which runs are compared do not depend on the reference.
+        vars(other).update(participants=self.participants, runs=self.runs)
+        return other
+
     # Procedures and items.
+
+    @cached_property
+    def annotators(self) -> list[Annotator]:
+        """Empty unless some procedure has several."""
+        return compared_annotators(self.scope)
 
     @cached_property
     def procedures(self) -> list[ProcedureRow]:

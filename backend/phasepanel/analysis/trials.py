@@ -15,6 +15,7 @@ from sqlalchemy import (
     Integer,
     Row,
     Select,
+    String,
     and_,
     case,
     cast,
@@ -35,6 +36,7 @@ from phasepanel.items.models import Item, ItemStatus, Reference, Source, Stimulu
 from phasepanel.items.withdrawn import item_is_withdrawn
 from phasepanel.procedures.models import Procedure
 from phasepanel.runs.models import Prediction, Run
+from phasepanel.stats.grouping import grouped
 from phasepanel.studies.prompts import CONFIDENCE, PHASE, Choice
 from phasepanel.survey.models import (
     Answer,
@@ -241,11 +243,20 @@ def _with_reference(
         return and_(of_item, reference.prompt == prompt, reference.source == source)
 
     query = query.outerjoin(annotated, is_from(annotated, Source.ANNOTATION))
-    if scope.source == Source.ANNOTATION:
+    if not isinstance(scope.source, Source) and prompt == PHASE:
+        return query, _given_phase(scope.source)
+    if not isinstance(scope.source, Source) or scope.source == Source.ANNOTATION:
         return query, annotated.value.expression
     still_an_option = other.value.in_(scope.options_of(prompt))
     query = query.outerjoin(other, and_(is_from(other, scope.source), still_an_option))
     return query, func.coalesce(other.value, annotated.value)
+
+
+def _given_phase(phases: Mapping[str, str]) -> ColumnElement[str]:
+    """The SQL for an item's entry in `phases`, which are keyed by items' ids."""
+    items = grouped(phases, phases.__getitem__)
+    choices = [(Item.public_id.in_(inline(ids)), phase) for phase, ids in items.items()]
+    return case(*choices) if choices else cast(null(), String)
 
 
 def _with_suggestion(

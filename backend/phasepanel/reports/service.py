@@ -14,10 +14,12 @@ from phasepanel.reports.document import Results
 from phasepanel.reports.files import write_files
 from phasepanel.reports.outline import divided, main_part
 from phasepanel.reports.sections import (
+    annotators,
     assistance,
     comparison,
     conditions,
     errors,
+    examples,
     feedback,
     flow,
     groups,
@@ -28,20 +30,26 @@ from phasepanel.reports.sections import (
     prompts,
     reliability,
     screening,
+    subgroups,
 )
 from phasepanel.studies.definition.document import Definition
 from phasepanel.studies.models import Cohort, Study
 
 
 def build_results(
-    session: Session, *, study: Study, cohort: Cohort, original_plan: bool = False
+    session: Session,
+    *,
+    study: Study,
+    cohort: Cohort,
+    original_plan: bool = False,
+    stills: bool = False,
 ) -> Results:
     definition = _as_first_planned(study) if original_plan else study.definition
     scope = Scope(session, study, cohort, definition)
     data = StudyData(scope)
     found = notices(scope, data.compared_runs)
     empty = f"The {cohort} cohort has no participants. Each cohort has its own report."
-    main, supplement = divided(_sections(data), main_part(scope))
+    main, supplement = divided(_sections(data, stills=stills), main_part(scope))
     return Results(
         slug=study.slug,
         title=definition.title,
@@ -54,14 +62,22 @@ def build_results(
 
 
 def write_report(
-    session: Session, *, study: Study, cohort: Cohort, out: Path, original_plan: bool = False
+    session: Session,
+    *,
+    study: Study,
+    cohort: Cohort,
+    out: Path,
+    original_plan: bool = False,
+    stills: bool = False,
 ) -> Results:
-    results = build_results(session, study=study, cohort=cohort, original_plan=original_plan)
+    results = build_results(
+        session, study=study, cohort=cohort, original_plan=original_plan, stills=stills
+    )
     write_files(results, out)
     return results
 
 
-def _sections(data: StudyData) -> dict[str, list[Block]]:
+def _sections(data: StudyData, *, stills: bool) -> dict[str, list[Block]]:
     """The sections that apply to the study. Those on the phase need it asked and annotated."""
 
     def on_phase(build: Callable[[StudyData], list[Block]]) -> list[Block]:
@@ -74,11 +90,14 @@ def _sections(data: StudyData) -> dict[str, list[Block]]:
         "Prompts": prompts.blocks(data),
         "Points": points.blocks(data),
         "Procedures and participants": flow.blocks(data) + screening.blocks(data),
+        "Reference standard": examples.descriptions(data) + annotators.blocks(data),
+        "Subgroups": on_phase(subgroups.blocks),
         "Conditions": on_phase(conditions.blocks),
         "Groups": on_phase(groups.blocks),
         "Feedback": feedback.blocks(data),
         "Models": models.blocks(data) if trained else on_phase(models.blocks),
         "Phases": on_phase(phases.blocks),
+        "Examples": on_phase(examples.timelines) + (examples.stills(data) if stills else []),
         "Mistakes": on_phase(errors.blocks),
         "Calibration and agreement": on_phase(reliability.blocks),
         "Methods": methods.blocks(data),

@@ -18,6 +18,8 @@ from phasepanel.studies.models import Cohort
 PAGE = "report.html"
 WORD = "report.docx"
 LATEX = "report.tex"
+# The one figure with patients' pictures. A report has it only on request.
+STILLS = "figure_stills"
 
 
 class Freshness(StrEnum):
@@ -72,6 +74,11 @@ def report_to_hand_out(scope: Scope, media_dir: Path) -> tuple[Path, Freshness]:
 def word_file(report: Path) -> bytes:
     with ZipFile(report) as packed:
         return packed.read(WORD)
+
+
+def has_stills(report: Path) -> bool:
+    with ZipFile(report) as packed:
+        return f"figures/{STILLS}.png" in packed.namelist()
 
 
 def delete_reports(session: Session, *, study_id: int) -> None:

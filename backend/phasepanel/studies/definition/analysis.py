@@ -95,6 +95,12 @@ class Analysis(Section):
         description="Your own names for models, each with what it stands for, such as a head on "
         "a trunk: resnet50@vit_small_patch14_dinov2. The plan can use them before any training.",
     )
+    subgroups: tuple[Name, ...] = Field(
+        default=(),
+        description="The keys of profile questions and the names of procedures' attributes by "
+        "which you plan to divide the primary difference. The report divides it by the others "
+        "too, and labels those exploratory.",
+    )
     exclude: Exclusions = Field(
         default=Exclusions(),
         description="Who is left out, beyond those who did not answer every question.",
@@ -116,6 +122,7 @@ class Analysis(Section):
         require_unique(
             (a for answers in self.groups.values() for a in answers), "group's answer", "groups"
         )
+        require_unique(self.subgroups, "subgroup", "subgroups")
         require_unique(
             (name for names in self.landmarks.values() for name in names), "landmark", "landmarks"
         )
