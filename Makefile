@@ -36,7 +36,7 @@ lint-js: node_modules/installed
 	npm run --silent lint
 
 # Full-size training, faults, fuzzing, fresh installs and the image.
-acceptance: .venv/installed-dev test-packages acceptance-packages
+acceptance: .venv/installed-dev .served/installed test-packages acceptance-packages
 	$(BIN)/pytest -n 2 --dist loadscope --no-loadscope-reorder -m acceptance
 
 # Times PhasePanel beside each baseline. FOOTAGE=path names a surgical video to do it on.
@@ -88,6 +88,14 @@ acceptance-packages:
 node_modules/installed: package-lock.json
 	$(if $(shell command -v npm),,$(call apt_install,npm))
 	npm ci --silent --ignore-scripts
+	touch $@
+
+# transformers is no dependency of the product, so it lies apart. It finds torch in .venv.
+.served/installed: tests/whole/served_model.txt | .venv/installed
+	$(BIN)/python -m venv --clear .served
+	$(BIN)/python -c "import site; print(*site.getsitepackages(), sep='\n')" \
+		> "$$(.served/bin/python -c 'import site; print(site.getsitepackages()[0])')/venv.pth"
+	.served/bin/pip install --quiet -r $<
 	touch $@
 
 .baselines/installed: benchmarks/baselines/video.txt benchmarks/baselines/otree/requirements.txt | .venv/installed

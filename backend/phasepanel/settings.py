@@ -1,5 +1,6 @@
 """Settings of one installation, read from `PHASEPANEL_*` environment variables."""
 
+import re
 from pathlib import Path
 from typing import Any, Self
 from urllib.parse import quote, urlsplit
@@ -33,11 +34,22 @@ class Settings(BaseSettings):
     backup_keep_days: int = Field(default=14, ge=1, le=36_500)
     public_url: str | None = None
     trusted_proxies: str = "127.0.0.1,::1"
+    # Both are lists of NAME=VALUE: the servers to which pictures may go, and their keys.
+    receivers: str | None = None
+    receiver_keys: str | None = Field(default=None, repr=False)
 
     @property
     def backups(self) -> Path:
         """Where scheduled backups go."""
         return self.backup_dir or self.media_dir / "backups"
+
+    @property
+    def receiver_urls(self) -> dict[str, str]:
+        return {name: url.rstrip("/") for name, url in _by_name(self.receivers).items()}
+
+    @property
+    def keys_by_receiver(self) -> dict[str, str]:
+        return _by_name(self.receiver_keys)
 
     def as_environment(self) -> dict[str, str]:
         """The variables that give a child process these same settings."""
@@ -79,6 +91,23 @@ class Settings(BaseSettings):
             raise ValueError("must look like https://study.example.org, with no path")
         return url
 
+    @field_validator("receivers")
+    @classmethod
+    def _are_servers(cls, text: str | None) -> str | None:
+        urls = [url.rstrip("/") for url in _by_name(text).values()]
+        if not all(map(is_server_address, urls)):
+            raise ValueError("must look like lab=https://HOST/v1, without a password or a query")
+        if len(set(urls)) < len(urls):
+            raise ValueError("gives one address two names")
+        return text
+
+    @field_validator("receiver_keys")
+    @classmethod
+    def _belong_to_receivers(cls, text: str | None, info: ValidationInfo) -> str | None:
+        if not _by_name(text).keys() <= _by_name(info.data.get("receivers")).keys():
+            raise ValueError(f"has a key under a name that {_variable('receivers')} lacks")
+        return text
+
     @model_validator(mode="wrap")
     @classmethod
     def _explained(cls, values: Any, validate: ModelWrapValidatorHandler[Self]) -> Self:
@@ -91,6 +120,22 @@ class Settings(BaseSettings):
                 for found in error.errors()
             )
             raise UserError("\n".join(problems)) from None
+
+
+def is_server_address(url: str) -> bool:
+    """Whether it is a plain web address: one that hides no secret, and that can mean one host."""
+    plain = r"https?://(\[[0-9a-f:]+\]|[\w.-]+)(:\d+)?(/[\w.~%:/-]*)?"
+    return bool(re.fullmatch(plain, url, re.ASCII)) and _has_host(url, "http", "https")
+
+
+def _by_name(text: str | None) -> dict[str, str]:
+    """The values in a list such as `one=1,two=2`. Its error quotes none, as they may be keys."""
+    entries = (text or "").replace(",", " ").split()
+    matches = (re.fullmatch(r"([\w-]+)=([!-~]+)", entry) for entry in entries)
+    found = {match[1]: match[2] for match in matches if match}
+    if len(found) < len(entries):
+        raise ValueError("must look like NAME=VALUE,NAME=VALUE, with each name once")
+    return found
 
 
 def _variable(name: object) -> str:

@@ -6,6 +6,8 @@ A rule takes a number instead, and picks with it from what there is.
 
 import copy
 import tempfile
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,13 +15,20 @@ import tomli_w
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
 
+from phasepanel.actions.asking import ask_here, order_runs
 from phasepanel.actions.change import Caller
 from phasepanel.actions.runs import import_run
 from phasepanel.annotations.options import ReadOptions
 from phasepanel.annotations.problems import Findings
 from phasepanel.backup.restore import restore
 from phasepanel.backup.writing import write_backup
+from phasepanel.errors import UserError
+from phasepanel.runs.asking.function import function_model
+from phasepanel.runs.asking.job import ask_model
+from phasepanel.runs.asking.plans import Order
+from phasepanel.runs.asking.settings import Asking
 from phasepanel.runs.inputs import sources_of
+from phasepanel.worker.execute import execute
 from tests.changes import rules
 from tests.changes.site import ALIAS, PROCEDURES, Site, first_file
 from tests.support.installations import CONFIRMED, SLUG, write_annotations
@@ -321,6 +330,17 @@ class Study(RuleBasedStateMachine):
             np.save(folder / f"{name}.npy", draw.random((source.recording.seconds, 4)))
         if site.attempt("POST", "/features", {"folder": str(folder), "trunk": "own"}) and delete:
             assert site.attempt("DELETE", "/features?trunk=own")
+
+    @rule()
+    def ask_a_model(self):
+        caller, asking, sent = Caller(self.site.store, self.site.study.id), Asking(model="m:f"), []
+        cleared = {item["id"] for item in self.site.items()} & self.memory.confirmed
+        with suppress(UserError):
+            run, *_ = order_runs(caller, Order("asked", asking, condition="frame"))
+            model = function_model(lambda pictures, _, options: sent.append(pictures) or options[0])
+            execute(ask_here(caller, run), partial(ask_model, run=run, asking=asking, model=model))
+        assert len(sent) <= len(cleared) * len(self.site.get("/definition")["prompts"] + ["phase"])
+        self.did("ask", sent)
 
     @rule()
     def report(self):

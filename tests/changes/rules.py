@@ -126,6 +126,10 @@ def rule_10_nothing_stale(site, memory):
         item["phase"] == phase_at(item["procedure"], item["second"]) for item in site.items()
     )
     runs, inputs = site.rows("/runs"), run_inputs(site, memory)
+    asked, runs = ([r for r in runs if (r["origin"] == "asked") == is_] for is_ in (True, False))
+    if any(run["complete"] and not run["outdated"] for run in asked):
+        replied = {row["item_id"] for row in site.export("replies") if row["reply"]}
+        assert replied == {item["id"] for item in site.items()}
     assert {run["id"] for run in runs} == set(memory.runs)
     assert all(run["outdated"] for run in runs if _differ(memory.runs[run["id"]], inputs))
 

@@ -10,7 +10,7 @@ from tests.changes.machine import EDITS, MASKS, Study
 from tests.changes.panel import Panel
 from tests.changes.site import write_recordings
 
-ACTIONS = 27
+ACTIONS = 28
 
 
 @pytest.fixture(scope="module")
@@ -63,6 +63,7 @@ def test_the_rules_hold_on_a_tour_of_every_action(tmp_path, recordings, postgres
         (study.answer, 1, True),
         (study.translate_and_offer_a_language, "ja", 1),
         (study.choose_a_model, 0, "secondary"),
+        (study.ask_a_model,),
         (study.report,),
         (study.exclude_or_include, 0),
         (study.set_a_quota, 1),

@@ -61,6 +61,7 @@ ROUTES = {
         DELETE A/participants/{participant_id}/exclusion, POST A/runs,
         POST A/runs/{run_id}/cancel, POST A/runs/{run_id}/retry, DELETE A/runs/{run_id},
         POST A/jobs/{job_id}/cancel, POST A/jobs/{job_id}/retry,
+        GET A/receivers, POST A/asking, POST A/asking/estimate, GET P/ask,
         POST A/item-list, DELETE A/item-list, DELETE A/item-list/{name}/{second},
         PATCH A/models, POST A/runs/imports, POST A/features, DELETE A/features,
         POST A/screening, GET P/procedures/{name}/sign-off, POST A/procedures/{name}/sign-off,

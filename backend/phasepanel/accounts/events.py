@@ -294,6 +294,30 @@ class FeaturesExported(Event, frozen=True):
     text = "Exported the trunk's features"
 
 
+class ModelAsked(Event, frozen=True):
+    text = "Asked {destination} about the {stimuli}, as {run}"
+    run: str
+    stimuli: str
+    destination: str
+
+
+class SendingBegan(Event, frozen=True):
+    text = "Began to send pictures to {destination}, for {run}. Items: {items}"
+    run: str
+    run_id: str
+    items: int
+    destination: str
+
+
+class PicturesSent(Event, frozen=True):
+    text = "Sent pictures to {destination}, for {run}. Requests: {requests}, pictures: {pictures}"
+    run: str
+    run_id: str
+    pictures: int
+    requests: int
+    destination: str
+
+
 class SuggestionsFixed(Event, frozen=True):
     text = "Fixed the suggestions under {condition}: the answers of {run}, run {run_id}"
     condition: str

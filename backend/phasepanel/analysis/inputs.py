@@ -84,9 +84,11 @@ def _study_key(scope: Scope) -> str:
     segments = select(Segment.procedure_id, Segment.label, Segment.start_s, Segment.end_s)
     items = select(Item.public_id, Item.status, Reference.prompt, Reference.source, Reference.value)
     runs = complete_run_rows(scope)
-    # A complete run's answers never change, though its items can come and go.
+    # A complete run's answers change only if it is asked again, and it is then completed anew.
     predictions = select(Run.public_id, func.count()).join_from(Run, Prediction)
     predictions = predictions.where(Run.public_id.in_([run.id for run in runs]))
+    asked = select(Run.completed_at).where(Run.asked_length_s.is_not(None))
+    asked = asked.where(Run.public_id.in_([run.id for run in runs])).order_by(Run.id)
     return inputs_key(
         VERSION,
         scope.definition.model_dump(mode="json"),
@@ -103,6 +105,7 @@ def _study_key(scope: Scope) -> str:
         [(run.id, run.title, run.compared, run.outdated_reason, run.grouped_by) for run in runs],
         [(run.trunk, run.pretrained_on) for run in runs],
         _rows(scope, predictions.group_by(Run.public_id).order_by(Run.public_id)),
+        *map(str, _rows(scope, asked)),
     )
 
 

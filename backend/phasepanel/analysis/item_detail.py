@@ -21,7 +21,8 @@ from phasepanel.db.paging import Window
 from phasepanel.items.models import Item, ItemStatus, Source
 from phasepanel.procedures.models import Procedure
 from phasepanel.runs.activation import has_maps, map_path
-from phasepanel.runs.models import Run
+from phasepanel.runs.asking.replies import reply_rows
+from phasepanel.runs.models import Run, Verdict
 from phasepanel.runs.predictions import item_probabilities
 from phasepanel.stats.grouping import grouped
 from phasepanel.studies.models import Cohort, Study
@@ -66,6 +67,10 @@ class ModelAnswer:
     can_have_map: bool
     has_map: bool
     prompt: str
+    # What an asked model replied, word for word, and what that amounts to. The text is withheld
+    # once the item's picture has changed.
+    reply: str | None
+    verdict: Verdict | None
 
 
 @dataclass(frozen=True)
@@ -153,6 +158,9 @@ def _model_answers(scope: Scope, item: Item, media_dir: Path) -> list[ModelAnswe
     stored = {
         run.public_id: run for run in session.scalars(select(Run).filter_by(study_id=study.id))
     }
+    replies = {
+        (r.run_id, r.prompt): r for r in reply_rows(session, Item.id == item.id, study=study)
+    }
     answers = []
     queries = (
         run_trials(scope, [*runs], prompt=k) for k in dict.fromkeys([PHASE, *scope.scorable])
@@ -160,6 +168,7 @@ def _model_answers(scope: Scope, item: Item, media_dir: Path) -> list[ModelAnswe
     for trial in [t for q in queries for t in read_trials(scope, q.where(Item.id == item.id))]:
         row, run = runs[trial.reader], stored[trial.reader]
         drawn = map_path(session, study=study, run=run, item=item, media_dir=media_dir)
+        reply = replies.get((trial.reader, trial.prompt))
         answers.append(
             ModelAnswer(
                 run_id=row.id,
@@ -174,6 +183,8 @@ def _model_answers(scope: Scope, item: Item, media_dir: Path) -> list[ModelAnswe
                 else None,
                 can_have_map=has_maps(run) and item.status == ItemStatus.ACTIVE,
                 has_map=drawn.exists(),
+                reply=reply.text if reply else None,
+                verdict=reply.verdict if reply else None,
                 prompt=trial.prompt,
             )
         )

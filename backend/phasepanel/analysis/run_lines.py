@@ -1,6 +1,5 @@
 """A study's runs as lines of text, for a terminal."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sqlalchemy import select
@@ -9,8 +8,9 @@ from sqlalchemy.orm import Session
 from phasepanel.analysis.run_list import ItemScore, item_scores, prompt_scores
 from phasepanel.analysis.scope import Scope
 from phasepanel.jobs.models import UNFINISHED, Job
+from phasepanel.runs.asking.replies import verdicts
 from phasepanel.runs.labels import run_labels
-from phasepanel.runs.models import Fold, Run
+from phasepanel.runs.models import Fold, Origin, Run
 from phasepanel.runs.outdated import Outdated, outdated_runs
 from phasepanel.runs.scores import scores_by_run, summary_of
 from phasepanel.runs.service import list_runs
@@ -47,6 +47,8 @@ def run_lines(session: Session, *, study: Study) -> list[RunLine]:
             .where(Job.study_id == study.id, Job.status.in_(UNFINISHED))
         )
     )
+    asking = select(Run.id).join(Job, Job.id == Run.job_id).where(Job.status.in_(UNFINISHED))
+    working |= set(session.scalars(asking.where(Run.study_id == study.id)))
     lines = []
     for run in runs:
         own = (
@@ -56,7 +58,7 @@ def run_lines(session: Session, *, study: Study) -> list[RunLine]:
             RunLine(
                 run=run,
                 label=labels[run.id],
-                status="complete" if run.completed_at else _status(run.folds, run.id in working),
+                status="complete" if run.completed_at else _status(session, run, run.id in working),
                 outdated=outdated.get(run.id),
                 per_fold=percent(summary_of(scored[run.id].by_fold.values()), spread="se"),
                 per_video=percent(summary_of(scored[run.id].by_procedure.values())),
@@ -73,7 +75,10 @@ def _on_items(score: ItemScore | None) -> str:
     return f"{score.accuracy:.1%} of {score.items}{abstained}"
 
 
-def _status(folds: Sequence[Fold], working: bool) -> str:
+def _status(session: Session, run: Run, working: bool) -> str:
+    if run.origin == Origin.ASKED:
+        return f"{'asking' if working else 'stopped'}, {verdicts(session, run=run).total()} replies"
+    folds = run.folds
     done = sum(fold.record is not None for fold in folds)
     return f"{'training' if working else 'stopped'}, {done} of {len(folds)} folds"
 

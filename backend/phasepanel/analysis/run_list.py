@@ -14,6 +14,7 @@ from phasepanel.db.paging import Page, Window, page_of
 from phasepanel.errors import NotFoundError
 from phasepanel.jobs.models import UNFINISHED, Job, JobStatus
 from phasepanel.jobs.service import is_kind
+from phasepanel.runs.asking.job import AskJob
 from phasepanel.runs.models import Run
 from phasepanel.runs.payloads import FoldJob
 from phasepanel.runs.service import get_run, list_runs, run_job_ids
@@ -74,7 +75,7 @@ def run_progress(session: Session, *, study: Study, window: Window) -> Page[RunP
     """One page of the study's runs, newest first."""
     scope = Scope.of(session, study)
     page = page_of(run_rows(scope)[::-1], window)
-    folds = select(Job).where(Job.study_id == study.id, is_kind(FoldJob))
+    folds = select(Job).where(Job.study_id == study.id, is_kind(FoldJob) | is_kind(AskJob))
     jobs = {job.id: job for job in session.scalars(folds)}
     stored = {run.public_id: run for run in list_runs(session, study=study)}
     scores = item_scores(scope, [run.id for run in page.rows if run.complete])
@@ -84,10 +85,11 @@ def run_progress(session: Session, *, study: Study, window: Window) -> Page[RunP
         own = [jobs[id_] for id_ in run_job_ids(stored[run.id])]
         # The fold's job that says most about the run: a running one before a failed one, and so on.
         job = min(own, key=lambda job: _URGENCY.index(job.status), default=None)
-        score, fold_count = scores.get(run.id), len(stored[run.id].folds)
+        # An asked run has one job and no folds.
+        score, fold_count = scores.get(run.id), len(stored[run.id].folds) or 1
         return RunProgress(
             **vars(run),
-            status=job.status if job and not run.complete else JobStatus.DONE,
+            status=JobStatus.DONE if run.complete else job.status if job else JobStatus.CANCELLED,
             progress=1 if run.complete else sum(job.progress for job in own) / fold_count,
             message=job.message if job and not run.complete else "",
             left_s=_left_s(job, own) if job and job.left_s else None,

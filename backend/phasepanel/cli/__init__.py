@@ -8,6 +8,7 @@ import typer
 from phasepanel.cli import (
     accounts,
     annotations,
+    asking,
     comparing,
     demo,
     items,
@@ -33,6 +34,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+runs.runs.command()(asking.ask)
 app.add_typer(study.app, name="study")
 for module in (
     demo,

@@ -96,7 +96,7 @@ def train(
     if estimate:
         typer.echo(_estimate(slug, plan) or "There is little or nothing to train: minutes at most.")
     else:
-        _print_runs(slug, only={run.id for run in _trained(slug, plan)})
+        print_runs(slug, only={run.id for run in _trained(slug, plan)})
 
 
 def _estimate(slug: str, plan: "Planner") -> str | None:
@@ -148,10 +148,10 @@ def predict(
 @runs.command("list")
 def list_(slug: Slug) -> None:
     """List a study's runs with their accuracy."""
-    _print_runs(slug)
+    print_runs(slug)
 
 
-def _print_runs(slug: str, *, only: Collection[int] | None = None) -> None:
+def print_runs(slug: str, *, only: Collection[int] | None = None) -> None:
     from phasepanel.analysis.run_lines import LEGEND, run_lines
 
     with reading(slug) as (session, study):
@@ -176,7 +176,7 @@ def _print_runs(slug: str, *, only: Collection[int] | None = None) -> None:
         if one.outdated:
             say(f"{one.run.public_id} is outdated. {one.outdated.sentence}")
     if any(one.outdated for one in lines):
-        say("Train or import again for a current run.")
+        say("Train, import or ask again for a current run.")
 
 
 @runs.command()
@@ -222,7 +222,7 @@ def import_(
     )
     report(findings)
     assert run
-    _print_runs(slug, only={run.id})
+    print_runs(slug, only={run.id})
 
 
 @runs.command()

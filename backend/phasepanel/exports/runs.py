@@ -12,6 +12,7 @@ from phasepanel.analysis.trials import Trial, analysed_only, read_trials, run_tr
 from phasepanel.exports.table import Column, Table, flag, table_of
 from phasepanel.procedures.models import Procedure
 from phasepanel.runs.models import HeldOut
+from phasepanel.runs.outdated import Outdated
 from phasepanel.runs.scores import run_scores
 from phasepanel.runs.service import complete_runs
 
@@ -51,8 +52,7 @@ def runs_table(scope: Scope) -> Table:
         Column(
             "outdated_reason",
             str,
-            "groups_parted, procedures_changed, phases_changed, prompts_changed, "
-            "pictures_or_labels_changed or features_changed.",
+            f"One of {', '.join(Outdated)}.",
         ),
         Column("grouped_by", str, "The attribute whose groups each lie in one of its folds."),
     )

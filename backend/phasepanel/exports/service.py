@@ -11,6 +11,7 @@ from phasepanel.exports.annotators import annotators_table
 from phasepanel.exports.consensus import consensus_table, references_table
 from phasepanel.exports.items import items_table, procedures_table, segments_table
 from phasepanel.exports.participants import participants_table
+from phasepanel.exports.replies import replies_table
 from phasepanel.exports.responses import feedback_table, responses_table
 from phasepanel.exports.runs import confusions_table, predictions_table, runs_table
 from phasepanel.exports.table import Column, Table
@@ -31,6 +32,7 @@ _BUILDERS: dict[str, Callable[[Scope], Table]] = {
     "references": references_table,
     "consensus": consensus_table,
     "annotators": annotators_table,
+    "replies": replies_table,
 }
 _WRITERS = {
     "csv": formats.as_csv,

@@ -99,12 +99,15 @@ def claim(
             return None
     with store.write() as session:
         job = session.scalar(ready.with_for_update(skip_locked=True, of=Job))
-        if job is None:
-            return None
-        job.status = JobStatus.RUNNING
-        job.attempt += 1
-        job.started_at = job.heartbeat_at = database_now(session)
-        return Attempt(store, job.id, job.attempt, job.study_id, job.kind, job.payload)
+        return None if job is None else begin_attempt(store, session, job)
+
+
+def begin_attempt(store: Store, session: Session, job: Job) -> Attempt:
+    """Take a job that this transaction has locked, or has just added."""
+    job.status = JobStatus.RUNNING
+    job.attempt += 1
+    job.started_at = job.heartbeat_at = database_now(session)
+    return Attempt(store, job.id, job.attempt, job.study_id, job.kind, job.payload)
 
 
 def sweep(store: Store) -> None:

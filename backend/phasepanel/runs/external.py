@@ -67,12 +67,7 @@ def import_predictions(
     Importing the same predictions again changes only `trunk` and `pretrained_on`, if given.
     A table by item may answer any prompt. Anything else is read as phase annotations are.
     """
-    name = name.strip()
-    if not (0 < len(name) <= _LONGEST_NAME and name.isprintable()) or name.lower() in MODELS:
-        raise UserError(
-            f"Give the model a name of its own, of 1 to {_LONGEST_NAME} characters, so that "
-            "results never take it for a built-in one: for example my-resnet50."
-        )
+    name = own_name(name)
     model = _Model(
         name,
         trunk and checked_text(trunk, "the trunk's name"),
@@ -127,6 +122,17 @@ def import_predictions(
             run.answered, ids = len(covered), [one.procedure_id for one in covered]
             add_predictions(session, study=study, media_dir=store.media_dir, procedure_ids=ids)
     return run
+
+
+def own_name(name: str) -> str:
+    """The name of a model that was not trained here, trimmed. Raises if it cannot be one."""
+    name = name.strip()
+    if not (0 < len(name) <= _LONGEST_NAME and name.isprintable()) or name.lower() in MODELS:
+        raise UserError(
+            f"Give the model a name of its own, of 1 to {_LONGEST_NAME} characters, so that "
+            "results never take it for a built-in one: for example my-resnet50."
+        )
+    return name
 
 
 def _read_seconds(
@@ -219,6 +225,9 @@ def _find_or_add_run(
     now = sources_of(session, study=lock_study(session, study_id=study.id), unannotated=True)
     if any(now.get(source.name) != source for source in covered):
         raise UserError("The study's procedures changed during the import. Import again.")
+    asked = select(Run.id).where(Run.study_id == study.id, Run.asked_length_s.is_not(None))
+    if session.scalar(asked.where(Run.model == model.name).limit(1)):
+        raise UserError(f"A model that was asked is called {model.name}. Choose another name.")
     inputs = {source.name: source.digests for source in covered}
     phases = list(study.definition.phase_names) if PHASE in keys else []
     prompts = {p.key: described(p.prompt) for p in study.definition.prompts if p.key in keys}

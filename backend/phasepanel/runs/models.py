@@ -76,6 +76,8 @@ class Run(Base):
     answered: Mapped[int] = mapped_column(default=0)
     # The run whose fine-tuned trunks this one reads.
     base_id: Mapped[int | None] = mapped_column(ForeignKey("runs.id", ondelete="CASCADE"))
+    # The latest job that asks for its replies. A trained run's jobs belong to its folds.
+    job_id: Mapped[int | None] = mapped_column(ForeignKey("jobs.id", ondelete="SET NULL"))
     created_at: Mapped[Created]
     # Set when every fold has its predictions. Only such runs are compared with people.
     completed_at: Mapped[datetime | None]
@@ -171,3 +173,33 @@ class Prediction(Base):
     answer: Mapped[str | None]
     # Of the answer. None where an external table gave labels only.
     probability: Mapped[float | None]
+
+
+class Verdict(StrEnum):
+    """What an asked model's reply amounts to. All but an answer count as wrong."""
+
+    ANSWERED = auto()
+    ABSTAINED = auto()
+    UNUSABLE = auto()  # it is not exactly one of the options
+    CUT_OFF = auto()  # the server ended it early, at its limit of tokens or by a filter
+
+
+class Reply(Base):
+    """What an asked model said to one prompt about one item. Each has its `Prediction`."""
+
+    __tablename__ = "replies"
+
+    run_id: Mapped[int] = mapped_column(ForeignKey("runs.id", ondelete="CASCADE"), primary_key=True)
+    item_id: Mapped[int] = mapped_column(
+        ForeignKey("items.id", ondelete="CASCADE"), primary_key=True, index=True
+    )
+    prompt: Mapped[str] = mapped_column(primary_key=True)
+    # Digests of the procedure's pictures, and of the prompt's text with the model's settings. The
+    # reply holds for as long as both do.
+    pictures_key: Mapped[str]
+    request_key: Mapped[str]
+    text: Mapped[str]
+    verdict: Mapped[Verdict]
+    # The model that the server said had replied, which may be more exact than the one asked for.
+    served_by: Mapped[str | None]
+    received_at: Mapped[datetime]

@@ -8,6 +8,8 @@ from sqlalchemy import ColumnElement, func, select, update
 from sqlalchemy.orm import Session
 
 from phasepanel.db.store import after_commit
+from phasepanel.runs.asking.needs import needs_of
+from phasepanel.runs.asking.settings import Asking
 from phasepanel.runs.caches import discard_stale_files
 from phasepanel.runs.features.service import feature_sets
 from phasepanel.runs.groups import groupings
@@ -26,6 +28,9 @@ class Outdated(StrEnum):
     PROMPTS_CHANGED = auto()
     PICTURES_OR_LABELS_CHANGED = auto()
     FEATURES_CHANGED = auto()
+    # These two are the only reasons for an asked run.
+    WORDING_CHANGED = auto()
+    STIMULI_CHANGED = auto()
 
     @property
     def sentence(self) -> str:
@@ -39,6 +44,8 @@ _SENTENCES = {
     Outdated.PROMPTS_CHANGED: "A prompt that it answers has changed or gone since this run.",
     Outdated.PICTURES_OR_LABELS_CHANGED: "Pictures or labels have changed since this run.",
     Outdated.FEATURES_CHANGED: "Other features have been imported under its trunk's name.",
+    Outdated.WORDING_CHANGED: "What readers are asked has changed since this run.",
+    Outdated.STIMULI_CHANGED: "Items have been added, redrawn or cut again since this run.",
 }
 
 
@@ -55,10 +62,11 @@ def outdated_runs(session: Session, *, study: Study) -> dict[int, Outdated]:
     grouped = groupings(session, study_id=study.id, attribute=attribute) if attribute else {}
     columns = (Run.id, Run.recipe, Run.phases, Run.inputs, Run.inputs_changed, Run.settings)
     whole = has_all_its_answers().label("is_whole")
+    outdated = _outdated_asked_runs(session, study)
+    not_asked = (Run.study_id == study.id) & Run.asked_length_s.is_(None)
     # Row by row: all runs' inputs at once are enough objects to set off a full garbage collection.
-    runs = session.connection().execute(select(*columns, whole).where(Run.study_id == study.id))
+    runs = session.connection().execute(select(*columns, whole).where(not_asked))
     features = feature_sets(session, study_id=study.id)
-    outdated = {}
     for run in runs:
         # An imported run never claimed to cover every procedure.
         own = run.inputs.keys()
@@ -82,6 +90,22 @@ def _is_replaced(trunk: dict[str, Any], features: dict[str, FeatureSet]) -> bool
     """Whether a run's stored trunk is imported features whose name now stands for others."""
     now = features.get(trunk["name"]) if "imported" in trunk else None
     return now is not None and now.digest != trunk["imported"]["digest"]
+
+
+def _outdated_asked_runs(session: Session, study: Study) -> dict[int, Outdated]:
+    """The complete runs to which asking again would add or change a reply. Labels do not matter."""
+    outdated = {}
+    asked = select(Run).where(Run.asked_length_s.is_not(None), Run.completed_at.is_not(None))
+    for run in session.scalars(asked.where(Run.study_id == study.id)).all():
+        length_s = run.asked_length_s or 0
+        needs = needs_of(
+            session, study=study, length_s=length_s, asking=Asking.of(run), run_id=run.id
+        )
+        if run.settings["wording"] != {key: one.text for key, one in needs.wordings.items()}:
+            outdated[run.id] = Outdated.WORDING_CHANGED
+        elif needs.lacking or length_s not in study.definition.lengths_s:
+            outdated[run.id] = Outdated.STIMULI_CHANGED
+    return outdated
 
 
 def described(prompt: Prompt) -> str:

@@ -111,7 +111,7 @@ def get_run(session: Session, *, public_id: str) -> Run:
 
 
 def run_job_ids(run: Run) -> list[int]:
-    return [fold.job_id for fold in run.folds if fold.job_id]
+    return [*filter(None, [run.job_id, *(fold.job_id for fold in run.folds)])]
 
 
 def stop_for_deletion(session: Session, *, study: Study, run: Run) -> None:

@@ -10,18 +10,21 @@ from sqlalchemy.exc import OperationalError, SQLAlchemyError
 from phasepanel.disk import disk_advice
 from phasepanel.errors import UserError
 from phasepanel.jobs.attempts import HEARTBEAT_S, Attempt, SupersededError
-from phasepanel.worker.handlers import HANDLERS
+from phasepanel.worker.handlers import HANDLERS, Handler
 
 logger = logging.getLogger(__name__)
 
 
-def execute(attempt: Attempt) -> None:
-    """Run a claimed job to its end. If the database is lost meanwhile, the sweeper takes over."""
+def execute(attempt: Attempt, handler: Handler | None = None) -> None:
+    """Run a claimed job to its end. If the database is lost meanwhile, the sweeper takes over.
+
+    A command that does its own job gives a `handler`, in place of the one for the job's kind.
+    """
     threading.Thread(target=_send_heartbeats, args=[attempt], daemon=True).start()
     about = {"job": attempt.job_id, "kind": attempt.kind, "attempt": attempt.number}
     logger.info("A job began.", extra=about)
     try:
-        failure = _call_handler(attempt)
+        failure = _call_handler(attempt, handler)
         attempt.finish(failure=failure and failure + disk_advice(attempt.store.media_dir))
         logger.info("A job is done." if failure is None else "A job failed.", extra=about)
     except SupersededError:
@@ -32,10 +35,10 @@ def execute(attempt: Attempt) -> None:
         attempt.stopped.set()
 
 
-def _call_handler(attempt: Attempt) -> str | None:
+def _call_handler(attempt: Attempt, handler: Handler | None) -> str | None:
     """Call the job's handler. Return why it failed, or None if it succeeded."""
     try:
-        HANDLERS[attempt.kind](attempt)
+        (handler or HANDLERS[attempt.kind])(attempt)
     except (SupersededError, OperationalError):
         raise
     except (UserError, OSError) as error:

@@ -13,6 +13,7 @@ from phasepanel.jobs.payloads import PayloadT
 from phasepanel.procedures.import_request import ImportRequest
 from phasepanel.runs import payloads
 from phasepanel.runs.activation import draw_map
+from phasepanel.runs.asking.job import AskJob, ask_named_receiver
 from phasepanel.runs.estimates import estimate
 from phasepanel.runs.folds import train_fold
 from phasepanel.runs.jobs import cache_features, cache_frames
@@ -42,6 +43,7 @@ HANDLERS = dict(
         _handles(PrepareJob, _prepare),
         _handles(ScreenJob, screen),
         _handles(ReportJob, make_report),
+        _handles(AskJob, ask_named_receiver),
         _handles(payloads.FramesJob, cache_frames),
         _handles(payloads.AllFramesJob, lambda attempt, job: None),
         _handles(payloads.FeaturesJob, cache_features),

@@ -16,11 +16,12 @@ from phasepanel.reports.contrasts import uncertainty
 from phasepanel.reports.naming import (
     ABSTENTIONS,
 )
-from phasepanel.reports.sections import designs, screening
+from phasepanel.reports.sections import asked, designs, screening
 from phasepanel.reports.sections.comparison import prediction_kind
 from phasepanel.reports.sections.conditions import order_caveat
 from phasepanel.reports.sections.languages import language_departures, language_methods
 from phasepanel.reports.sections.provenance import pretraining_words, trunk_words
+from phasepanel.runs.models import Origin
 from phasepanel.studies.definition.analysis import EVERYONE
 from phasepanel.survey.quotas import Quotas
 from phasepanel_spec.models import MODELS
@@ -56,6 +57,7 @@ def blocks(data: StudyData) -> list[Block]:
     return [
         Text("departures", "Departures from the analysis plan", departures or ["There are none."]),
         Text("methods", "Methods, as run", [paragraph]),
+        *asked.blocks(data),
     ]
 
 
@@ -209,6 +211,8 @@ def _models(data: StudyData) -> str:
 
 def _described(data: StudyData, run: RunRow) -> str:
     """The run as it was made, whatever the study file says by now."""
+    if run.origin == Origin.ASKED:
+        return f"{run.title}, which was asked as described below{pretraining_words(run)}"
     if run.is_external:
         trunk = f" of a model on {run.trunk}" if run.trunk else ""
         return (

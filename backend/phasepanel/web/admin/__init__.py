@@ -3,6 +3,7 @@
 from fastapi import APIRouter
 
 from phasepanel.web.admin import (
+    asking,
     installation,
     items,
     jobs,
@@ -26,6 +27,7 @@ for module in (
     screening,
     recruiting,
     runs,
+    asking,
     jobs,
 ):
     router.include_router(module.router)

@@ -10,6 +10,7 @@ from phasepanel.annotations.options import READ_OPTIONS
 from phasepanel.items.listed import has_phase_annotations
 from phasepanel.jobs.models import Job
 from phasepanel.jobs.service import jobs_of, latest_job
+from phasepanel.runs.asking.overview import asked_run
 from phasepanel.runs.description import describe_runs
 from phasepanel.runs.features.service import feature_sets
 from phasepanel.runs.payloads import EstimateJob
@@ -58,6 +59,7 @@ def run(run_id: str, request: Request, access: Viewer) -> Response:
             access,
             "run",
             run=found,
+            asked=asked_run(session, study=study, run=found),
             described=describe_runs(session, study=study)[found.id],
             jobs={job.id: job for job in session.scalars(folds)},
             accuracy={fold: summary_of([matrix]) for fold, matrix in by_fold.items()},

@@ -4,6 +4,7 @@ from fastapi import APIRouter
 
 from phasepanel.web.api import (
     account,
+    asking,
     features,
     item_list,
     items,
@@ -37,6 +38,7 @@ for module in (
     runs,
     features,
     models,
+    asking,
     jobs,
     restrictions,
     results,
