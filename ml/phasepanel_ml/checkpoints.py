@@ -73,22 +73,26 @@ def load_whole(network: Any, checkpoint: Weights) -> None:
 
 def _trunk_in(checkpoint: Weights, network: Any) -> Weights:
     """The part of the checkpoint that is the network, under the network's own names."""
-    names = network.state_dict().keys()
+    own = network.state_dict()
 
-    def fit(weights: Weights) -> int:
-        return len(names & weights.keys())
+    def fit(weights: Weights) -> tuple[int, int]:
+        """How many tensors have the right name and shape, and how many the right name."""
+        named = own.keys() & weights.keys()
+        return sum(own[name].shape == weights[name].shape for name in named), len(named)
 
     found = {
         prefix: max(_readings(_under(prefix, checkpoint), network), key=fit)
         for prefix in _prefixes(checkpoint)
     }
-    best = max(map(fit, found.values()))
+    best = max(found, key=lambda prefix: fit(found[prefix]))
+    enough = fit(found[best])[0] / 2
     # A teacher that lacks a tensor is refused, and not passed over for its student.
-    rivals = [prefix for prefix, weights in found.items() if 2 * fit(weights) > best] or [""]
+    rivals = [prefix for prefix, weights in found.items() if fit(weights)[0] > enough] or [best]
     rivals = [prefix for prefix in rivals if _PREFERRED.search(prefix)] or rivals
     first, *others = sorted((found[prefix] for prefix in rivals), key=fit, reverse=True)
     for other in others:
-        if not all(first[name].equal(other[name]) for name in names & first.keys() & other.keys()):
+        shared = own.keys() & first.keys() & other.keys()
+        if not all(first[name].equal(other[name]) for name in shared):
             raise ValueError(f"it holds several such networks, under {_some(rivals)}; keep one")
     return first
 
@@ -118,7 +122,7 @@ def _readings(weights: Weights, network: Any) -> Iterator[Weights]:
         same_patches = own is None or renamed.get(_PATCHES, own).shape[2:] in (own.shape[2:], ())
         if same_patches and hasattr(module, "checkpoint_filter_fn"):
             # It knows the authors' layouts and resizes positions, but trips over foreign tensors.
-            with suppress(KeyError, IndexError, RuntimeError, ValueError, AssertionError):
+            with suppress(Exception):
                 yield module.checkpoint_filter_fn(dict(renamed), network)
         yield renamed
 

@@ -69,6 +69,17 @@ def test_the_trunk_is_found_inside_its_wrappers(tmp_path, wrapper):
     assert holds(loaded(tmp_path, WRAPPERS[wrapper](own, other)), own)
 
 
+@SLOW
+@pytest.mark.parametrize("name", ["nextvit_small", "swin_tiny_patch4_window7_224", "levit_128s"])
+def test_timms_conversions_by_order_or_by_module_do_not_mislead(tmp_path, name):
+    weights = random_weights(timm.create_model(name, num_classes=0))
+    save_file(prefixed("backbone.", weights), tmp_path / "sorted.safetensors")
+
+    encoder = load_encoder(Trunk(name=name, file=tmp_path / "sorted.safetensors"))
+
+    assert holds(encoder, weights)
+
+
 def test_no_choice_is_made_between_unknown_networks_nor_for_a_student(tmp_path):
     own, other = (random_weights(timm.create_model(TINY_TRUNK)) for _ in range(2))
     with pytest.raises(InputError, match=r"several such networks, under left\., right\."):

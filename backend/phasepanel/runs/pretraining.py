@@ -32,7 +32,7 @@ _GENERAL = re.compile(
     r"|in|nothing|none|and|then|only|\d+[kmb]?|[\W_])*+",
     re.IGNORECASE,
 )
-# Names of data sets that share recordings, and of collections that took some of them in.
+# For each source of recordings, the names of the data sets and models that may hold some of them.
 _SHARING = {
     "Cholec80": r"cholec\W?(80|120|t\d\d|seg|track|instanceseg)|m2cai|endoscapes"
     r"|endo\W?700k|endovit|surgenet",

@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 from phasepanel.errors import UserError
 from phasepanel.files import written_aside
 from phasepanel.jobs.models import Job
-from phasepanel.runs.caches import ChangedError, request_features
+from phasepanel.runs.caches import request_features
 from phasepanel.runs.inputs import Files, sources_of
 from phasepanel.runs.plans import settings_for
 from phasepanel.studies.models import Study
@@ -43,7 +43,7 @@ def request_export(
 def write_export(copies: dict[Path, Path]) -> None:
     """Write the files of `request_export`, once its jobs are done."""
     if not all(stored.exists() for stored in copies.values()):
-        raise ChangedError("A recording")
+        raise UserError("A procedure changed while its features were made. Export again.")
     for path, stored in copies.items():
         with written_aside(path) as aside:
             np.save(aside, load_file(stored)["features"])
