@@ -30,8 +30,8 @@ MENDED_TEXTS = [
     (r"(?:, frozen recipe)?(: [\w ]+ (?:against|than|and)) resnet50\b", rf"\1 {LABEL}"),
     (r"\(resnet50: (run \w+), frozen\)", rf"({LABEL}: \1)"),
     (
-        r"resnet50 \((frozen test_resnet trunk, 3 epochs), (2 folds by procedure)\)",
-        rf"{LABEL}, with a \1 and \2",
+        r"resnet50 \((frozen test_resnet trunk), (3 epochs), (2 folds by procedure)\)",
+        rf"{LABEL}, trained here with a \1 from the checkpoint tiny-trunk.safetensors, \2 and \3",
     ),
     # One withdrawn item was a plural.
     (r"\b1 were later withdrawn", "1 was later withdrawn"),
