@@ -350,6 +350,11 @@ class JobRetried(Event, frozen=True):
     job: str
 
 
+class StillsRequested(Event, frozen=True):
+    text = "Asked for a report with stills, on the {cohort} cohort"
+    cohort: str
+
+
 class Downloaded(Event, frozen=True):
     text = "Downloaded {name}"
     name: str

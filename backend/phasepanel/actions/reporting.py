@@ -5,8 +5,8 @@ import threading
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from sqlalchemy.orm import Session
-
+from phasepanel.accounts.events import StillsRequested
+from phasepanel.actions.change import Caller
 from phasepanel.analysis.inputs import inputs_of
 from phasepanel.analysis.scope import Scope
 from phasepanel.files import written_aside
@@ -30,30 +30,37 @@ class ReportJob(Payload):
     queue = Queue.MEDIA
 
     cohort: Cohort
+    stills: bool = False
 
 
-def request_report(session: Session, *, study: Study, cohort: Cohort) -> Job:
-    title = f"Report on the {cohort} cohort"
-    return enqueue(session, ReportJob(cohort=cohort), study_id=study.id, title=title)
+def request_report(caller: Caller, *, cohort: Cohort, stills: bool = False) -> Job:
+    """Queue the report. Asking for `stills` is audited, since they are patients' pictures."""
+    if stills:
+        caller.note(StillsRequested(cohort=cohort))
+    job = ReportJob(cohort=cohort, stills=stills)
+    title = f"Report on the {cohort} cohort" + ", with stills" * stills
+    with caller.store.write() as session:
+        return enqueue(session, job, study_id=caller.study_id, title=title)
 
 
 def make_report(attempt: Attempt, job: ReportJob) -> None:
-    while not _make_and_store(attempt, job.cohort):
+    while not _make_and_store(attempt, job):
         attempt.log("The study changed meanwhile, so the report is made again.")
 
 
-def _make_and_store(attempt: Attempt, cohort: Cohort) -> bool:
+def _make_and_store(attempt: Attempt, job: ReportJob) -> bool:
     """Returns False, and stores nothing, if a restriction made meanwhile may forbid its content."""
     from phasepanel.reports.service import write_report
 
-    store = attempt.store
+    store, cohort = attempt.store, job.cohort
     with TemporaryDirectory() as scratch:
         with _drawing, store.read() as session:
             study = session.get_one(Study, attempt.study_id)
             restrictions = last_change(session, study.key)
             inputs = inputs_of(Scope.of(session, study, cohort))
-            write_report(session, study=study, cohort=cohort, out=Path(scratch, "report"))
-        packed = shutil.make_archive(f"{scratch}/packed", "zip", Path(scratch, "report"))
+            out = Path(scratch, "report")
+            write_report(session, study=study, cohort=cohort, out=out, stills=job.stills)
+        packed = shutil.make_archive(f"{scratch}/packed", "zip", out)
         note_inputs(Path(packed), inputs)
         with attempt.write() as session:
             if last_change(session, lock_study(session, study_id=study.id).key) != restrictions:

@@ -91,19 +91,31 @@ def report(
         bool,
         typer.Option("--draw-maps", help="First draw the activation maps that points need."),
     ] = False,
+    stills: Annotated[
+        bool,
+        typer.Option("--stills", help="Add the clearest and hardest stills: patients' pictures."),
+    ] = False,
 ) -> None:
     """Write the results as a page, a Word file and LaTeX, and each figure and table as files."""
+    from phasepanel.reports.content import Plot
     from phasepanel.reports.service import write_report
-    from phasepanel.reports.stored import LATEX, PAGE, WORD
+    from phasepanel.reports.stored import LATEX, PAGE, STILLS, WORD
     from phasepanel.studies.models import Cohort
 
     if draw_maps:
         _draw_maps(slug, cohort)
     with reading(slug) as (session, study):
-        _record(slug, f"report-{cohort}")
+        _record(slug, f"report-{cohort}" + "-with-stills" * stills)
         results = write_report(
-            session, study=study, cohort=Cohort(cohort), out=out, original_plan=original_plan
+            session,
+            study=study,
+            cohort=Cohort(cohort),
+            out=out,
+            original_plan=original_plan,
+            stills=stills,
         )
+    if isinstance(results.blocks.get(STILLS), Plot):
+        say("The report has patients' pictures. A later mask or withdrawal will not reach it.")
     for notice in results.notices:
         say(notice)
     say(f"For a manuscript: {out / WORD} and {out / LATEX}.")

@@ -16,7 +16,7 @@ from phasepanel.reports.contrasts import uncertainty
 from phasepanel.reports.naming import (
     ABSTENTIONS,
 )
-from phasepanel.reports.sections import asked, designs, screening
+from phasepanel.reports.sections import annotators, asked, designs, screening, subgroups
 from phasepanel.reports.sections.comparison import prediction_kind
 from phasepanel.reports.sections.conditions import order_caveat
 from phasepanel.reports.sections.languages import language_departures, language_methods
@@ -54,9 +54,10 @@ def blocks(data: StudyData) -> list[Block]:
             [_sampling(data), screening.methods(data), _survey(data), _models(data), _tests(data)],
         )
     )
+    further = annotators.methods(data), subgroups.methods(data)
     return [
         Text("departures", "Departures from the analysis plan", departures or ["There are none."]),
-        Text("methods", "Methods, as run", [paragraph]),
+        Text("methods", "Methods, as run", [paragraph, *filter(None, further)]),
         *asked.blocks(data),
     ]
 

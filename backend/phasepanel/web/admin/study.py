@@ -18,7 +18,14 @@ from phasepanel.exports.service import FORMATS, TABLES
 from phasepanel.items.screening.gate import waiting, what_waits
 from phasepanel.jobs.service import latest_job
 from phasepanel.procedures.timelines import stretches_without_label
-from phasepanel.reports.stored import PAGE, Freshness, freshness, report_to_hand_out
+from phasepanel.reports.stored import (
+    PAGE,
+    Freshness,
+    freshness,
+    has_stills,
+    report_file,
+    report_to_hand_out,
+)
 from phasepanel.runs.choice import unknown_models
 from phasepanel.runs.payloads import ActivationJob
 from phasepanel.runs.service import complete_runs
@@ -119,6 +126,7 @@ def results_page(request: Request, access: Viewer, cohort: ShownCohort) -> Respo
     study = access.study
     with access.store.read() as session:
         scope = Scope.of(session, study, cohort)
+        state = freshness(scope, access.store.media_dir)
         return study_page(
             request,
             session,
@@ -128,7 +136,10 @@ def results_page(request: Request, access: Viewer, cohort: ShownCohort) -> Respo
             job=latest_job(
                 session, ReportJob, study_id=study.id, where=lambda job: job.cohort == cohort
             ),
-            freshness=freshness(scope, access.store.media_dir),
+            freshness=state,
+            can_have_stills=scope.scores_phase and 0 in study.definition.lengths_s,
+            has_stills=state in (Freshness.CURRENT, Freshness.BEHIND)
+            and has_stills(report_file(access.store.media_dir, study_id=study.id, cohort=cohort)),
             maps=maps_for_points(scope),
             map_job=latest_job(session, ActivationJob, study_id=study.id),
             tables=TABLES,

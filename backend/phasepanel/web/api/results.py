@@ -16,7 +16,7 @@ from phasepanel.analysis.participants import participant_rows
 from phasepanel.analysis.scope import Scope
 from phasepanel.exports.archive import write_archive
 from phasepanel.exports.service import FORMATS, export
-from phasepanel.reports.stored import Freshness, report_to_hand_out, word_file
+from phasepanel.reports.stored import Freshness, has_stills, report_to_hand_out, word_file
 from phasepanel.studies.models import Cohort
 from phasepanel.web.access import Access, Viewer
 from phasepanel.web.api.shapes import JobRow
@@ -70,9 +70,9 @@ def get_overview(access: Viewer, cohort: Cohort = Cohort.LIVE) -> Overview:
 
 
 @router.post("/report", status_code=202)
-def make_report(access: Viewer, cohort: Cohort = Cohort.LIVE) -> JobRow:
-    with access.store.write() as session:
-        return JobRow.of(request_report(session, study=access.study, cohort=cohort))
+def make_report(access: Viewer, cohort: Cohort = Cohort.LIVE, stills: bool = False) -> JobRow:
+    """Make the report. `stills` adds the clearest and hardest stills, and is audited."""
+    return JobRow.of(request_report(access.caller, cohort=cohort, stills=stills))
 
 
 @router.post("/maps", status_code=202)
@@ -89,13 +89,14 @@ def download_report(
     """The last report that was made, as a ZIP file of everything or as its Word file alone.
 
     It is not found once the study has changed. If only further answers have come in, its file name
-    ends in `-without-latest-answers`.
+    ends in `-without-latest-answers`. With patients' pictures, it has `-with-stills`.
     """
     with access.store.read() as session:
         scope = Scope.of(session, access.study, cohort)
         path, state = report_to_hand_out(scope, access.store.media_dir)
     mark = "-without-latest-answers" if state == Freshness.BEHIND else ""
     response: Response = stored_file(path)
+    mark = "-with-stills" * has_stills(path) + mark
     if format == "docx":
         response = Response(word_file(path), media_type=_WORD_TYPE)
     response.headers.update(_audited(access, f"report-{cohort}{mark}.{format}"))
