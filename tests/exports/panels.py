@@ -121,12 +121,13 @@ def add_run(store, study, model, *, accuracy=0.55, complete=True, **columns):
     """A run that answers each item, and gives that answer throughout the item's segment."""
     columns = {"fraction": 1.0, "recipe": "paper", "seed": 1} | columns
     rng, phases = random.Random(f"{model}{columns}"), study.definition.phase_names
+    trained = {"trunk": {"name": "simulated"}, "epochs": 30}
     with store.write() as session:
         sources = sources_of(session, study=study)
         run = Run(
             study_id=study.id,
             model=model,
-            settings={"trunk": {"name": "simulated"}, "epochs": 30},
+            settings={"per": "second"} if columns["recipe"] == "external" else trained,
             phases=list(phases),
             inputs={name: source.digests for name, source in sources.items()},
             completed_at=utcnow() if complete else None,

@@ -23,11 +23,6 @@ from tests.reports.reading import paper_like
 NOT_CONVERTED = {
     "methods",
     "departures",
-    "verdicts",
-    "figure_people_models",
-    "people_models",
-    "sensitivity_people_models",
-    "sensitivity_performance",
 }
 # Names and scales, which are the same in every study.
 FIXED = r"(Table|Figure) S?\d+|95%|\bF1\b|\b0 to 1\b|\b1 to 5\b|add up to 100%|tables/\w+\.csv"

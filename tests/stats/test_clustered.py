@@ -3,6 +3,7 @@ import pytest
 import statsmodels.api as sm
 from scipy import stats
 
+from phasepanel.reports.verdicts import plain, verdict_sentence
 from phasepanel.stats.clustered import Estimate, clustered_contrast, clustered_mean
 from phasepanel.stats.unavailable import Unavailable
 from phasepanel.stats.verdicts import verdicts
@@ -79,7 +80,7 @@ def test_no_interval_without_variation_between_clusters(result, reason):
 def test_verdicts_in_words(mean, se, finding, words):
     (verdict,) = verdicts([Estimate(mean, se, 33)], margin=0.05)
     assert verdict.finding == finding
-    assert words in verdict.in_words("Fellows", "lstm10")
+    assert words in plain(verdict_sentence(verdict, "Fellows", "lstm10", ("table", 0)))
 
 
 def test_verdicts_are_corrected_over_the_planned_family():

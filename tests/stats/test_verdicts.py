@@ -5,6 +5,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
+from phasepanel.reports.verdicts import plain, verdict_sentence
 from phasepanel.stats.clustered import Estimate
 from phasepanel.stats.corrections import holm_levels
 from phasepanel.stats.unavailable import Unavailable
@@ -14,6 +15,10 @@ estimates = st.builds(Estimate, st.floats(-0.3, 0.3), st.floats(0.002, 0.15), st
 families = st.lists(estimates | st.just(Unavailable("No run.")), min_size=1, max_size=8)
 JUST_CLEAR = Estimate(0.02 * stats.t.ppf(0.975, 30) + 1e-5, 0.02, 30)
 JUST_INSIDE = Estimate(0.05 - 0.02 * stats.t.ppf(0.95, 30) - 1e-5, 0.02, 30)
+
+
+def in_words(verdict):
+    return plain(verdict_sentence(verdict, "People", "a model", ("table", 0)))
 
 
 def as_read(interval):
@@ -36,8 +41,10 @@ def test_the_printed_intervals_give_the_verdict(family, points, alpha, with_ties
             assert verdict.finding.endswith("equivalent") == is_inside
             assert (verdict.p_equivalent < alpha) == is_inside
             # The first interval of a sentence is one that the verdict follows from.
-            first = re.search(r"[\d.]+% CI \S+ to [^,;)]+", verdict.in_words("People", "m"))[0]
-            assert first in (str(verdict.differ), str(verdict.equivalent))
+            first = re.search(r"[\d.]+% CI \S+ to [^,;)]+", in_words(verdict))[0]
+            assert first in [
+                f"{i.percent} CI {i.ends}" for i in (verdict.differ, verdict.equivalent)
+            ]
 
 
 def test_holm_stops_at_the_first_test_that_fails():
@@ -51,7 +58,7 @@ def test_an_inconclusive_verdict_shows_the_interval_that_includes_zero():
     tested = stats.t.interval(1 - 0.05 / 6, 5, wide.mean, wide.se)
     assert (verdict.differ.low, verdict.differ.high) == pytest.approx(tested)
     assert verdict.equivalent.level == pytest.approx(1 - 0.1 / 6)
-    words = verdict.in_words("Consultants", "lstm10")
+    words = in_words(verdict)
     assert "99.17% CI −1.2 to +44.9, which includes zero" in words
     assert words.endswith("uncorrected 95% CI +7.8 to +35.9).")
 

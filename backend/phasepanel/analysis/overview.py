@@ -112,7 +112,7 @@ def _accuracy(
         paired_people=paired_people,
         paired_model=paired_model,
         sees_more=bool(place and place.sees_more),
-        others=others,
+        others=sorted(others, key=lambda other: not other.primary),
     )
 
 

@@ -1,19 +1,16 @@
-"""A verdict as the columns of a table, with the intervals that it follows from."""
+"""A verdict as a sentence and as a table's columns, with the intervals that it follows from."""
 
-from phasepanel.reports.content import Field, Row, p_value
-from phasepanel.stats.verdicts import Verdict
+from phasepanel.reports.content import Field, Row, p_value, points
+from phasepanel.reports.prose import Format, Prose, Value, Words, say
+from phasepanel.stats.verdicts import Interval, Verdict
 
 NOT_TESTABLE = "not testable"
 SEES_MORE = "This model sees more of the video than these readers did."
 
 # A row's `conclusion` is its caller's to give: it names the side that was better.
-VERDICT_FIELDS = [
-    Field("Corrected CI, differ", "differ_interval"),
-    Field("p, differ", "p_differ", p_value),
-    Field("Corrected CI, equivalent", "equivalent_interval"),
-    Field("p, equivalent", "p_equivalent", p_value),
-    Field("Verdict", "conclusion"),
-]
+CONCLUSION = Field("Verdict", "conclusion")
+DIFFER = Field("Differ: corrected CI and p", "differ_test")
+VERDICT_FIELDS = [CONCLUSION, DIFFER, Field("Equivalent: corrected CI and p", "equivalent_test")]
 
 
 def verdict_row(verdict: Verdict) -> Row:
@@ -21,14 +18,76 @@ def verdict_row(verdict: Verdict) -> Row:
     for name, each in (("differ", verdict.differ), ("equivalent", verdict.equivalent)):
         row |= {f"{name}_{key}": getattr(each, key) for key in ("level", "low", "high")}
         row[f"{name}_interval"] = f"{each.ends} ({each.percent})"
+        p = p_value(row[f"p_{name}"])
+        row[f"{name}_test"] = f"{row[f'{name}_interval']}, p{'=' * p[0].isdigit()}{p}"
     return row
 
 
-def verdict_note(margin_points: float, family: str) -> str:
+def verdict_note(margin_points: float, family: Words) -> Prose:
     """Sentences on how to read those columns. `family` is as in `6 primary comparisons`."""
-    return (
-        f"Equivalence is two one-sided tests within {margin_points:g} points. Each p is "
-        f"Holm-corrected over the {family}, and each corrected interval is at the level at which "
-        "its test was made: the sides differ if the first excludes zero, and are equivalent if the "
-        "second lies within the margin. The 95% interval is not corrected."
+    return say(
+        "Equivalence is two one-sided tests within {margin} points. Each p is Holm-corrected over "
+        "the {family}, and each corrected interval is at the level at which its test was made: the "
+        "sides differ if the first excludes zero, and are equivalent if the second lies within the "
+        "margin. The 95% interval is not corrected.",
+        margin=Value(margin_points),
+        family=family,
     )
+
+
+_AHEAD = "{people} were {side} accurate than {model}"
+_DIFFER = "{differ}, which excludes zero"
+_WITHIN = "{equivalent}, which lies within ±{margin}"
+# For each finding, the claim and the intervals that it rests on.
+_WORDING = {
+    "different": (_AHEAD, _DIFFER),
+    "equivalent": ("{people} and {model} were equivalent within {margin} points", _WITHIN),
+    "different but equivalent": (
+        _AHEAD + ", but by less than {margin} points",
+        f"{_DIFFER}, and {_WITHIN}",
+    ),
+    "inconclusive": (
+        "{people} against {model} is inconclusive, with neither a difference nor equivalence shown",
+        "{differ}, which includes zero, and {equivalent}, which reaches beyond ±{margin}",
+    ),
+}
+
+
+def verdict_sentence(verdict: Verdict, people: str, model: str, at: tuple[str, int]) -> Prose:
+    """On people's accuracy minus a model's. `at` is the table and the row that hold its numbers.
+
+    The intervals that the finding rests on come before the 95% interval.
+    """
+
+    def interval(each: Interval, prefix: str) -> Prose:
+        level = Value(each.level, Format(f".{each.level_digits}g", 100), (*at, f"{prefix}level"))
+        show = Format(f"+.{each.decimals}f", 100)
+        return say(
+            "{level}% CI {low} to {high}",
+            level="95" if each.level == verdict.usual.level else level,
+            low=Value(each.low, show, (*at, f"{prefix}low")),
+            high=Value(each.high, show, (*at, f"{prefix}high")),
+        )
+
+    claim, tested = _WORDING[verdict.finding]
+    is_said = "{differ}" in tested and verdict.differ == verdict.usual
+    return say(
+        claim
+        + " ({size} points; as tested, "
+        + tested
+        + "; uncorrected {usual}" * (not is_said)
+        + ").",
+        people=people,
+        model=model,
+        side=verdict.ahead("more", "less") or "",
+        margin=Value(verdict.margin, Format("g", 100)),
+        size=Value(verdict.estimate.mean, points, (*at, "difference")),
+        differ=interval(verdict.differ, "differ_"),
+        equivalent=interval(verdict.equivalent, "equivalent_"),
+        usual=interval(verdict.usual, ""),
+    )
+
+
+def plain(words: Prose) -> str:
+    """The text of a sentence that has only words and numbers, for a table's cell."""
+    return "".join(p.show(p.value) if isinstance(p, Value) else str(p) for p in words.parts)

@@ -24,24 +24,29 @@ class Interval:
     limits: tuple[float, ...]
 
     @property
+    def level_digits(self) -> int:
+        """The significant digits that its level needs in percent, as in 99.17."""
+        return 4 if self.level < 0.9999 else 6
+
+    @property
+    def decimals(self) -> int:
+        """The fewest decimals, in points, with which no end is rounded onto a limit."""
+        pairs = [(100 * end, 100 * at) for end in (self.low, self.high) for at in self.limits]
+
+        def keeps_sides(digits: int) -> bool:
+            sides = ((end - at, round(end, digits) - round(at, 9)) for end, at in pairs)
+            return all(true * shown > 0 or not true for true, shown in sides)
+
+        return next(filter(keeps_sides, range(1, _MOST_DECIMALS)), _MOST_DECIMALS)
+
+    @property
     def percent(self) -> str:
-        """The level, as in `99.17%`."""
-        return f"{round(100 * self.level, 2 if self.level < 0.9999 else 4):g}%"
+        return f"{100 * self.level:.{self.level_digits}g}%"
 
     @property
     def ends(self) -> str:
-        """In points, with more decimals where an end would otherwise be rounded onto a limit."""
-        ends = 100 * self.low, 100 * self.high
-        for digits in range(1, _MOST_DECIMALS):
-            sides = ((end, round(end, digits), 100 * at) for end in ends for at in self.limits)
-            if all(
-                (end - at) * (shown - round(at, 9)) > 0 or end == at for end, shown, at in sides
-            ):
-                break
-        return " to ".join(f"{end:+.{digits}f}" for end in ends).replace("-", "−")
-
-    def __str__(self) -> str:
-        return f"{self.percent} CI {self.ends}"
+        both = (f"{100 * end:+.{self.decimals}f}" for end in (self.low, self.high))
+        return " to ".join(both).replace("-", "−")
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,36 +77,6 @@ class Verdict:
         """A few words for a table. They start with one of these if the sides differ."""
         within = ", within the margin" * (self.finding == "different but equivalent")
         return (self.ahead(first_ahead, second_ahead) or self.finding) + within
-
-    def in_words(self, people: str, model: str) -> str:
-        """A sentence on people's accuracy minus a model's."""
-        margin = f"{100 * self.margin:g} points"
-        ahead = f"{people} were {self.ahead('more', 'less')} accurate than {model}"
-        claim = {
-            "different": ahead,
-            "equivalent": f"{people} and {model} were equivalent within {margin}",
-            "different but equivalent": f"{ahead}, but by less than {margin}",
-            "inconclusive": f"{people} against {model} is inconclusive, with neither a difference "
-            "nor equivalence shown",
-        }[self.finding]
-        return f"{claim} ({self.evidence})."
-
-    @property
-    def evidence(self) -> str:
-        """The estimate, the intervals that the finding rests on, and then the 95% interval."""
-        margin = f"±{100 * self.margin:g}"
-        excludes = f"{self.differ}, which excludes zero"
-        within = f"{self.equivalent}, which lies within {margin}"
-        tested = {
-            "different": excludes,
-            "equivalent": within,
-            "different but equivalent": f"{excludes}, and {within}",
-            "inconclusive": f"{self.differ}, which includes zero, and {self.equivalent}, which "
-            f"reaches beyond {margin}",
-        }[self.finding]
-        size = f"{100 * self.estimate.mean:+z.1f} points".replace("-", "−")
-        uncorrected = "" if str(self.usual) in tested else f"; uncorrected {self.usual}"
-        return f"{size}; as tested, {tested}{uncorrected}"
 
 
 def verdicts(

@@ -45,21 +45,21 @@ def forest(rows: Sequence[Difference], *, margin: float) -> Figure:
     is_judged = any(row.verdict for row in rows)
     # No name is shortened: the end of a run's label is what tells it from its like.
     headings = {row.heading: textwrap.fill(row.heading, 62) for row in rows}
-    labels = {row.label: textwrap.fill(row.label, 27 if is_judged else 44) for row in rows}
+    labels = {row.label: textwrap.fill(row.label, 27 if is_judged else 41) for row in rows}
     line_in = max(0.12 + 0.11 * most_lines(labels.values()), 0.27 * is_judged)
     # The room that a heading's further lines take, in rows.
     extra = {heading: text.count("\n") * 0.13 / line_in for heading, text in headings.items()}
     lines = len(rows) + len(headings) + sum(extra.values())
     height_in = 0.9 + 0.25 * is_judged + line_in * lines
     figure = Figure(figsize=(WIDTH_IN, height_in), layout="constrained")
-    ratios = [1.6, 2.1, 3.4] if is_judged else [2.6, 2.3, 2.2]
+    ratios = [1.6, 1.95, 3.55] if is_judged else [2.6, 2.3, 2.2]
     left, ax, right = figure.subplots(1, 3, sharey=True, width_ratios=ratios)
     left.set_axis_off()
     right.set_axis_off()
     # Headings run on over the plot.
     left.set_zorder(1)
     page = blended_transform_factory(left.transAxes, ax.transData)
-    columns = (0, 0.36, 0.77) if is_judged else (0, 0.6, 0.6)
+    columns = (0, 0.385, 0.8) if is_judged else (0, 0.6, 0.6)
     y, paper = 0.0, {"facecolor": "white", "linewidth": 0, "pad": 1}
     for heading, text in headings.items():
         bold: dict[str, Any] = {"weight": "bold", "va": "center", "in_layout": False, "bbox": paper}
@@ -111,6 +111,6 @@ def _write(ax: Axes, row: Difference, y: float, columns: Sequence[float]) -> Non
         differ, equivalent = row.verdict.differ, row.verdict.equivalent
         tested = f"Differ, {differ.percent}: {differ.ends}\n"
         tested += f"Equiv., {equivalent.percent}: {equivalent.ends}"
-    texts = numbers.replace("-", "−"), tested, wrap(row.finding, 17)
+    texts = numbers.replace("-", "−"), tested, wrap(row.finding, 14)
     for x, text, size in zip(columns, texts, (6.5, 5.5, 6.5), strict=True):
         ax.text(x, y, text, va="center", size=size, in_layout=False)

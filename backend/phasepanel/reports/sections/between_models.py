@@ -14,12 +14,11 @@ from phasepanel.reports.content import (
     Table,
     count,
     or_missing,
-    p_value,
     percent,
     points,
 )
 from phasepanel.reports.contrasts import estimate_row
-from phasepanel.reports.verdicts import NOT_TESTABLE, VERDICT_FIELDS, verdict_row
+from phasepanel.reports.verdicts import CONCLUSION, DIFFER, NOT_TESTABLE, verdict_row
 from phasepanel.stats.unavailable import Unavailable
 from phasepanel.stats.verdicts import Verdict, verdicts
 
@@ -39,9 +38,8 @@ def blocks(data: StudyData) -> list[Block]:
         Field("A (%)", "accuracy_first", percent),
         Field("B (%)", "accuracy_second", percent),
         Field("B − A (95% CI)", "difference low high", points),
-        VERDICT_FIELDS[0],
-        Field("p, Holm", "p_differ", p_value),
-        VERDICT_FIELDS[-1],
+        CONCLUSION,
+        DIFFER,
     ]
     note = (
         "Secondary. On all items that both runs answer, read or not, and clustered by procedure. "

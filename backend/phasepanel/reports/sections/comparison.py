@@ -36,19 +36,23 @@ from phasepanel.reports.naming import (
     MODEL,
     NO_READERS,
     colour_of,
+    condition_field,
     group_and_condition,
     run_names,
     shown_as,
     unassisted_note,
 )
+from phasepanel.reports.prose import Prose, Value, joined, say
 from phasepanel.reports.sections import snippet_gains, training_data
 from phasepanel.reports.sections.groups import performance
 from phasepanel.reports.verdicts import (
     NOT_TESTABLE,
     SEES_MORE,
     VERDICT_FIELDS,
+    plain,
     verdict_note,
     verdict_row,
+    verdict_sentence,
 )
 from phasepanel.runs.models import Origin
 from phasepanel.stats.clustered import Estimate
@@ -63,7 +67,8 @@ NOT_PRIMARY = "not primary"
 SIDES = ("people", "model")
 _ACCURACIES = [
     MODEL,
-    Field("Readers", "readers", count),
+    Field("Group", "group"),
+    Field("n", "readers", count),
     Field("People (%)", "people", percent),
     Field("Model (%)", "model_accuracy", percent),
     Field("Difference (95% CI)", "difference low high", points),
@@ -80,13 +85,20 @@ def blocks(data: StudyData) -> list[Block]:
     figure = Plot(
         "figure_people_models",
         "People against models",
-        f"Mean difference in accuracy on the same{sampled} items, with its 95% interval (thick). "
-        "Each verdict follows from the two intervals at the levels of its Holm-corrected tests: "
-        "the sides differ if the thin one excludes zero, and are equivalent if the dotted one lies "
-        f"within the band of ±{margin:g} points. n is the number of readers.",
+        say(
+            "Mean difference in accuracy on the same{sampled} items, with its 95% interval "
+            "(thick). Each verdict follows from the two intervals at the levels of its "
+            "Holm-corrected tests: the sides differ if the thin one excludes zero, and are "
+            "equivalent if the dotted one lies within the band of ±{margin} points. n is the "
+            "number of readers.",
+            sampled=sampled,
+            margin=Value(margin),
+        ),
         lambda: forest([_difference(data, each) for each in comparisons], margin=margin),
     )
-    sentences = [row["verdict"] for row in rows if row["primary"]]
+    sentences = [
+        _sentence(data, each, rows[n], n) for n, each in enumerate(comparisons) if each.verdict
+    ]
     return [
         Text("verdicts", "Primary comparisons", sentences or [NO_MODEL]),
         *(or_missing(block, *needs) for block in (figure, table, _other_metrics(data))),
@@ -100,12 +112,13 @@ def blocks(data: StudyData) -> list[Block]:
 def _table(data: StudyData, comparisons: Sequence[ModelComparison] | None = None) -> Table:
     comparisons = compare_with_models(data) if comparisons is None else comparisons
     rows = [_row(data, comparison) for comparison in comparisons]
-    fields = [*group_and_condition(data), *_ACCURACIES, *VERDICT_FIELDS]
+    fields = [condition_field(data), *_ACCURACIES, *VERDICT_FIELDS]
     if any(not row.get("test", "Clustered").startswith("Clustered") for row in rows):
         fields.insert(-len(VERDICT_FIELDS), Field("Test", "test"))
     primary = sum(each.verdict is not None for each in comparisons)
     margin = data.definition.analysis.margin_points
-    note = f"{_pairing(data, comparisons)} {verdict_note(margin, f'{primary} primary comparisons')}"
+    family = say("{n} primary comparison{s}", n=primary, s="s" * (primary != 1))
+    note = joined([_pairing(data, comparisons), verdict_note(margin, family)])
     return Table("people_models", "People against models on the same items", fields, rows, note)
 
 
@@ -115,11 +128,11 @@ def _secondary(data: StudyData) -> list[Block]:
         return []
     rows = [_row(data, comparison) for comparison in comparisons]
     left_off = ", ".join(run.title for run in data.phase_runs if not run.places)
-    note = (
-        f"{_pairing(data, comparisons)} These comparisons are secondary: no p is corrected, and "
-        "none has a verdict." + f" The plan compares no readers with {left_off}." * bool(left_off)
+    note = _pairing(data, comparisons) + (
+        " These comparisons are secondary: no p is corrected, and none has a verdict."
+        + f" The plan compares no readers with {left_off}." * bool(left_off)
     )
-    fields = [*group_and_condition(data), *_ACCURACIES, Field("p", "p", p_value)]
+    fields = [condition_field(data), *_ACCURACIES, Field("p", "p", p_value)]
     margin = data.definition.analysis.margin_points
     differences = [
         replace(
@@ -136,25 +149,29 @@ def _secondary(data: StudyData) -> list[Block]:
     figure = Plot(
         "figure_people_models_secondary",
         title,
-        "All participants together: mean difference in accuracy on the same items, with its "
-        f"uncorrected 95% interval. The band is ±{margin:g} points.",
+        say(
+            "All participants together: mean difference in accuracy on the same items, with its "
+            "uncorrected 95% interval. The band is ±{margin} points.",
+            margin=Value(margin),
+        ),
         lambda: forest(differences, margin=margin),
     )
     return [figure, Table("people_models_secondary", title, fields, rows, note, folded=True)]
 
 
-def _pairing(data: StudyData, comparisons: Sequence[ModelComparison]) -> str:
+def _pairing(data: StudyData, comparisons: Sequence[ModelComparison]) -> Prose:
     """Sentences on what was paired with what, and how the uncertainty was found."""
     runs = list(dict.fromkeys(each.run for each in comparisons if each.run))
-    without_pair = sum(each.unpaired for each in comparisons if each.group == EVERYONE)
-    named = "; ".join(f"{run.title}: run {run.id}" for run in runs)
-    return (
-        f"Accuracies are pooled over pairs of a response and the {_kinds(runs)} for its "
-        f"item ({named}). Responses without a pair: {without_pair:,}. Intervals and "
-        f"tests are {uncertainty(data)}."
-        + " Order varied, so each participant counts with their first section only."
-        * data.order_varies
-        + unassisted_note(data)
+    first_only = " Order varied, so each participant counts with their first section only."
+    return say(
+        "n is the number of readers. Accuracies are pooled over pairs of a response and the {kind} "
+        "for its item ({runs}). Responses without a pair: {unpaired}. Intervals and tests are "
+        "{uncertainty}.{cautions}",
+        kind=_kinds(runs),
+        runs="; ".join(f"{run.title}: run {run.id}" for run in runs),
+        unpaired=sum(each.unpaired for each in comparisons if each.group == EVERYONE),
+        uncertainty=uncertainty(data),
+        cautions=first_only * data.order_varies + unassisted_note(data),
     )
 
 
@@ -192,19 +209,29 @@ def _row(data: StudyData, comparison: ModelComparison) -> Row:
     if people:
         row |= {"people": accuracy(people), "model_accuracy": accuracy(comparison.model)}
         row["difference"] = comparison.difference
-    if isinstance(estimate, Unavailable):
-        words = f"{group} against {row['title']} cannot be tested. {estimate.reason}"
-        row |= {"finding": NOT_TESTABLE, "remark": estimate.reason}
-        return row | {"verdict": f"{shown_as(data)[condition]}: {words}"}
     row |= estimate_row(estimate, readers=row["readers"])
-    row |= {"se": estimate.se, "df": estimate.df, "finding": NOT_PRIMARY}
-    if comparison.sees_more:
-        row["remark"] = f"{SEES_MORE} {row.get('remark', '')}".strip()
+    if isinstance(estimate, Unavailable):
+        row["finding"] = NOT_TESTABLE
+    else:
+        row |= {"se": estimate.se, "df": estimate.df, "finding": NOT_PRIMARY}
+        row["difference"] = estimate.mean
+        if comparison.sees_more:
+            row["remark"] = f"{SEES_MORE} {row.get('remark', '')}".strip()
     if isinstance(verdict, Verdict):
         row |= verdict_row(verdict) | {"better": verdict.ahead("people", "model")}
-        row["verdict"] = f"{shown_as(data)[condition]}: {verdict.in_words(group, row['title'])}"
-        row["verdict"] += f" {row['remark']}" if "remark" in row else ""
+    if verdict or isinstance(estimate, Unavailable):
+        row["verdict"] = plain(_sentence(data, comparison, row, 0))
     return row
+
+
+def _sentence(data: StudyData, each: ModelComparison, row: Row, position: int) -> Prose:
+    """The comparison's verdict, or why it has none. `position` is its row's in the table."""
+    words = say("{group} against {model} cannot be tested.", group=each.group, model=row["title"])
+    if isinstance(each.verdict, Verdict):
+        words = verdict_sentence(
+            each.verdict, each.group, row["title"], ("people_models", position)
+        )
+    return joined([f"{shown_as(data)[each.condition]}:", words, row.get("remark", "")])
 
 
 def _readers(trials: Iterable[Trial]) -> int:
@@ -278,7 +305,11 @@ def _sensitivity(data: StudyData) -> list[Block]:
         name, title = f"sensitivity_{key}", f"{what}, with corrected labels"
         if data.corrections:
             table = build(corrected)
-            note = f"Sensitivity analysis. Labels corrected: {len(data.corrections)}. {table.note}"
+            note = say(
+                "Sensitivity analysis. Labels corrected: {n}. {rest}",
+                n=len(data.corrections),
+                rest=table.note,
+            )
             results.append(replace(table, name=name, title=title, note=note))
         else:
             results.append(Missing(name, title, "No label in the analysis has been corrected."))

@@ -19,7 +19,7 @@ def blocks(data: StudyData) -> list[Block]:
     judged = verdicts(family, margin=plan.margin_points / 100, alpha=plan.alpha, bound=_BOUND)
     rows = [_row(each, verdict) for each, verdict in zip(found, judged, strict=True)]
     fields = [
-        Field("Model, from stills to snippets", "title"),
+        Field("Model", "title"),
         *[condition_field(data)] * (len({row["condition"] for row in rows}) > 1),
         Field("Group", "group"),
         Field("Readers", "readers", count),

@@ -20,6 +20,7 @@ from phasepanel.reports.content import (
 )
 from phasepanel.reports.contrasts import estimate_row, uncertainty
 from phasepanel.reports.naming import MODEL, colour_of, condition_field, run_names, shown_as
+from phasepanel.reports.prose import Value, say
 from phasepanel.reports.verdicts import SEES_MORE
 from phasepanel.stats.grouping import grouped
 from phasepanel.stats.model_tests import matching_fractions
@@ -43,11 +44,15 @@ def blocks(data: StudyData) -> list[Block]:
         TITLE,
         [*cell, Field("Readers", "readers", count), Field("Smallest share", "conclusion")],
         [{key: own[0][key] for key in keys} | _conclusion(own) for own in cells.values()],
-        "Secondary. The smallest share of the training procedures with which the model is shown to "
-        f"be no more than {margin:g} points behind the group: the 95% interval of people minus "
-        "model ends below that margin, there and at every larger share. Testing from the largest "
-        "share down needs no correction over shares, and none is made over groups or models. "
-        "“None shown” may mean too few readers, and does not show that the model is worse.",
+        say(
+            "Secondary. The smallest share of the training procedures with which the model is "
+            "shown to be no more than {margin} points behind the group: the 95% interval of "
+            "people minus model ends below that margin, there and at every larger share. Testing "
+            "from the largest share down needs no correction over shares, and none is made over "
+            "groups or models. “None shown” may mean too few readers, and does not show that "
+            "the model is worse.",
+            margin=Value(margin),
+        ),
     )
     differences = Table(
         "training_data_differences",
@@ -65,8 +70,11 @@ def blocks(data: StudyData) -> list[Block]:
     figure = Plot(
         "figure_training_data_groups",
         differences.title,
-        "Difference in accuracy on the same items, with its 95% interval. A model is no worse than "
-        f"a group where the interval ends below the dashed margin of {margin:g} points.",
+        say(
+            "Difference in accuracy on the same items, with its 95% interval. A model is no worse "
+            "than a group where the interval ends below the dashed margin of {margin} points.",
+            margin=Value(margin),
+        ),
         lambda: curves(
             _charts(data, rows),
             label="Training procedures used (%)",
@@ -82,7 +90,7 @@ def _rows(need: DataNeed, margin: float) -> list[Row]:
     leads, largest, rows = need.leads, next(iter(need.runs)), []
     matching = matching_fractions(leads, margin=margin)
     sees_more = any(p.sees_more for r in need.runs if (p := r.place_under(need.condition)))
-    for run, pairs in reversed(need.runs.items()):
+    for run, pairs in reversed([*need.runs.items()]):
         people, model = (accuracy(side) for side in zip(*pairs, strict=True))
         readers = len({trial.reader for trial, _ in pairs})
         row = run_names(largest) | {"condition": need.condition, "group": need.group}

@@ -76,7 +76,8 @@ const clicks = {
 };
 
 function noteEdit(form) {
-  if (!form?.dataset.kind) return;
+  // Closing a dialog discards what was typed into it.
+  if (!form?.dataset.kind || form.closest("dialog")) return;
   unsaved.add(form);
   // Hidden, not removed: the page must not move under a click that is on its way.
   document.getElementById("saved")?.classList.add("withdrawn");
