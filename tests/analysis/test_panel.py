@@ -37,7 +37,10 @@ def on_trunk(store, study, model, trunk, **columns):
 
 
 def asked(store, study, length_s, **columns):
-    return add_run(store, study, "vlm", recipe="external", asked_length_s=length_s, **columns)
+    run = add_run(store, study, "vlm", recipe="external", asked_length_s=length_s, **columns)
+    settings = {"per": "item", "asking": {"model": "vlm"}, "wording": {}}
+    change(store, update(Run).where(Run.id == run.id).values(settings=settings))
+    return run
 
 
 def fresh(store, study):

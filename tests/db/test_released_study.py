@@ -33,6 +33,8 @@ MENDED_TEXTS = [
         r"resnet50 \((frozen test_resnet trunk), (3 epochs), (2 folds by procedure)\)",
         rf"{LABEL}, trained here with a \1 from the checkpoint tiny-trunk.safetensors, \2 and \3",
     ),
+    # A condition can have several models.
+    (r"prediction of its condition's model", "prediction of each primary model"),
     # One withdrawn item was a plural.
     (r"\b1 were later withdrawn", "1 was later withdrawn"),
     # Its methods did not account for everyone who started and was not analysed.

@@ -20,11 +20,11 @@ from phasepanel.reports.sections import annotators, asked, designs, screening, s
 from phasepanel.reports.sections.comparison import prediction_kind
 from phasepanel.reports.sections.conditions import order_caveat
 from phasepanel.reports.sections.languages import language_departures, language_methods
+from phasepanel.reports.sections.model_methods import run_departures, secondary_tests
 from phasepanel.reports.sections.provenance import pretraining_words, trunk_words
 from phasepanel.runs.models import Origin
 from phasepanel.studies.definition.analysis import EVERYONE
 from phasepanel.survey.quotas import Quotas
-from phasepanel_spec.models import MODELS
 
 # How the methods describe the people whom each standing or reason keeps out of the analysis.
 LEFT_OUT: dict[Standing | Reason, str] = {
@@ -47,7 +47,7 @@ def blocks(data: StudyData) -> list[Block]:
     ]
     if departures:
         departures.append("The `report` command can also give the results as planned.")
-    departures += _participant_departures(data) + language_departures(data) + _run_departures(data)
+    departures += _participant_departures(data) + language_departures(data) + run_departures(data)
     paragraph = " ".join(
         filter(
             None,
@@ -85,35 +85,6 @@ def _participant_departures(data: StudyData) -> list[str]:
 
 def _reasons(data: StudyData) -> Counter[Reason]:
     return Counter(person.exclusion.reason for person in data.participants if person.exclusion)
-
-
-def _run_departures(data: StudyData) -> list[str]:
-    found = []
-    planned = data.definition.training.recipe
-    rivals = Counter((run.model, run.fraction) for run in data.runs)
-    for condition in filter(data.model_of, data.conditions if data.scope.scores_phase else ()):
-        run = data.paired_runs.get(condition)
-        if run is None:
-            found.append(f"{data.model_of(condition)} has no complete run to compare with people.")
-            continue
-        if run.is_external:
-            if (model := data.model_of(condition)) in MODELS or model not in (run.model, run.id):
-                found.append(f"The imported {run.title} stands in for {model}.")
-        elif run.recipe != planned:
-            found.append(f"{run.title} has the {run.recipe} recipe; the study file says {planned}.")
-        if run.fixed_split:
-            found.append(f"{run.title} has a fixed split, so it answers on some procedures only.")
-        if run.fraction < 1:
-            found.append(f"{run.title} was trained on {run.fraction:.0%} of the training data.")
-        if (n := rivals[run.model, run.fraction]) > 1:
-            named = run.model in data.definition.analysis.runs or run.id == data.model_of(condition)
-            how = "named in the study file" if named else "by a rule that ignores accuracy"
-            if condition in data.scope.assisted():
-                how = "as the one whose answers readers were shown"
-            found.append(f"Of {n} runs of {run.model}, {run.id} was chosen, {how}.")
-        if n := len(data.answers(EVERYONE, condition)) - len(data.pairs(EVERYONE, condition)):
-            found.append(f"Responses under {condition} that have no prediction to pair with: {n}.")
-    return list(dict.fromkeys(found))
 
 
 def _sampling(data: StudyData) -> str:
@@ -263,10 +234,11 @@ def _phase_tests(data: StudyData) -> list[str]:
     if any(data.pairs(EVERYONE, condition) for condition in data.conditions):
         primary = sum(each.verdict is not None for each in compare_with_models(data))
         sentences.append(
-            f"Each response was paired with the {prediction_kind(data)} of its condition's model "
+            f"Each response was paired with the {prediction_kind(data)} of each primary model "
             "for the same item. The mean difference in accuracy was tested against zero, and for "
             f"equivalence within {analysis.margin_points:g} points (two one-sided tests), with "
             f"standard errors {uncertainty(data)} and Holm's correction over "
             f"{primary} primary comparisons."
         )
+        sentences += secondary_tests(data)
     return sentences
