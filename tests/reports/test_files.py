@@ -54,7 +54,10 @@ def test_a_whole_report_is_labelled_accessible_and_keeps_text_as_text(store, tmp
         assert not re.search(r'(^|,)"?=', csv, re.MULTILINE)
         assert r"\input" not in tex
 
-    assert "Western" not in (out / "figures/figure2_accuracy.svg").read_text()
+    fonts = re.findall(
+        r"font-family: ([^;\"]*)", (out / "figures/figure2_accuracy.svg").read_text()
+    )
+    assert set(fonts) == {"'DejaVu Sans', 'IPAexGothic', sans-serif"}
     word = docx.Document(out / "report.docx")
     assert len(word.inline_shapes) == len(document["figures"])
     assert MARKUP in [paragraph.text for paragraph in word.paragraphs]
@@ -85,6 +88,8 @@ def test_a_whole_report_is_labelled_accessible_and_keeps_text_as_text(store, tmp
 def test_one_participant_can_be_drawn(store, tmp_path):
     page = written(store, paper_like(store, 1), tmp_path)
     assert "cannot be tested" in page
+    assert 'id="tests_groups"' not in page
+    assert "tables/tests_groups.csv" in page
     assert not re.search(r">\s*(nan|None)\b", page)
     assert "No participants" in (tmp_path / "figures/figure2_accuracy.svg").read_text()
 

@@ -5,10 +5,11 @@ import re
 from dataclasses import replace
 
 import pytest
-from sqlalchemy import select
+from sqlalchemy import insert, select
 
 from phasepanel.analysis.scope import Scope
 from phasepanel.analysis.study_data import StudyData
+from phasepanel.items.models import Reference
 from phasepanel.reports.content import Field, Table, Text, percent
 from phasepanel.reports.document import Results
 from phasepanel.reports.files import as_json
@@ -16,6 +17,7 @@ from phasepanel.reports.prose import say
 from phasepanel.reports.service import build_results
 from phasepanel.studies.models import Cohort, Study
 from tests.exports.designs import AFTER, assisted_study, expert_panel
+from tests.exports.panels import add_run, change
 from tests.reports.documents import html_prose, latex_prose, word_prose
 from tests.reports.reading import paper_like
 
@@ -28,8 +30,18 @@ NOT_CONVERTED = {
 FIXED = r"(Table|Figure) S?\d+|95%|\bF1\b|\b0 to 1\b|\b1 to 5\b|add up to 100%|tables/\w+\.csv"
 NUMBER = r"[+−<]?\d(?:[\d,]*\d)?(?:\.\d+)?"
 READERS = [html_prose, word_prose, latex_prose]
+
+
+def with_more_runs_and_a_correction(store):
+    study = paper_like(store, 8)
+    add_run(store, study, "lstm60")
+    add_run(store, study, "resnet50", fraction=0.5)
+    corrected = {"item_id": 2, "prompt": "phase", "source": "correction", "value": "Preparation"}
+    change(store, insert(Reference).values(**corrected))
+
+
 STUDIES = {
-    "paper": lambda store: paper_like(store, 8),
+    "paper": with_more_runs_and_a_correction,
     "assisted": lambda store: assisted_study(store, [AFTER], readers=6, procedures=6),
     "panel": lambda store: expert_panel(store, readers=3),
 }

@@ -75,6 +75,11 @@ def corrected(rows: Sequence[Row], correction: Correction) -> list[Row]:
     return [row | {"p_adjusted": p} for row, p in zip(rows, adjusted, strict=True)]
 
 
+def none_tested(rows: Sequence[Row]) -> bool:
+    """Whether a table of tests has only reasons why there are none, and is not worth printing."""
+    return all(row["p"] is None for row in rows)
+
+
 def result_fields(correction: str) -> list[Field]:
     return [
         Field("Test", "test"),

@@ -14,9 +14,15 @@ from phasepanel.files import written_aside
 # DejaVu Sans with Western letters only. Each PDF embeds a part of every font that it uses, and
 # cutting that from the whole of DejaVu Sans takes as long as drawing the figure twice.
 SMALL = "DejaVu Sans Western"
-FAMILIES = [SMALL, "DejaVu Sans", "IPAexGothic", "sans-serif"]
+FAMILIES = [SMALL, "DejaVu Sans", "IPAexGothic"]
 
 _WESTERN = "".join(map(chr, [*range(0x20, 0x7F), *range(0xA0, 0x100)])) + "–—‘’“”…←→−≤≥"  # noqa: RUF001
+
+
+def for_other_machines(svg: bytes) -> bytes:
+    """The SVG naming fonts that its reader may have: not our small one, and any if all fail."""
+    ours, theirs = (", ".join(f"'{name}'" for name in own) for own in (FAMILIES, FAMILIES[1:]))
+    return svg.replace(ours.encode(), f"{theirs}, sans-serif".encode())
 
 
 @cache

@@ -36,6 +36,7 @@ STYLE = {
     "font.family": fonts.FAMILIES,
     "font.size": 7.5,
     "axes.titlesize": 8,
+    "axes.titley": 1,  # Left open, it is worked out again from every tick at each drawing.
     "axes.titleweight": "bold",
     "axes.spines.top": False,
     "axes.spines.right": False,
@@ -76,8 +77,7 @@ def render(draw: Callable[[], Figure], *, stamp: str) -> dict[str, bytes]:
         for ending, options in FORMATS.items():
             figure.savefig(files[ending], format=ending, **options)
     drawn = {ending: file.getvalue() for ending, file in files.items()}
-    # An SVG names its fonts for an editor to find, and only we have the small one.
-    return drawn | {"svg": drawn["svg"].replace(f"'{fonts.SMALL}', ".encode(), b"")}
+    return drawn | {"svg": fonts.for_other_machines(drawn["svg"])}
 
 
 def panels(count: int, *, across: int, height_in: float) -> tuple[Figure, list[Axes]]:

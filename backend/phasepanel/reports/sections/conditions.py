@@ -86,6 +86,7 @@ def _tests(data: StudyData) -> Table:
         [*fields, *contrasts.side_fields(percent), *contrasts.result_fields("Bonferroni")],
         family + together,
         f"{contrasts.choice_of_test(data)} {order_caveat(data)}{unassisted_note(data)}",
+        file_only=contrasts.none_tested(family + together),
     )
 
 
@@ -150,4 +151,5 @@ def _by_condition(data: StudyData, name: str, title: str, rows: Sequence[Row]) -
         *contrasts.result_fields("Holm"),
     ]
     note = f"All groups together. {contrasts.choice_of_test(data)}"
-    return Table(name, title, fields, contrasts.corrected(rows, holm), note)
+    rows = contrasts.corrected(rows, holm)
+    return Table(name, title, fields, rows, note, file_only=contrasts.none_tested(rows))

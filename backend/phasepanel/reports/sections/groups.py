@@ -141,6 +141,7 @@ def between_readers(data: StudyData, name: str, title: str, sides: Iterable[Side
         [*fields, *contrasts.side_fields(decimal), *contrasts.result_fields("Holm")],
         contrasts.corrected(rows, holm),
         f"{contrasts.choice_of_test(data)} The correction runs over this table.",
+        file_only=contrasts.none_tested(rows),
     )
 
 
@@ -234,4 +235,5 @@ def _correlations(data: StudyData) -> Table:
         contrasts.corrected(rows, holm),
         note,
         pivot=Pivot(down="measure group", across="condition"),
+        file_only=contrasts.none_tested(rows),
     )
