@@ -15,12 +15,18 @@ class Notice:
 
     stamp: str
     text: str
+    # It says nothing of results that rest on models or procedures alone.
+    on_participants: bool = False
 
 
 _COHORTS = {
-    Cohort.PILOT: Notice("Pilot data", "These are pilot participants, not the study's results."),
+    Cohort.PILOT: Notice(
+        "Pilot data", "These are pilot participants, not the study's results.", on_participants=True
+    ),
     Cohort.SIMULATED: Notice(
-        "Simulated participants", "These participants are simulated. No person gave these answers."
+        "Simulated participants",
+        "These participants are simulated. No person gave these answers.",
+        on_participants=True,
     ),
 }
 
@@ -43,7 +49,7 @@ def notices(scope: Scope, runs: Sequence[RunRow]) -> list[Notice]:
             "The study has not closed, so these results are interim. Stopping it because of what "
             "they show would make the p values too small."
         )
-        found.append(Notice("Interim", text))
+        found.append(Notice("Interim", text, on_participants=True))
     if changes := plan_changes(scope):
         text = (
             "These results are exploratory: the analysis plan has changed since the first live "

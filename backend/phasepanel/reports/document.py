@@ -12,6 +12,7 @@ from phasepanel.db.base import utcnow
 from phasepanel.reports.content import Block, Missing, Plot, Table, Text
 from phasepanel.reports.grid import Grid, grid_of
 from phasepanel.reports.prose import Bullets, Gap, Heading, Ref, See, Value, Words, parts_of, say
+from phasepanel.reports.stamps import has_participants
 
 # A longer table is kept as files only.
 PRINTED_ROWS = 100
@@ -55,6 +56,10 @@ class Results:
     stamp: str
     main: Mapping[str, Sequence[Block]]
     supplement: Mapping[str, Sequence[Block]]
+    stamp_without_participants: str = ""
+
+    def stamp_of(self, block: Block) -> str:
+        return self.stamp if has_participants(block.name) else self.stamp_without_participants
 
     @cached_property
     def byline(self) -> str:

@@ -29,7 +29,7 @@ def write_files(results: Results, out: Path) -> None:
     drawn = {}
     for name, block in results.blocks.items():
         if isinstance(block, Plot):
-            drawn[name] = render(block.draw, stamp=results.stamp)
+            drawn[name] = render(block.draw, stamp=results.stamp_of(block))
             contents |= {f"figures/{name}.{ending}": file for ending, file in drawn[name].items()}
         elif isinstance(block, Table):
             contents[f"tables/{name}.csv"] = _csv(results, block)
@@ -138,6 +138,6 @@ def _records(results: Results, table: Table) -> list[Row]:
 
 
 def _csv(results: Results, table: Table) -> bytes:
-    notice = {"notice": results.stamp} if results.stamp else {}
+    notice = {"notice": results.stamp_of(table)} if results.stamp else {}
     rows = [[*record.values(), *notice.values()] for record in _records(results, table)]
     return csv_lines([[*table.keys, *notice], *rows])

@@ -31,7 +31,7 @@ def document(results: Results) -> str:
 def table(results: Results, block: Table) -> str:
     """A float, or a table over several pages. Its columns fit the line without shrinking."""
     panels, grid = paper.panels(results, block), results.grids[block.name]
-    title = block.title + f" ({results.stamp})" * bool(results.stamp)
+    title = block.title + f" ({results.stamp_of(block)})" * bool(results.stamp_of(block))
     caption = rf"\caption{{{escape(title)}}}\label{{tab:{block.name}}}"
     notes = [_words(results, block.note)]
     notes += [rf"\textsuperscript{{{mark}}}{escape(text)}" for mark, text in grid.remarks.items()]

@@ -32,6 +32,7 @@ from phasepanel.reports.sections import (
     screening,
     subgroups,
 )
+from phasepanel.reports.stamps import stamp
 from phasepanel.studies.definition.document import Definition
 from phasepanel.studies.models import Cohort, Study
 
@@ -55,7 +56,8 @@ def build_results(
         title=definition.title,
         cohort=cohort,
         notices=[notice.text for notice in found] + ([] if data.participants else [empty]),
-        stamp=" · ".join(notice.stamp for notice in found),
+        stamp=stamp(found),
+        stamp_without_participants=stamp(found, participants=False),
         main=main,
         supplement=supplement,
     )

@@ -121,7 +121,7 @@ def _text(results: Results, text: Text) -> Iterator[str]:
 
 
 def _table(results: Results, block: Table) -> Iterator[str]:
-    stamp = f" ({results.stamp})" * bool(results.stamp)
+    stamp = f" ({results.stamp_of(block)})" * bool(results.stamp_of(block))
     yield paragraph("Caption", _caption(results, block) + run(stamp))
     pieces = (table(results, panel) for panel in paper.panels(results, block))
     yield paragraph("Note", run("Continued:"), KEEP_WITH_NEXT).join(pieces)

@@ -6,13 +6,12 @@ from collections.abc import Iterable
 from phasepanel.analysis.feedback import FeedbackRow
 from phasepanel.analysis.landmarks import landmark_finder
 from phasepanel.analysis.study_data import StudyData
-from phasepanel.reports.charts.bars import Bars, Layer, stacked_bars
-from phasepanel.reports.content import Block, Field, Pivot, Plot, Row, Table, count, or_missing
-from phasepanel.reports.naming import colour_of, stimuli_of
+from phasepanel.reports.content import Block, Field, Pivot, Row, Table, count, or_missing
+from phasepanel.reports.naming import stimuli_of
 from phasepanel.reports.sections.groups import Sides, between_readers
+from phasepanel.reports.sections.people_figures import LENGTH, snippet_length
 
 TRANSLATED = " and, for other languages, model-translated terms where PhasePanel has them."
-LENGTH = {True: "Long enough", False: "Too short"}
 
 
 def blocks(data: StudyData) -> list[Block]:
@@ -29,7 +28,7 @@ def blocks(data: StudyData) -> list[Block]:
     return [
         or_missing(landmarks, lexicon, some),
         or_missing(unmatched, some, (unmatched.rows, "Every phrase matched a landmark.")),
-        or_missing(_length(data, judged), asked),
+        or_missing(snippet_length(data, judged), asked),
         *[or_missing(tests, asked)] * data.scope.scores_phase,
         or_missing(comments, (comments.rows, "No participant in the analysis left a comment.")),
         or_missing(own, (data.definition.feedback, "The study file has none."), some),
@@ -78,35 +77,6 @@ def _landmarks(data: StudyData, sent: list[FeedbackRow]) -> tuple[Table, Table]:
         [{"phrase": p, "n": n} for p, n in sorted(unmatched.items(), key=lambda x: (-x[1], x[0]))],
         "Add those that matter to analysis.landmarks in the study file.",
         folded=True,
-    )
-
-
-def _length(data: StudyData, judged: list[FeedbackRow]) -> Plot:
-    counts = Counter(
-        (row.condition, data.analysed[row.participant_id].group, row.length_sufficient)
-        for row in judged
-    )
-    charts = [
-        Bars(
-            f"Snippets of {condition.length_s} s" + ", assisted" * bool(condition.assist),
-            list(LENGTH.values()),
-            [
-                Layer(
-                    group,
-                    colour_of(data, group),
-                    [counts[condition.name, group, v] for v in LENGTH],
-                )
-                for group in data.groups
-            ],
-        )
-        for condition in data.definition.conditions
-        if condition.length_s
-    ]
-    return Plot(
-        "figureS6_snippet_length",
-        "Were the snippets long enough?",
-        "Participants' answers after the snippets.",
-        lambda: stacked_bars(charts),
     )
 
 

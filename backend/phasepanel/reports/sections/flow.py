@@ -1,21 +1,16 @@
 """The procedures and participants: who and what is in the analysis, and who and what is not."""
 
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import asdict
-
-from matplotlib import colormaps
-from matplotlib.colors import to_hex
 
 from phasepanel.analysis.participants import NOT_STATED, ParticipantRow, count_standings
 from phasepanel.analysis.standing import Standing
 from phasepanel.analysis.study_data import StudyData
 from phasepanel.items.models import ItemStatus
-from phasepanel.reports.charts.bars import Bars, Layer, stacked_bars
-from phasepanel.reports.content import Block, Field, Missing, Plot, Table, count, fixed, or_missing
-from phasepanel.reports.naming import NO_READERS, colour_of
+from phasepanel.reports.content import Block, Field, Missing, Table, count, fixed, or_missing
+from phasepanel.reports.naming import NO_READERS
 from phasepanel.reports.prose import say
-from phasepanel.reports.sections import recruitment
+from phasepanel.reports.sections import people_figures, recruitment
 from phasepanel.stats.durations import phase_durations
 from phasepanel.stats.unavailable import Unavailable
 from phasepanel.studies.definition.survey import FormQuestion
@@ -27,18 +22,12 @@ STEPS = [Field("Step", "step", prose=True), Field("n", "n", count)]
 def blocks(data: StudyData) -> list[Block]:
     readers = (data.analysed, NO_READERS)
     annotated = not data.is_listed or any(timeline.segments for timeline in data.timelines)
-    figure = Plot(
-        "figure1_participants",
-        "Participants",
-        "The participants in the analysis, by their own description.",
-        lambda: stacked_bars(_profile_bars(data)),
-    )
     return [
         _procedure_flow(data),
         *[_durations(data)] * bool(data.definition.phases and annotated),
         *recruitment.blocks(data),
         _participant_flow(data),
-        or_missing(figure, readers),
+        or_missing(people_figures.participants(data), readers),
         or_missing(_profiles(data), readers, (_choices(data), "The profile has no choices.")),
     ]
 
@@ -138,38 +127,6 @@ def _profiles(data: StudyData) -> Table:
     fields += [Field(group, f"n_{group}", count, one_key=True) for group in data.groups]
     note = "Numbers of participants in the analysis, by their own description."
     return Table("profiles", "Participants' characteristics", fields, rows, note)
-
-
-def _profile_bars(data: StudyData) -> list[Bars]:
-    """Up to three charts: the groups, then a question by group, then another by that question."""
-    people = list(data.analysed.values())
-    colours = {group: colour_of(data, group) for group in data.groups}
-    split = [person.group for person in people]
-    charts = [_bars("Group", data.groups, split, colours, split)]
-    others = [q for q in _choices(data) if q.key != data.definition.analysis.group_by]
-    for question in others[:2]:
-        options, answers = _options(data, question), [_answer(p, question) for p in people]
-        charts.append(_bars(question.label, options, answers, colours, split))
-        shades = (
-            colormaps["Purples"](0.3 + 0.7 * (i + 1) / len(options)) for i in range(len(options))
-        )
-        colours, split = dict(zip(options, map(to_hex, shades), strict=True)), list(answers)
-    return charts
-
-
-def _bars(
-    title: str,
-    categories: Sequence[str],
-    answers: Sequence[str | None],
-    colours: dict[str, str],
-    split: Sequence[str | None],
-) -> Bars:
-    counts = Counter(zip(answers, split, strict=True))
-    layers = [
-        Layer(name, colour, [counts[category, name] for category in categories])
-        for name, colour in colours.items()
-    ]
-    return Bars(title, categories, layers)
 
 
 def _choices(data: StudyData) -> list[FormQuestion]:

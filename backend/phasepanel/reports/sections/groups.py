@@ -7,12 +7,10 @@ from phasepanel.analysis.contrasts import unpaired
 from phasepanel.analysis.measures import abstention_rate, spread_of
 from phasepanel.analysis.study_data import Reader, StudyData
 from phasepanel.reports import contrasts
-from phasepanel.reports.charts.distributions import Violins, violins
 from phasepanel.reports.content import (
     Block,
     Field,
     Pivot,
-    Plot,
     Row,
     Table,
     count,
@@ -26,18 +24,16 @@ from phasepanel.reports.content import (
 from phasepanel.reports.naming import (
     BY_CONDITION,
     NO_READERS,
-    colour_of,
     condition_field,
     group_and_condition,
-    shown_as,
     unassisted_note,
 )
-from phasepanel.reports.sections.conditions import VIOLINS, accuracy_violins
+from phasepanel.reports.sections import people_figures
+from phasepanel.reports.sections.people_figures import who_said
 from phasepanel.stats.corrections import holm
 from phasepanel.stats.ranks import spearman
 from phasepanel.stats.summary import Summary, summarise
 from phasepanel.stats.unavailable import Unavailable
-from phasepanel.studies.definition.analysis import EVERYONE
 
 CELL = [Field("Group", "group"), Field("Condition", "condition")]
 
@@ -50,24 +46,14 @@ def blocks(data: StudyData) -> list[Block]:
     between = between_readers(data, "tests_groups", "Between groups", _group_pairs(data))
     within = between_readers(data, "tests_merged", "Within merged groups", _merged_pairs(data))
     merged = (within.rows, "The analysis plan merges no answers into one group.")
-    confidence = "Mean confidence\n(1 = a guess, 5 = very confident)"
-    ease = "Rating of the section\n(1 = difficult, 5 = easy)"
     return [
         or_missing(performance(data), readers),
         or_missing(between, (between.rows, "The analysis plan has only one group."), readers),
-        or_missing(_unmerged(data), merged, readers),
+        or_missing(people_figures.unmerged(data), merged, readers),
         or_missing(within, merged, readers),
-        *[
-            or_missing(
-                _ratings(data, "figure3_confidence", "Confidence", "confidence", confidence),
-                readers,
-            )
-        ]
+        *[or_missing(people_figures.confidence(data), readers)]
         * data.definition.design.ask_confidence,
-        or_missing(
-            _ratings(data, "figure4_difficulty", "Perceived difficulty", "difficulty", ease),
-            readers,
-        ),
+        or_missing(people_figures.difficulty(data), readers),
         or_missing(_correlations(data), readers),
     ]
 
@@ -155,50 +141,7 @@ def _merged_pairs(data: StudyData) -> Iterable[Sides]:
     for condition in data.conditions:
         for answers in data.definition.analysis.groups.values():
             for a, b in combinations(answers, 2):
-                yield condition, a, _who_said(data, a, condition), b, _who_said(data, b, condition)
-
-
-def _who_said(data: StudyData, answer: str, condition: str) -> list[Reader]:
-    key = data.definition.analysis.group_by or ""
-    return [r for r in data.readers(EVERYONE, condition) if r.person.profile.get(key) == answer]
-
-
-def _unmerged(data: StudyData) -> Plot:
-    groups = data.definition.analysis.group_of_answer(data.definition.profile)
-    panels = [
-        Violins(
-            answer,
-            colour_of(data, group),
-            {
-                name: [100 * r.accuracy for r in _who_said(data, answer, c)]
-                for c, name in shown_as(data).items()
-            },
-        )
-        for answer, group in groups.items()
-    ]
-    title = "Accuracy before groups are merged"
-    return Plot("figureS5_accuracy_unmerged", title, VIOLINS, lambda: accuracy_violins(panels))
-
-
-def _ratings(data: StudyData, name: str, title: str, measure: str, label: str) -> Plot:
-    def values(group: str, condition: str) -> list[float]:
-        ratings = (getattr(reader, measure) for reader in data.readers(group, condition))
-        return [rating for rating in ratings if rating is not None]
-
-    panels = [
-        Violins(
-            group,
-            colour_of(data, group),
-            {name: values(group, c) for c, name in shown_as(data).items()},
-        )
-        for group in data.groups
-    ]
-    return Plot(
-        name,
-        title,
-        VIOLINS,
-        lambda: violins(panels, label=label, ticks=range(1, 6)),
-    )
+                yield condition, a, who_said(data, a, condition), b, who_said(data, b, condition)
 
 
 def _correlations(data: StudyData) -> Table:

@@ -1,15 +1,12 @@
 """How the models did, on all held-out seconds and on the items."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 
 from phasepanel.analysis.runs import RunRow
 from phasepanel.analysis.study_data import StudyData
-from phasepanel.reports.charts.curves import Curve, curves
-from phasepanel.reports.charts.style import model_colour
 from phasepanel.reports.content import (
     Block,
     Field,
-    Plot,
     Row,
     Table,
     count,
@@ -19,7 +16,7 @@ from phasepanel.reports.content import (
     percent,
 )
 from phasepanel.reports.naming import ABSTENTIONS, MODEL, NO_RUN, NO_SECONDS, run_names
-from phasepanel.reports.sections import between_models
+from phasepanel.reports.sections import between_models, model_figures
 from phasepanel.reports.sections.groups import mean_and
 from phasepanel.runs.models import EXTERNAL
 from phasepanel.stats.grouping import grouped
@@ -34,25 +31,9 @@ RUN = [
 def blocks(data: StudyData) -> list[Block]:
     runs = (data.runs, NO_RUN)
     by_fold, by_video = _by_fold(data), _by_video(data)
-    trained = [row for row in by_fold.rows if row["recipe"] != EXTERNAL]
-    models = {run.id: run.full_name for run in data.runs}
-    series = grouped(trained, lambda row: (models[row["run_id"]], row["recipe"]))
-    fractions = {row["fraction"] for row in trained}
-    figure = Plot(
-        "figure_training_data",
-        "Accuracy by amount of training data",
-        "On all held-out seconds: mean and standard error over folds.",
-        lambda: curves(
-            {"": [_curve(position, rows) for position, rows in enumerate(series.values())]},
-            label="Training procedures used (%)",
-            ticks=range(25, 101, 25) if min(fractions, default=1) >= 0.25 else range(0, 101, 25),
-            whole_scale=False,
-        ),
-    )
-    several = len(fractions) > 1
     return [
         or_missing(by_fold, runs, (by_fold.rows, "No run is cross-validated on every second.")),
-        or_missing(figure, runs, (several, "Every run used the same share of the training data.")),
+        model_figures.training_data(data, by_fold.rows),
         or_missing(by_video, runs, (by_video.rows, NO_SECONDS)),
         or_missing(_on_items(data), (data.phase_runs, NO_RUN)),
         *between_models.blocks(data),
@@ -188,13 +169,3 @@ def _on_items(data: StudyData) -> Table:
     if any(field.keys.startswith("abstained") for field in fields):
         note += f" {ABSTENTIONS}"
     return Table("models_items_seconds", "Models on items and on all seconds", fields, rows, note)
-
-
-def _curve(position: int, rows: Sequence[Row]) -> Curve:
-    """One network's accuracy at each share of the data, named after its run on the largest."""
-    latest = {row["fraction"]: row for row in rows}.values()
-    y = [100 * row["accuracy"] for row in latest]
-    errors = [row["accuracy_se"] and 100 * row["accuracy_se"] for row in latest]
-    intervals = [(m - e, m + e) if e else None for m, e in zip(y, errors, strict=True)]
-    x = [100 * row["fraction"] for row in latest]
-    return Curve(rows[-1]["title"], model_colour(position), x, y, intervals)
