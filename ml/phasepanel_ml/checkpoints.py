@@ -4,6 +4,7 @@ import pickle
 import re
 import sys
 import zipfile
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from itertools import accumulate, takewhile
@@ -22,21 +23,31 @@ _LEARNT = (".weight", ".bias", ".gamma", ".scale")
 # These lie beside a transformer's blocks, as a head does, and yet change its features.
 _INPUT_PARTS = {"reg_token", "register_tokens", "dist_token", "norm_pre"}
 _PATCHES = "patch_embed.proj.weight"
+# The format from before 2020 cannot be asked what it names. These are usual in it.
+_IN_OLD_FILES = [
+    "argparse.Namespace",
+    "easydict.EasyDict",
+    "numpy.dtype",
+    "numpy.ndarray",
+    *(f"numpy.{c}.multiarray.{n}" for c in ("core", "_core") for n in ("scalar", "_reconstruct")),
+]
 
 
 class _Ignored:
     """Stands in for each class and function that a checkpoint names, so that none of them runs."""
 
-    def __init__(self, *_: object) -> None: ...
-
-    def __setstate__(self, _: object) -> None: ...
+    def __new__(cls, *_: object) -> Any:
+        # Of the mappings that torch will fill, only a Counter may also be given a state to ignore.
+        stand_in: Any = Counter()
+        stand_in.__setstate__ = lambda _: None
+        return stand_in
 
 
 def read_checkpoint(path: Path) -> Weights:
     """All tensors of a `.safetensors` or PyTorch file. Nested keys are joined with dots."""
     if path.suffix == ".safetensors":
         return load_file(path)
-    names = ["argparse.Namespace"]  # The format from before 2020 cannot be asked what it names.
+    names = _IN_OLD_FILES
     if zipfile.is_zipfile(path):
         names = torch.serialization.get_unsafe_globals_in_checkpoint(path)
     with torch.serialization.safe_globals([(_Ignored, name) for name in names]):

@@ -4,6 +4,7 @@ import argparse
 import json
 import re
 import shutil
+from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
@@ -46,8 +47,16 @@ def holds(encoder, weights):
     return all(one.equal(weights[name]) for name, one in encoder.trunk.state_dict().items())
 
 
+class Config(dict):
+    """As the settings that Lightning, EasyDict and yacs leave in a checkpoint."""
+
+
 WRAPPERS = {
-    "lightning": lambda own, _: {"state_dict": prefixed("model.backbone.", own), "epoch": 3},
+    "lightning": lambda own, _: {
+        "state_dict": prefixed("model.backbone.", own),
+        "hyper_parameters": Config(rate=0.1, cache=defaultdict(dict, seen={})),
+    },
+    "own mapping": lambda own, _: Config(model=own),
     "nested": lambda own, _: {"model": {"state_dict": prefixed("_orig_mod.module.", own)}},
     "dino": lambda own, other: {
         "student": prefixed("module.backbone.", other),
@@ -87,6 +96,14 @@ def test_no_choice_is_made_between_unknown_networks_nor_for_a_student(tmp_path):
     del own["bn1.bias"]
     with pytest.raises(InputError, match=r"lacks 1 of \d+ tensors: bn1.bias.*runs features"):
         loaded(tmp_path, {"teacher": own, "student": other})
+
+
+def test_the_format_from_before_2020_may_hold_arguments_and_numpys_values(tmp_path, trunk_file):
+    weights, file = load_file(trunk_file), tmp_path / "old.pth"
+    notes = {"args": argparse.Namespace(), "best": np.float64(0.5), "losses": np.ones(3)}
+    torch.save({"model": weights} | notes, file, _use_new_zipfile_serialization=False)
+
+    assert holds(load_encoder(Trunk(name=TINY_TRUNK, file=file)), weights)
 
 
 def test_nothing_that_a_checkpoint_names_is_run(tmp_path, trunk_file):
