@@ -7,6 +7,7 @@ from sqlalchemy import update
 
 from phasepanel.actions.change import Caller
 from phasepanel.actions.choosing import ModelChoice, choose_models
+from phasepanel.actions.runs import delete_run
 from phasepanel.analysis.model_list import model_rows
 from phasepanel.analysis.notices import plan_changes
 from phasepanel.analysis.overview import overview
@@ -192,3 +193,15 @@ def test_a_choice_that_cannot_hold_is_refused_and_changes_nothing(store):
     assert patch({"model": "<b>", "conditions": {"frame": "secondary"}}).status_code == 204
     assert row(client.get(url).json(), model="<b>")["conditions"][0]["part"] == "secondary"
     assert "<h3>&lt;b&gt;</h3>" in client.get(f"/admin/studies/{study.slug}/runs").text
+
+
+@pytest.mark.parametrize("name", [None, "own"])
+def test_a_run_that_is_primary_by_its_id_cannot_be_deleted(store, name):
+    study = add_study(store, procedures=2)
+    older, _ = (add_run(store, study, "tecno").public_id for _ in range(2))
+    choose(store, study, older, name, frame="primary")
+
+    with pytest.raises(UserError, match="rests on this very run"):
+        delete_run(Caller(store, study.id), older)
+    choose(store, study, name or older, frame="off", snippet="off")
+    delete_run(Caller(store, study.id), older)

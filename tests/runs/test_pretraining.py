@@ -37,6 +37,12 @@ def external(length_s=None, **settings):
         (trained("hf-hub:facebook/dinov2-small"), "tecno on dinov2-small (frozen)"),
         (external(), "mine (imported)"),
         (external(trunk="Mine"), "mine (imported)"),
+        (external(trunk="ViT-B/16"), "mine on ViT-B/16 (imported)"),
+        (external(trunk="in"), "mine on in (imported)"),
+        (
+            trained("ViT-L/14", imported={"digest": "0", "width": 8}),
+            "tecno on ViT-L/14 (imported features)",
+        ),
         (external(0, trunk="lab/SmolVLM"), "mine on SmolVLM (asked, stills)"),
         (external(10, trunk="x" * 99), f"mine on {'x' * 31}… (asked, 10 s snippets)"),
     ],

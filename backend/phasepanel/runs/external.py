@@ -127,7 +127,8 @@ def import_predictions(
 def own_name(name: str) -> str:
     """The name of a model that was not trained here, trimmed. Raises if it cannot be one."""
     name = name.strip()
-    if not (0 < len(name) <= _LONGEST_NAME and name.isprintable()) or name.lower() in MODELS:
+    is_built_in = name.lower().partition("@")[0] in MODELS
+    if is_built_in or not (0 < len(name) <= _LONGEST_NAME and name.isprintable()):
         raise UserError(
             f"Give the model a name of its own, of 1 to {_LONGEST_NAME} characters, so that "
             "results never take it for a built-in one: for example my-resnet50."

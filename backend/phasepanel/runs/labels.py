@@ -1,5 +1,6 @@
 """What a run is called wherever a person reads of it."""
 
+import re
 from collections import defaultdict
 
 from sqlalchemy import select
@@ -67,10 +68,12 @@ def _label(run: Run, *marks: str) -> str:
 
 
 def _network(run: Run) -> str:
-    # Without the repository's owner, or the folder or module that it lies in.
-    name = (run.trunk_name or "").rstrip("/").rpartition("/")[2]
+    name = run.trunk_name or ""
+    # A repository's owner or a folder is left out. A researcher's own ViT-B/16 has neither.
+    if run.origin != Origin.IMPORTED and not run.imported:
+        name = name.rstrip("/").rpartition("/")[2]
     if run.is_external:
-        is_named = name.casefold() in run.model.casefold()
+        is_named = not name or re.search(rf"(?i)(?<![a-z]){re.escape(name)}(?![a-z])", run.model)
         return run.model if is_named else f"{run.model} on {_shortened(name)}"
     model, trunk = model_named(run.model), run.training.trunk
     if trunk.file:

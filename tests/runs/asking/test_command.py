@@ -1,11 +1,15 @@
 import os
 import signal
 
+import numpy as np
 import pytest
 
 from phasepanel.analysis.scope import Scope
 from phasepanel.analysis.study_data import StudyData
 from phasepanel.reports.sections import asked
+from phasepanel.runs.asking.function import _call
+from phasepanel.runs.asking.replying import RefusedError
+from phasepanel.runs.asking.wording import Wording
 from phasepanel.studies.service import get_study
 from tests.runs.asking.site import ITEMS
 from tests.support.commands import PHASEPANEL, environment, run
@@ -44,6 +48,15 @@ def test_a_function_gets_pictures_and_may_abstain_but_its_error_is_no_answer(fil
     broken = (*ASK[:-1], "other", "--python", f"{FUNCTIONS}:breaks_after_three")
     assert "MemoryError: no room" in run(filmed, *broken, fails=True).stderr
     assert "stopped, 3 replies" in run(filmed, "runs", "list", "cholec80").stdout
+
+
+def test_a_function_may_give_a_scales_step_as_numpy_does():
+    def said(reply):
+        return _call(lambda *_: reply, [], Wording("", {}, None)).text
+
+    assert said(np.int64(3)) == said(3) == "3"
+    with pytest.raises(RefusedError, match="returned a bool"):
+        said(True)
 
 
 @pytest.mark.parametrize(

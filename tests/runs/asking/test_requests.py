@@ -177,11 +177,21 @@ def test_one_name_is_one_model_at_a_named_receiver(site, server):
     assert [seen.body["model"] for seen in server.seen] == ["tiny"] * ITEMS
     assert "asked for with model tiny" in refusal(model="other", condition="snippet")
     assert "name of its own" in refusal(name="resnet50")
+    assert "name of its own" in refusal(name="resnet50@resnet50.tv_in1k")
     assert "no receiver named" in refusal(receiver=server.url)
     assert "no condition" in refusal(condition="other")
     assert "sets messages itself" in refusal(parameters={"messages": []})
     refusal(url=server.url)
     refusal(python="os:getcwd")
+
+
+def test_what_a_model_was_pretrained_on_holds_for_each_of_its_runs(site):
+    site.post("/asking", site.inquiry(condition="snippet"))
+    site.post("/asking", site.inquiry(pretrained_on="Cholec80"))
+    assert [run["pretrained_on"] for run in site.runs()] == ["Cholec80"] * 2
+    site.post("/asking", site.inquiry(name="other", pretrained_on="LAION"))
+    site.post("/asking", site.inquiry(name="other", condition="snippet"))
+    assert [run["pretrained_on"] for run in site.runs()] == ["Cholec80"] * 2 + ["LAION"] * 2
 
 
 @pytest.mark.parametrize("stored", [{"url": None, "model": "this:s"}, {}, {"receiver": "gone"}])

@@ -5,6 +5,7 @@ import sys
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
 from io import BytesIO
+from numbers import Integral
 from pathlib import Path
 from pkgutil import resolve_name
 
@@ -50,7 +51,7 @@ def _call(function: Function, pictures: Sequence[bytes], wording: Wording) -> Sa
         reply = function(images, wording.text, wording.labels)
     except (Exception, SystemExit) as error:
         raise FailedRequestError(f"The function raised {type(error).__name__}: {error}") from error
-    if reply is None or isinstance(reply, str) or type(reply) is int:
+    if reply is None or (isinstance(reply, str | Integral) and not isinstance(reply, bool)):
         return Said(None if reply is None else str(reply))
     raise RefusedError(
         f"The function returned a {type(reply).__name__}. It must return text, a scale's whole "

@@ -124,14 +124,16 @@ def run_of_plan(session: Session, *, study: Study, order: Order, plan: Plan) -> 
     )
     asking = order.asking
     run.settings = run.settings | {"trunk": asking.model, "asking": asking.model_dump(mode="json")}
-    if order.pretrained_on:
-        run.pretrained_on = checked_text(order.pretrained_on, "what it was pretrained on")
     if plan.run is None:
         note_wording(study, run, plan.needs)
-        others = select(Run.pretrained_on).filter_by(study_id=study.id, model=run.model)
-        run.pretrained_on = run.pretrained_on or session.scalar(others.order_by(Run.id).limit(1))
     session.add(run)
     session.flush()
+    # The runs of one name are one model, and so have seen the same.
+    own = session.scalars(select(Run).filter_by(study_id=study.id, model=run.model)).all()
+    given = order.pretrained_on and checked_text(order.pretrained_on, "what it was pretrained on")
+    seen = given or next(filter(None, (each.pretrained_on for each in own)), None)
+    for each in own:
+        each.pretrained_on = seen
     return run
 
 
