@@ -34,7 +34,8 @@ _ADDED = ("ends", "encoding", "separator", "whole_parts", "checked", "unannotate
 _FOLDER = "A folder below PHASEPANEL_RECORDINGS_DIR to take the {} from, in place of the uploads."
 
 
-def _field(option: Option) -> Any:
+def option_field(option: Option) -> Any:
+    """The option as a field for pydantic's `create_model`."""
     kind = _SENT_AS.get(option.kind, option.kind)
     described = option.help + (" Give its name as uploaded." if option.kind is Path else "")
     return (
@@ -59,7 +60,7 @@ else:
         "DeclaredOptions",
         __base__=Section,
         **{
-            name: _field(o)
+            name: option_field(o)
             for name, o in IMPORT_OPTIONS.items()
             if name not in ("videos", "annotations")
         },

@@ -16,7 +16,7 @@ def test_an_imported_model_joins_the_panel_and_can_be_made_primary(browser, stor
         page.goto(f"/admin/studies/{study.slug}/runs")
         form = page.locator("form[data-table]")
         form.get_by_label("The model’s name").fill("ours")
-        form.locator("[type=file]").set_input_files(table)
+        form.get_by_label("Table (CSV or XLSX)").set_input_files(table)
         form.get_by_role("button", name="Import the answers").click()
         expect(page.get_by_label("ours under snippet")).to_have_value("secondary")
 

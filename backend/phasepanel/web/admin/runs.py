@@ -18,6 +18,7 @@ from phasepanel.runs.scores import run_scores, summary_of
 from phasepanel.runs.service import run_job_ids
 from phasepanel.web.access import Paged, Viewer
 from phasepanel.web.admin.layout import study_page
+from phasepanel.web.api.run_imports import FORM_OPTIONS
 from phasepanel_spec.models import MODELS, OFFERED_MODELS
 
 router = APIRouter(prefix="/admin/studies/{slug}")
@@ -39,7 +40,9 @@ def runs(request: Request, access: Viewer, window: Paged) -> Response:
             is_exploratory=bool(plan_changes(Scope.of(session, study))),
             can_train=has_phase_annotations(session, study=study),
             imported=[model for model in dict.fromkeys(matched) if model not in MODELS],
-            options=READ_OPTIONS,
+            read_options=FORM_OPTIONS,
+            label_names=READ_OPTIONS["label_names"],
+            owns_installation=access.researcher.is_owner,
             features=feature_sets(session, study_id=study.id),
             models=list(dict.fromkeys([*(m for m in matched if m in MODELS), *OFFERED_MODELS])),
             estimate=latest_job(session, EstimateJob, study_id=study.id),

@@ -1,4 +1,4 @@
-"""Training and importing runs, and following them."""
+"""Training runs, and following them."""
 
 from functools import partial
 from typing import Annotated, Any
@@ -8,7 +8,6 @@ from pydantic import BaseModel, Field
 
 from phasepanel.actions import runs
 from phasepanel.analysis.run_list import RunProgress, run_of, run_progress
-from phasepanel.annotations.options import ReadOptions
 from phasepanel.db.paging import Page
 from phasepanel.runs.outdated import (
     outdated_runs,
@@ -16,7 +15,6 @@ from phasepanel.runs.outdated import (
 from phasepanel.runs.plans import plan_training
 from phasepanel.web.access import Editor, Paged, Viewer
 from phasepanel.web.api.shapes import JobRow, Label
-from phasepanel.web.api.tables import LARGEST_TABLE_BYTES, Encoding, TableFile, as_file
 from phasepanel_spec.models import Recipe
 
 router = APIRouter(prefix="/studies/{slug}/runs", tags=["Runs"])
@@ -33,12 +31,6 @@ class NewRuns(BaseModel):
     ) = None
 
 
-class ImportedRun(BaseModel):
-    id: str
-    summary: str
-    statements: list[str]
-
-
 @router.get("")
 def list_runs(access: Viewer, window: Paged) -> Page[RunProgress]:
     with access.store.read() as session:
@@ -53,37 +45,6 @@ def train(given: NewRuns, access: Editor) -> list[JobRow]:
     """
     started = runs.train(access.caller, partial(plan_training, **dict(given)), with_estimate=True)
     return [*map(JobRow.of, started.jobs)]
-
-
-@router.post("/imports", max_body_size=LARGEST_TABLE_BYTES)
-def import_run(
-    table: TableFile,
-    name: Label,
-    access: Editor,
-    label_column: Label | None = None,
-    encoding: Encoding = None,
-    trunk: Label | None = None,
-    pretrained_on: Label | None = None,
-) -> ImportedRun:
-    """Store your own model's answers as a run called `name`. The body is a CSV or XLSX file.
-
-    It has `item_id`, or `procedure` and `second`; `answer` for the phase or `KEY_answer` for any
-    prompt; and optionally `KEY_probability`. Phases may also come for every second.
-    """
-    with as_file(table) as (path, findings):
-        options = ReadOptions(label_column=label_column, encoding=encoding)
-        run = runs.import_run(
-            access.caller,
-            path,
-            name=name,
-            options=options,
-            findings=findings,
-            trunk=trunk,
-            pretrained_on=pretrained_on,
-        )
-    assert run
-    summary = f"Imported the answers of {run.model}."
-    return ImportedRun(id=run.public_id, summary=summary, statements=findings.statements())
 
 
 @router.get("/{run_id}")

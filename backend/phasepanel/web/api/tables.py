@@ -2,7 +2,7 @@
 
 import io
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -25,15 +25,30 @@ Encoding = Annotated[str | None, Query(max_length=50, description=READ_OPTIONS["
 @contextmanager
 def as_file(table: bytes) -> Iterator[tuple[Path, Findings]]:
     """The table as a CSV or XLSX file to read. Its problems are raised as the block ends."""
-    findings = Findings()
-    with TemporaryDirectory() as folder, options_named_by(FORM_LABELS):
+    with TemporaryDirectory() as folder:
         path = Path(folder, "table.xlsx" if zipfile.is_zipfile(io.BytesIO(table)) else "table.csv")
         path.write_bytes(table)
-        try:
+        with reading({str(path): "The table"}) as findings:
             yield path, findings
+        findings.read_as = {how: ["the table"] for how in findings.read_as}
+
+
+@contextmanager
+def reading(names: Mapping[str, str]) -> Iterator[Findings]:
+    """Findings whose problems are raised as the block ends. `names` replace the server's paths."""
+
+    def reworded(text: str) -> str:
+        for path, name in names.items():
+            text = text.replace(path, name)
+        return text
+
+    findings = Findings()
+    with options_named_by(FORM_LABELS):
+        try:
+            yield findings
             findings.raise_problems()
         except UserError as error:
-            error.args = (str(error).replace(str(path), "The table"),)
+            error.args = (reworded(str(error)),)
             raise
-        findings.warnings = [line.replace(str(path), "The table") for line in findings.warnings]
-        findings.read_as = {how: ["the table"] for how in findings.read_as}
+    findings.warnings = [*map(reworded, findings.warnings)]
+    findings.skipped = [*map(reworded, findings.skipped)]

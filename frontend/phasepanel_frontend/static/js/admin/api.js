@@ -15,12 +15,15 @@ export async function call(method, url, body) {
 
 async function send(method, url, body, headers) {
   const isFile = body instanceof Blob;
+  // The browser gives a form's type itself, with the boundary between its parts.
+  const isForm = body instanceof FormData;
+  const type = isForm ? {} : { "Content-Type": isFile ? "application/octet-stream" : "application/json" };
   let response;
   try {
     response = await fetch(url, {
       method,
-      headers: { Accept: "application/json", "Content-Type": isFile ? "application/octet-stream" : "application/json", ...headers },
-      body: isFile || body === undefined ? body : JSON.stringify(body),
+      headers: { Accept: "application/json", ...type, ...headers },
+      body: isFile || isForm || body === undefined ? body : JSON.stringify(body),
     });
   } catch {
     throw new Error("The server cannot be reached. Nothing here is lost: try again in a moment.");

@@ -1,28 +1,47 @@
-// Sends the table of a form marked `data-table`, with its other fields in the address, and tells
-// how the table was read.
+// Sends the files of a form marked `data-table`, or the folder that one marked `data-folder` names,
+// and tells how they were read.
 
 import { call } from "./api.js";
 import { refresh } from "./live.js";
 import { sending } from "./sending.js";
+import { bodyOf } from "./values.js";
+
+function valuesOf(control) {
+  if (control.type === "file") return [...control.files];
+  return [control.type === "checkbox" ? control.checked : control.value].filter(Boolean);
+}
+
+// A lone table is the whole body, and then the other fields go in the address.
+function requestOf(form, files) {
+  const action = form.getAttribute("action");
+  if (!files.length) return [action, bodyOf(form)];
+  const fields = new FormData();
+  for (const control of [...form.elements].filter(({ name }) => name)) {
+    for (const value of valuesOf(control)) fields.append(control.name, value);
+  }
+  if (form.enctype === "multipart/form-data") return [action, fields];
+  return [`${action}?${new URLSearchParams(fields)}`, files[0]];
+}
 
 async function send(form) {
   const outcome = form.querySelector("[role=status]");
-  const fields = [...form.elements].filter((control) => control.name && control.value);
-  const query = new URLSearchParams(fields.map((control) => [control.name, control.value]));
-  const chooser = form.querySelector("input[type=file]");
-  const [file] = chooser.files;
+  const choosers = [...form.querySelectorAll("input[type=file]")];
+  const files = choosers.flatMap(valuesOf);
+  const empty = files.find((file) => !file.size);
   outcome.hidden = true;
-  if (!file.size) throw new Error(`${file.name} is empty. Choose another file.`);
+  if (empty) throw new Error(`${empty.name} is empty. Choose another file.`);
   // A browser cannot send a file again that was corrected after it was chosen.
-  const answer = await call("POST", `${form.getAttribute("action")}?${query}`, file).finally(() => (chooser.value = ""));
+  const forget = () => choosers.forEach((chooser) => (chooser.value = ""));
+  const answer = await call("POST", ...requestOf(form, files)).finally(forget);
   await refresh().catch(() => {});
   outcome.textContent = [answer.summary, ...answer.statements].join("\n");
   outcome.hidden = false;
   return false;
 }
 
-const form = document.querySelector("form[data-table]");
-form?.addEventListener("submit", (event) => {
-  event.preventDefault();
-  sending(form, () => send(form));
-});
+for (const form of document.querySelectorAll("form[data-table], form[data-folder]")) {
+  form.addEventListener("submit", (event) => {
+    event.preventDefault();
+    sending(form, () => send(form));
+  });
+}
