@@ -6,10 +6,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from phasepanel_spec.augmentation import BLUR_SIGMA, BRIGHTNESS, ERASED_SIDE
+
 BLUR_RADIUS = 4
-BLUR_SIGMA = (0.1, 2.0)
-BRIGHTNESS = (0.7, 1.3)
-ERASED_SIDE = (0.15, 0.45)
 
 
 def augmented(clips: Tensor, *, probability: float, rotation_degrees: float) -> Tensor:

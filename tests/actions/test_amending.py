@@ -11,6 +11,7 @@ from phasepanel.db.tables import all_tables
 from phasepanel.reports.service import build_results
 from phasepanel.studies.models import Cohort
 from phasepanel.studies.service import get_study
+from tests.reports.reading import printed
 from tests.support.filmed import API, reader, work
 from tests.support.researchers import client_of, ok
 from tests.support.studies import add_study
@@ -88,8 +89,8 @@ def test_rule_7_a_new_mask_recuts_the_same_items(filmed, client, everywhere):
     with filmed.read() as session:
         study = get_study(session, slug="cholec80")
         results = build_results(session, study=study, cohort=Cohort.LIVE)
-    assert "added a mask, which earlier readers did not have: 1." in str(
-        results.blocks["departures"]
+    assert "added a mask, which earlier readers did not have: 1." in printed(
+        [results.blocks["departures"]]
     )
 
 

@@ -71,11 +71,11 @@ def test_the_methods_account_for_everyone_who_is_not_analysed(store):
     exclude(client_of(store), store, study, 1)
     change(store, *unfinished(2), lost)
     texts = results(store, study)["texts"]
-    assert "6 participants started and 2 were analysed" in texts["methods"][0]
+    assert "6 participants started and 2 were analysed" in " ".join(texts["methods"])
     assert (
         "Not analysed: 1 who had not answered every question; 1 excluded by a researcher; "
         "1 excluded by their profile; 1 whose procedure was withdrawn."
-    ) in texts["methods"][0]
+    ) in " ".join(texts["methods"])
     assert "Participants whose items were all withdrawn: 1." in texts["departures"]
 
 
@@ -107,7 +107,7 @@ def test_someone_found_ineligible_stays_excluded_under_a_later_plan(store):
     )
     person = ok(client_of(store).get(f"{API}/participants"))["rows"][0]
     assert (person["standing"], person["exclusion"]["reason"]) == ("excluded", "profile")
-    assert "1 excluded by their profile" in results(store, study)["texts"]["methods"][0]
+    assert "1 excluded by their profile" in results(store, study)["methods"]
 
 
 def test_the_procedure_of_someone_who_withdrew_is_shown_nowhere(store):

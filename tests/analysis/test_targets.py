@@ -14,6 +14,7 @@ from phasepanel.analysis.targets import QuotaRow, targets
 from phasepanel.reports.sections import methods, recruitment
 from phasepanel.studies.models import Study
 from phasepanel.survey.models import Answer
+from tests.reports.reading import printed
 from tests.support.studies import add_study
 from tests.survey.readers import SMALL, Reader, change
 
@@ -58,6 +59,6 @@ def test_the_report_has_the_dashboards_funnel_and_falls_behind_it(store):
     assert groups.rows[-1] == {"group": "All participants"} | asdict(total)
     assert [(row["language"], row["finished"]) for row in languages.rows] == [("en", 1)]
     set_quotas(Caller(store, study.id), {"Consultants": 2})
-    told = str(look(store, study, lambda scope, _: methods.blocks(StudyData(scope))))
+    told = printed(look(store, study, lambda scope, _: methods.blocks(StudyData(scope))))
     assert "Of 4 personal links, 0 were opened and 0 led to consent." in told
     assert "limited by quotas (Consultants 2)" in told

@@ -61,7 +61,7 @@ def test_a_models_abstention_counts_as_wrong_and_its_rate_is_shown(each_store):
     metrics = row(found["people_models_metrics"], **CELL)
     assert (metrics["model_abstained"], metrics["model_spread"]) == (4 / 34, pytest.approx(0))
     assert found["models_items_seconds"][0]["abstained_items"] == 4 / 34
-    assert "abstention counts as wrong" in found["texts"]["methods"][0]
+    assert "abstention counts as wrong" in found["methods"]
     assert "errors_confusions" in found["not_computed"]
 
     assert row(ok(client.get(f"{API}/overview"))["accuracies"], **CELL)["paired_model"] == 30 / 34
@@ -85,8 +85,8 @@ def test_a_run_is_named_by_its_trunk_wherever_it_shows(store):
     found = results(store, study)
     for table in ("people_models", "table4_models", "models_items_seconds", "calibration_models"):
         assert found[table][0]["title"] == LABEL
-    assert LABEL in found["texts"]["methods"][0]
-    assert "resnet50" not in found["texts"]["verdicts"][0] + found["texts"]["methods"][0]
+    assert LABEL in found["methods"]
+    assert "resnet50" not in found["texts"]["verdicts"][0] + found["methods"]
     assert LABEL in ok(client.get(PAGES)).text
 
 
@@ -114,7 +114,7 @@ def test_the_methods_describe_the_run_and_not_the_study_file(store):
         update(Procedure).values(attributes={"patient": "the same"}),
         update(Study).values(definition=by_patient),
     )
-    assert "same patient" not in results(store, study)["texts"]["methods"][0]
+    assert "same patient" not in results(store, study)["methods"]
 
 
 def test_imported_predictions_are_not_called_out_of_fold(store):
@@ -122,6 +122,6 @@ def test_imported_predictions_are_not_called_out_of_fold(store):
     add_readers(store, study, 2)
     add_run(store, study, "resnet50", recipe="external")
     found = results(store, study)
-    for text in (found["texts"]["methods"][0], found["tables"]["people_models"]["note"]):
+    for text in (found["methods"], found["tables"]["people_models"]["note"]):
         assert "the imported prediction" in text
         assert "out-of-fold" not in text

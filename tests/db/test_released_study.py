@@ -7,7 +7,6 @@ import sqlite3
 import tarfile
 import tomllib
 from contextlib import closing
-from importlib.metadata import version
 
 import pytest
 import sqlalchemy as sa
@@ -23,30 +22,25 @@ RELEASED = sorted(path.name.partition("-")[0] for path in FORMATS.glob("*-study.
 LABEL = "linear head on test_resnet from tiny-trunk.safetensors (frozen)"
 # Where the release's texts differ because a fault was mended: a pattern, and what stands there now.
 MENDED_TEXTS = [
-    # The methods name the release that did the analysis.
-    (r"used PhasePanel 0\.1\.0", f"used PhasePanel {version('phasepanel')}"),
-    # The release called a run "resnet50" whatever its trunk, in labels, verdicts, notes, methods.
+    # The release called a run "resnet50" whatever its trunk, in labels, verdicts and notes.
     (r"resnet50 \(frozen\)", LABEL),
     (r"(?:, frozen recipe)?(: [\w ]+ (?:against|than|and)) resnet50\b", rf"\1 {LABEL}"),
     (r"\(resnet50: (run \w+), frozen\)", rf"({LABEL}: \1)"),
-    (
-        r"resnet50 \((frozen test_resnet trunk), (3 epochs), (2 folds by procedure)\)",
-        rf"{LABEL}, trained here with a \1 from the checkpoint tiny-trunk.safetensors, \2 and \3",
-    ),
-    # A condition can have several models.
-    (r"prediction of its condition's model", "prediction of each primary model"),
-    # One withdrawn item was a plural.
-    (r"\b1 were later withdrawn", "1 was later withdrawn"),
-    # Its methods did not account for everyone who started and was not analysed.
-    (
-        r"(\b9 participants started[^.]*\. [^.]*were left out\.)",
-        r"\1 Not analysed: 1 who had not answered every question; 1 who withdrew; 1 excluded by a "
-        "researcher.",
-    ),
-    (
-        r"(simulated participants started[^.]*\. [^.]*were left out\.)",
-        r"\1 Not analysed: 2 whose assignment was taken back.",
-    ),
+]
+# The methods have been rewritten. These words of the release's must still be among them.
+FACTS = [
+    "synthetic video",
+    "7 phases",
+    "central 90% of a phase segment",
+    "3 items each",
+    "one procedure at random",
+    "2 s snippets",
+    "condition and order are confounded",
+    "frozen test_resnet trunk",
+    "3 epochs",
+    "t tests clustered by reader and by procedure (Bonferroni-corrected)",
+    "out-of-fold prediction",
+    "over 6 primary comparisons",
 ]
 # Its verdicts stood beside an interval that could seem to contradict them. The findings are held.
 REWORDED_VERDICTS = re.compile(
@@ -151,15 +145,34 @@ def roughly(value, **tolerance):
     return pytest.approx(value, **tolerance) if isinstance(value, float) else value
 
 
+def assert_same_methods(old, results):
+    """The release's facts are in the new text, and each of its numbers is among the new values."""
+    new = " ".join(results["texts"]["methods"])
+    counts = re.search(r"(\d+ [\w ]+ started and \d+ were analysed) \((.*?)\)", old).groups()
+    assert [fact for fact in [*FACTS, *counts] if fact not in old or fact not in new] == []
+    numbers = re.findall(r"(?<= )\d+(?:\.\d+)?(?=[% ,)]|\. )", old)
+    values = results["values"]["methods"]
+    known = {value["value"] * scale for value in values for scale in (1, value["format"]["scale"])}
+    assert {*map(float, numbers)} <= known
+    # What that release did not store is left to the authors, and what its folds noted is told.
+    assert "[Authors: the recordings' resolution and frame rate]" in new
+    assert "679 trained parameters" in new
+    assert "PyTorch 2.14.1" in new
+    assert "watched to its end" not in new
+
+
 def assert_same_results(installation, then):
     """Later releases may add tables, columns and rows."""
     versions = [f"{cohort}/phasepanel" for cohort in COHORTS]
     was = leaves(then["results"])
-    now = leaves({cohort: pin_study.results(installation, cohort) for cohort in COHORTS})
+    results = {cohort: pin_study.results(installation, cohort) for cohort in COHORTS}
+    for cohort, found in results.items():
+        assert_same_methods(then["results"][cohort]["texts"]["methods"][0], found)
+    now = leaves(results)
     differences = {
         path: (value, now.get(path, "(missing)"))
         for path, value in was.items()
-        if not REWORDED_VERDICTS.search(path)
+        if not REWORDED_VERDICTS.search(path) and "/texts/methods/" not in path
         if now.get(path, ...) != roughly(value, rel=1e-6, abs=1e-9) and path not in versions
     }
     assert differences == {}

@@ -1,6 +1,8 @@
 import json
 import re
 
+from phasepanel.reports.content import Text
+from phasepanel.reports.document import Results
 from phasepanel.reports.files import as_json
 from phasepanel.reports.service import build_results, write_report
 from phasepanel.studies.models import Cohort, Study
@@ -17,14 +19,18 @@ def paper_like(store, readers=24, procedures=None, **changes):
 
 
 def results(store, study, cohort="live", **options):
-    """What results.json would hold, with each table as its rows. It never holds a NaN."""
+    """What results.json would hold, with each table as its rows and the methods as one text.
+
+    It never holds a NaN.
+    """
     with store.read() as session:
         fresh = session.get(Study, study.id)
         built = build_results(session, study=fresh, cohort=Cohort(cohort), **options)
     text = json.dumps(as_json(built), allow_nan=False)
     assert not re.search(r"\b(nan|inf|None)\b", text)
     document = json.loads(text)
-    return document | {name: table["rows"] for name, table in document["tables"].items()}
+    tables = {name: table["rows"] for name, table in document["tables"].items()}
+    return document | tables | {"methods": " ".join(document["texts"]["methods"])}
 
 
 def written(store, study, out, cohort="live"):
@@ -36,3 +42,9 @@ def written(store, study, out, cohort="live"):
 def row(rows, **values):
     (found,) = (each for each in rows if values.items() <= each.items())
     return found
+
+
+def printed(blocks):
+    """The plain words of these blocks' texts, as one string."""
+    report = Results("slug", "Title", "live", [], "", {"Methods": blocks}, {})
+    return " ".join(line for b in blocks if isinstance(b, Text) for line in report.lines(b))

@@ -103,7 +103,7 @@ def test_compare_redoes_assisted_reading_from_the_public_archive(
         assert share["share"] == row(report["reliance"], **ALL)[share["measure"]]
     washout = "washout_days" in settings.get("design", {})
     assert len(found["reliance"]) == (5 if is_after or washout else 2)
-    assert ("assistance and order are confounded" in report["texts"]["methods"][0]) == washout
+    assert ("assistance and order are confounded" in report["methods"]) == washout
 
 
 def test_a_planted_gain_and_over_reliance_are_found_and_reach_no_unassisted_result(each_store):
@@ -158,20 +158,18 @@ SNIPPET = {"name": "clip", "length_s": 10, "model": "resnet50"}
 )
 def test_the_report_says_what_readers_had_seen_before_a_gain(store, conditions, warning):
     texts = results(store, assisted_study(store, conditions, readers=4, procedures=4))["texts"]
-    assert warning in texts["methods"][0]
+    assert warning in " ".join(texts["methods"])
     assert warning in texts["assistance_findings"][-1]
-    assert "before the item's suggestion" not in texts["methods"][0]
+    assert "before the item's suggestion" not in " ".join(texts["methods"])
 
 
 def test_a_panel_with_a_gap_says_why_its_test_is_another(store):
     settings = {"design": CROSSED, "conditions": [ALONE], "sampling": {"items": 1}}
     study = add_study(store, procedures=4, **settings)
     add_panel(store, study, 4, run=add_run(store, study, "resnet50"))
-    assert "did not apply" not in results(store, study)["texts"]["methods"][0]
+    assert "did not apply" not in results(store, study)["methods"]
     change(store, *unanswered("failed", Question.id == 1))
-    assert (
-        "Obuchowski–Rockette method did not apply" in results(store, study)["texts"]["methods"][0]
-    )
+    assert "Obuchowski–Rockette method did not apply" in results(store, study)["methods"]
 
 
 def test_a_second_round_that_comes_in_leaves_a_stored_report_behind(store):
@@ -216,7 +214,7 @@ def test_a_panel_without_phases_or_confidence(each_store, tmp_path):
     )
     assert [each["prompt"] for each in found["agreement"]] == ["clear", "grade", "tool", "safe"]
 
-    methods = report["texts"]["methods"][0]
+    methods = report["methods"]
     assert "read every procedure" in methods
     assert "Obuchowski–Rockette" in methods
     assert not any(word in methods for word in ("confidence", "phase", "Spearman"))
@@ -263,7 +261,7 @@ def test_three_readers_get_the_warning(store):
     report = results(store, expert_panel(store, readers=3))
     lead = row(report["prompts_models"], prompt="tool", **ALL)
     assert "three readers" in lead["remark"]
-    assert "three readers" in report["texts"]["methods"][0]
+    assert "three readers" in report["methods"]
 
 
 def test_other_prompts_leave_the_phases_results_alone(store):

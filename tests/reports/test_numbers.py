@@ -3,6 +3,7 @@
 import json
 import re
 from dataclasses import replace
+from importlib.metadata import version
 
 import pytest
 from sqlalchemy import insert, select
@@ -14,6 +15,7 @@ from phasepanel.reports.content import Field, Table, Text, percent
 from phasepanel.reports.document import Results
 from phasepanel.reports.files import as_json
 from phasepanel.reports.prose import say
+from phasepanel.reports.sections.methods.sources import Source
 from phasepanel.reports.service import build_results
 from phasepanel.studies.models import Cohort, Study
 from tests.exports.designs import AFTER, assisted_study, expert_panel
@@ -21,11 +23,6 @@ from tests.exports.panels import add_run, change
 from tests.reports.documents import html_prose, latex_prose, word_prose
 from tests.reports.reading import paper_like
 
-# Blocks whose prose still has numbers as plain text. Write them with `say`, and strike them here.
-NOT_CONVERTED = {
-    "methods",
-    "departures",
-}
 # Names and scales, which are the same in every study.
 FIXED = r"(Table|Figure) S?\d+|95%|\bF1\b|\b0 to 1\b|\b1 to 5\b|add up to 100%|tables/\w+\.csv"
 NUMBER = r"[+−<]?\d(?:[\d,]*\d)?(?:\.\d+)?"
@@ -60,6 +57,7 @@ def users_text(data):
         *(procedure.name for procedure in data.procedures),
         *definition.phase_names,
         *data.groups,
+        *(name for run in data.runs for name in (run.trunk, run.pretrained_on) if name),
     ]
 
 
@@ -104,11 +102,11 @@ def test_each_number_in_the_prose_is_in_results_json(store, design):
         study = session.scalars(select(Study)).one()
         results = build_results(session, study=study, cohort=Cohort.LIVE)
         names = users_text(StudyData(Scope.of(session, study, Cohort.LIVE)))
+    names += [*Source, f"PhasePanel {version('phasepanel')}"]
     printed = {block.name for section in results.sections for block in section.blocks}
     for read in READERS:
         assert set(read(results)) == printed
-        found = unaccounted(results, read, names)
-        assert {name: found[name] for name in found.keys() - NOT_CONVERTED} == {}
+        assert unaccounted(results, read, names) == {}
     if design == "assisted":
         assert all(value["cell"] for value in as_json(results)["values"]["assistance_findings"])
 

@@ -76,7 +76,7 @@ def test_the_results_can_be_redone_from_the_exports(store):
 def test_no_participants_and_no_runs(store):
     found = results(store, add_study(store))
     flows = {"flow_procedures", "recruitment", "flow_participants"}
-    assert set(found["tables"]) == {*flows, "phase_descriptions"}
+    assert set(found["tables"]) == {*flows, "phase_descriptions", "cherries"}
     assert "No participant" in found["not_computed"]["table3_performance"]
     assert "Train one first" in found["not_computed"]["table4_models"]
 
@@ -242,7 +242,7 @@ def test_rule_8_results_never_mix_cohorts(store):
     add_readers(store, study, 4, cohort="pilot")
     assert results(store, study) == before
     assert "pilot" in results(store, study, "pilot")["notices"][0]
-    assert "8 simulated participants" in results(store, study, "simulated")["texts"]["methods"][0]
+    assert "8 simulated participants" in results(store, study, "simulated")["methods"]
 
 
 def test_rule_10_results_say_when_a_run_is_outdated(store):
@@ -287,8 +287,8 @@ def test_a_withdrawn_procedure_leaves_table_1_but_not_the_account_of_sampling(st
     first = found["table1_phase_durations"][0]
     assert (first["procedures"], first["mean_min"]) == (2, pytest.approx(5))
     assert "case000" not in set(table(store, study, "segments").procedure)
-    assert "3 gave 17 items each" in found["texts"]["methods"][0]
-    assert "18 were later withdrawn" in found["texts"]["methods"][0]
+    assert "17 items each in all 3 procedures" in found["methods"]
+    assert "18 were later withdrawn" in found["methods"]
 
 
 def test_the_methods_and_the_flow_account_for_the_design(store):
@@ -302,8 +302,8 @@ def test_the_methods_and_the_flow_account_for_the_design(store):
     add_run(store, study, "mine", recipe="external", fraction=0.5)
     found = results(store, study)
     assert "figure_training_data" in found["not_computed"]
-    for words in ["answered Fellow", "shared 3", "items (2)", "met (3)"]:
-        assert words in found["texts"]["methods"][0]
+    for words in ["answered Fellow", "shared 3", "2 practice items", "3 anchor items"]:
+        assert words in found["methods"]
     assert row(found["flow_participants"], step="In second sections")["n"] == 6 * 17
     assert "first section" in found["tables"]["table3_performance"]["note"]
     assert "Imported" in row(found["table4_models"], model="mine")["remark"]

@@ -5,13 +5,16 @@ import pytest
 from phasepanel.analysis.notices import notices
 from phasepanel.analysis.runs import run_rows
 from phasepanel.analysis.scope import Scope
-from phasepanel.reports.sections.provenance import trunk_words
+from phasepanel.reports.content import Text
+from phasepanel.reports.sections.methods.training import Trained, model
 from phasepanel.runs.inputs import Files
 from phasepanel.runs.labels import _label
 from phasepanel.runs.models import Run
 from phasepanel.runs.pretraining import pretraining_of, pretraining_warning
+from phasepanel.runs.scores import RunScores
 from phasepanel.runs.settings import RunTrunk
 from phasepanel.studies.models import Study
+from tests.reports.reading import printed
 from tests.runs.studies import PHASES, add_filmed_study, request
 from tests.support.commands import run
 from tests.support.researchers import client_of
@@ -119,8 +122,10 @@ def test_pages_and_notices_tell_what_a_run_had_seen(store, videos, trunk_file, t
         scope = Scope.of(session, session.get_one(Study, study.id))
         ours, theirs = rows = run_rows(scope)
         (notice,) = notices(scope, rows)
+        stored = session.get_one(Run, own.id)
+        told = printed([Text("model", "", [model(Trained(ours, stored, RunScores()))])])
     assert (theirs.source, theirs.trunk, theirs.pretrained_on) == ("imported", "ViT-B", "ImageNet")
     assert notice.text.startswith(f"{ours.title}: It was pretrained on <b>CholecT50")
-    assert "from the checkpoint tiny-trunk.safetensors (pretrained on" in trunk_words(ours)
+    assert "from the checkpoint tiny-trunk.safetensors pretrained on <b>CholecT50" in told
     page = client_of(store).get(f"/admin/studies/cholec80/runs/{own.public_id}").text
     assert "It was pretrained on &lt;b&gt;CholecT50" in page

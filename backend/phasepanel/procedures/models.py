@@ -16,6 +16,10 @@ class RecordingPart(Base):
     path: Mapped[str]
     hash: Mapped[str] = mapped_column(index=True)
     duration_s: Mapped[float]
+    # The upright picture and its mean rate. None if an earlier release imported the file.
+    width: Mapped[int | None]
+    height: Mapped[int | None]
+    fps: Mapped[float | None]
     size: Mapped[int] = mapped_column(BigInteger, default=0)
     modified_ns: Mapped[int] = mapped_column(BigInteger, default=0)
 

@@ -56,6 +56,9 @@ def save(session: Session, *, study: Study, planned: Planned, crop: Rect | None)
                 path=str(source.path),
                 hash=source.hash,
                 duration_s=source.info.duration_s,
+                width=source.info.width,
+                height=source.info.height,
+                fps=float(source.info.fps),
                 size=source.size,
                 modified_ns=source.modified_ns,
             )

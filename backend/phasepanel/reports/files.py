@@ -13,12 +13,12 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from phasepanel.exports.formats import csv_lines
 from phasepanel.files import written_aside
-from phasepanel.reports import latex, word
+from phasepanel.reports import latex, markdown, word
 from phasepanel.reports.charts.style import FORMATS, render
 from phasepanel.reports.content import Block, Missing, Plot, Row, Table, Text
 from phasepanel.reports.document import SUPPLEMENT, Results, printable
 from phasepanel.reports.prose import Bullets, Heading, Prose, Value, Words, parts_of
-from phasepanel.reports.stored import LATEX, PAGE, WORD
+from phasepanel.reports.stored import CHERRIES, LATEX, PAGE, WORD
 
 _FOLDERS = {"figures": tuple(FORMATS), "tables": ("csv", "tex")}
 
@@ -34,9 +34,7 @@ def write_files(results: Results, out: Path) -> None:
         elif isinstance(block, Table):
             contents[f"tables/{name}.csv"] = _csv(results, block)
             contents[f"tables/{name}.tex"] = latex.table(results, block).encode()
-        elif isinstance(block, Text) and name == "methods":
-            lines = [*results.notices, *results.lines(block, bullet="- ")]
-            contents["methods.txt"] = "\n\n".join(lines).encode()
+    contents |= _for_the_manuscript(results)
     document = json.dumps(as_json(results), indent=1, ensure_ascii=False, allow_nan=False)
     contents |= {
         "results.json": document.encode(),
@@ -52,6 +50,19 @@ def write_files(results: Results, out: Path) -> None:
     for path, content in contents.items():
         with written_aside(out / path) as aside:
             aside.write_bytes(content)
+
+
+def _for_the_manuscript(results: Results) -> dict[str, bytes]:
+    """The methods as plain text with their references, and the checklist."""
+    found = {}
+    match [results.blocks.get(name) for name in ("methods", "references", CHERRIES)]:
+        case [Text() as methods, Text() as references, Table() as checklist]:
+            lines = [*results.notices, *results.lines(methods, bullet="- ")]
+            found["methods.txt"] = "\n\n".join(
+                [*lines, references.title, *results.lines(references)]
+            )
+            found[f"checklists/{CHERRIES}.md"] = markdown.document(results, checklist)
+    return {path: text.encode() for path, text in found.items()}
 
 
 def _earlier_names(out: Path) -> list[str]:

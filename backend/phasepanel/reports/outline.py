@@ -22,7 +22,10 @@ def main_part(scope: Scope) -> dict[str, list[str]]:
         answer = []
         results = ["prompts", "prompts_choice", "prompts_yes_no", "prompts_scale"]
         results.append("prompts_agreement")
-    return {"Results": [*answer, *_PEOPLE, *results], "Methods": ["methods", "departures"]}
+    return {
+        "Results": [*answer, *_PEOPLE, *results],
+        "Methods": ["methods", "departures", "references"],
+    }
 
 
 def divided(sections: Sections, main: Mapping[str, Sequence[str]]) -> tuple[Sections, Sections]:

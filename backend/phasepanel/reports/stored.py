@@ -20,6 +20,8 @@ WORD = "report.docx"
 LATEX = "report.tex"
 # The one figure with patients' pictures. A report has it only on request.
 STILLS = "figure_stills"
+# The table that is also written as a checklist in Markdown.
+CHERRIES = "cherries"
 
 
 class Freshness(StrEnum):

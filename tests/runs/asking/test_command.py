@@ -11,6 +11,7 @@ from phasepanel.runs.asking.function import _call
 from phasepanel.runs.asking.replying import RefusedError
 from phasepanel.runs.asking.wording import Wording
 from phasepanel.studies.service import get_study
+from tests.reports.reading import printed
 from tests.runs.asking.site import ITEMS
 from tests.support.commands import PHASEPANEL, environment, run
 from tests.support.model_server import hangs
@@ -34,8 +35,8 @@ def test_a_server_on_this_machine_needs_no_setting(filmed, server):
     with filmed.read() as session:
         data = StudyData(Scope.of(session, get_study(session, slug="cholec80")))
         methods, replies, prompts = asked.blocks(data)
-    assert "tiny (reported by the server as scripted-1)" in methods.paragraphs[0]
-    assert "up to 2 evenly spaced frames" in methods.paragraphs[0]
+    assert "tiny (reported by the server as scripted-1)" in printed([methods])
+    assert "up to 2 evenly spaced frames" in printed([methods])
     assert [row["answered"] for row in replies.rows] == [ITEMS, ITEMS]
     assert [row["text"] for row in prompts.rows] == [server.seen[0].text, server.seen[-1].text]
 

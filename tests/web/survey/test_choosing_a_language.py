@@ -16,6 +16,7 @@ from phasepanel.studies.service import get_study
 from phasepanel.survey.access import Reason
 from phasepanel.survey.models import Answer, Feedback
 from phasepanel.web.survey import common
+from tests.reports.reading import printed
 from tests.support.filmed import PAGES
 from tests.support.researchers import client_of
 from tests.survey.readers import rows
@@ -132,7 +133,7 @@ def test_the_methods_name_the_languages_and_what_was_model_translated(site, stor
     with store.read() as session:
         study = get_study(session, slug=site.study.slug)
         data = StudyData(Scope.of(session, study, Cohort.LIVE))
-        text = " ".join(line for block in methods.blocks(data) for line in block.paragraphs)
+        text = printed(methods.blocks(data))
     assert re.search(
         r"The survey was offered in English, French, German and Japanese\. "
         r"Those analysed consented in: German 1\. Texts were model-translated, as shipped with "

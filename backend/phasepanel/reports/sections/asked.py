@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from phasepanel.analysis.runs import RunRow
 from phasepanel.analysis.study_data import StudyData
 from phasepanel.reports.content import Block, Field, Row, Table, Text, count
+from phasepanel.reports.phrases import date
+from phasepanel.reports.prose import Prose, joined, say
 from phasepanel.runs.asking.plans import stimuli_named
 from phasepanel.runs.asking.replies import served_models, verdicts
 from phasepanel.runs.asking.settings import Asking
@@ -34,7 +36,7 @@ def blocks(data: StudyData) -> list[Block]:
         return []
     told = [_how(data, row, run) for row, run in asked]
     return [
-        Text("asking_methods", "How models were asked", [" ".join([*told, _FOR_ALL])]),
+        Text("asking_methods", "How models were asked", [joined([*told, _FOR_ALL])]),
         Table(
             "asked_replies",
             "Replies of the models that were asked",
@@ -52,21 +54,24 @@ def _counts(data: StudyData, row: RunRow, run: Run) -> Row:
     return {"model": row.title, "run_id": row.id} | {k.value: counts[k] for k in _VERDICTS}
 
 
-def _how(data: StudyData, row: RunRow, run: Run) -> str:
+def _how(data: StudyData, row: RunRow, run: Run) -> Prose:
     asking, length_s = Asking.of(run), run.asked_length_s or 0
-    shown = f"the {stimuli_named(length_s)}"
-    if length_s:
-        shown += f" as up to {asking.frames} evenly spaced frames ending on the item's still"
-    assert run.completed_at
-    when = f"The last reply came by {run.completed_at:%Y-%m-%d}."
-    if asking.url is None:
-        return f"{row.title} was the Python function {asking.model}, given {shown}. {when}"
     served = [name for name in served_models(data.scope.session, run=run) if name != asking.model]
-    alias = f" (reported by the server as {' and '.join(served)})" * bool(served)
     parameters = ", ".join(f"{key} {json.dumps(value)}" for key, value in asking.parameters.items())
-    return (
-        f"{row.title} was {asking.model}{alias}, sent {shown} through an OpenAI-compatible server, "
-        f"with {parameters or 'its default settings'}. {when}"
+    template = "{title} was {model}{alias}, sent {shown} through an OpenAI-compatible server, with "
+    template += "{parameters}."
+    if asking.url is None:
+        template = "{title} was the Python function {model}, given {shown}."
+    frames = say(" as up to {n} evenly spaced frames ending on the item's still", n=asking.frames)
+    assert run.completed_at
+    return say(
+        template + " The last reply came by {day}.",
+        title=row.title,
+        model=asking.model,
+        alias=f" (reported by the server as {' and '.join(served)})" * bool(served),
+        shown=f"the {stimuli_named(length_s)}" + frames * bool(length_s),
+        parameters=parameters or "its default settings",
+        day=date(run.completed_at),
     )
 
 

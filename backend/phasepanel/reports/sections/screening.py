@@ -4,6 +4,7 @@ from phasepanel.analysis.study_data import StudyData
 from phasepanel.analysis.timelines import segment_rows
 from phasepanel.items.models import Clearance, FlagKind, FlagState
 from phasepanel.reports.content import Block, Table
+from phasepanel.reports.prose import Prose, See, joined, say
 from phasepanel.reports.sections.flow import STEPS
 from phasepanel.timeline import LEFT_OUT
 
@@ -29,35 +30,38 @@ def blocks(data: StudyData) -> list[Block]:
     return [Table("screening", "Screening for faces, rooms and names", STEPS, rows)]
 
 
-def methods(data: StudyData) -> str:
-    """The sentences for the methods paragraph. There are none if nothing was screened."""
-    tally, sentences = data.screening, []
-    if detected := _detected(data):
-        sentences.append(
-            f"The stimuli of {detected} items were screened automatically for scenes from outside "
-            "the body and for text."
-        )
-        outcomes = {
-            f"found fine{f' ({tally.in_bulk} of them all at once)' * bool(tally.in_bulk)}": (
-                FlagState.FINE
-            ),
-            "masked": FlagState.MASKED,
-            "left out": FlagState.LEFT_OUT,
-            "still open": FlagState.OPEN,
-        }
-        counts = [f"{n} {what}" for what, state in outcomes.items() if (n := tally.count(state))]
-        total = tally.flags.total()
-        raised = f"That raised {total} flag{'s' * (total != 1)}: {', '.join(counts)}."
-        sentences.append(raised if total else "That raised no flag.")
-    if by_eye := tally.items[Clearance.SIGNED_OFF]:
-        sentences.append(
-            f"The stimuli of {by_eye} items were checked for faces, rooms and names by eye alone."
-        )
-    if sentences and (unscreened := tally.items[Clearance.UNSCREENED]):
-        sentences.append(f"Items not screened: {unscreened}.")
-    if stretches := _stretches(data):
-        sentences.append(f"Stretches of video that researchers left out: {stretches}.")
-    return " ".join(sentences)
+def methods(data: StudyData) -> Prose:
+    """The sentences for the methods. There are none if nothing was screened or left out."""
+    tally, detected = data.screening, _detected(data)
+    by_eye, unscreened = (tally.items[c] for c in (Clearance.SIGNED_OFF, Clearance.UNSCREENED))
+    in_bulk = say(" ({n} of them all at once)", n=tally.in_bulk) * bool(tally.in_bulk)
+    outcomes = {
+        FlagState.FINE: "found fine" + in_bulk,
+        FlagState.MASKED: say("masked"),
+        FlagState.LEFT_OUT: say("left out"),
+        FlagState.OPEN: say("still open"),
+    }
+    counts = [say("{n} {what}", n=n, what=w) for s, w in outcomes.items() if (n := tally.count(s))]
+    flags = tally.flags.total()
+    raised = f"{{flags}} flag{'s' * (flags != 1)}: {{outcomes}}" if flags else "no flag"
+    templates = [
+        "The stimuli of {detected} items were screened automatically for scenes from outside the "
+        f"body and for text{{see}}. That raised {raised}." * bool(detected),
+        "The stimuli of {by_eye} items were checked for faces, rooms and names by eye alone."
+        * bool(by_eye),
+        "Items not screened: {unscreened}." * bool(unscreened and detected + by_eye),
+        "Stretches of video that researchers left out: {stretches}." * bool(n := _stretches(data)),
+    ]
+    return say(
+        " ".join(filter(None, templates)),
+        detected=detected,
+        see=See("screening"),
+        flags=flags,
+        outcomes=joined(counts, ", "),
+        by_eye=by_eye,
+        unscreened=unscreened,
+        stretches=n,
+    )
 
 
 def _stretches(data: StudyData) -> int:

@@ -1,0 +1,179 @@
+"""The methods say what was run, and the CHERRIES checklist says what we know."""
+
+import re
+from datetime import UTC, datetime
+
+import pytest
+from lxml import html
+from markdown_it import MarkdownIt
+from sqlalchemy import insert, update
+
+from phasepanel.analysis.scope import Scope
+from phasepanel.analysis.study_data import StudyData
+from phasepanel.procedures.models import RecordingPart
+from phasepanel.reports import phrases
+from phasepanel.reports.document import Results
+from phasepanel.reports.files import write_files
+from phasepanel.reports.sections import methods
+from phasepanel.runs.models import Run
+from phasepanel.studies.models import Cohort, PersonalLink, Study
+from phasepanel.survey.models import Participant, Question, Response
+from phasepanel.video.probe import probe
+from tests.exports.designs import expert_panel
+from tests.exports.panels import add_readers, add_run, change, unanswered
+from tests.support.commands import run
+from tests.support.filmed import write_footage
+from tests.support.studies import add_study
+
+MARKUP = r"<b>x</b> | *a* _b_ `c` [d](http://e.org) www.f.org &amp; ~~g~~ \ # $h$"
+SMALL = {"procedures": 3, "sampling": {"items": 7}}
+
+
+def report(store, study, cohort=Cohort.LIVE):
+    """A report that has only the methods' own blocks."""
+    with store.read() as session:
+        fresh = session.get_one(Study, study.id)
+        blocks = methods.blocks(StudyData(Scope.of(session, fresh, cohort)))
+        return Results("s", fresh.definition.title, cohort, [], "", {"Methods": blocks}, {})
+
+
+def text(results, name="methods"):
+    return " ".join(results.lines(results.blocks[name]))
+
+
+def answers(results):
+    return {row["topic"]: results.plain(row["answer"]) for row in results.blocks["cherries"].rows}
+
+
+def test_recordings_dates_and_failures_are_told_from_what_is_stored(store):
+    study = add_study(store, **SMALL)
+    add_readers(store, study, 3)
+    before = text(report(store, study))
+    assert "[Authors: the recordings' resolution and frame rate]" in before
+    assert "[Authors: the ethics committee" in before
+    change(
+        store,
+        update(RecordingPart).values(width=1920, height=1080, fps=25, duration_s=3600),
+        update(RecordingPart)
+        .where(RecordingPart.procedure_id == 1)
+        .values(width=854, height=480, fps=30000 / 1001, duration_s=1800),
+        update(Participant).values(started_at=datetime(2025, 3, 9, tzinfo=UTC)),
+        update(Response).values(received_at=datetime(2025, 4, 2, tzinfo=UTC)),
+        *unanswered("failed", Question.id == 1),
+    )
+    after = text(report(store, study))
+    for words in [
+        "3 procedures, 2.5 h in all (median 60.0 min, range 30.0–60.0)",
+        "854 × 480 or 1920 × 1080 pixels, at 25 or 29.97 frames per second",
+        "from 9 March 2025 to 2 April 2025",
+        "The 21 items covered all 7 phases, with 3 in each",
+        "On 1 question the stimulus failed to load",
+    ]:
+        assert words in after
+
+
+def test_each_run_is_described_from_its_own_record(store):
+    study = add_study(store, **SMALL, training={"epochs": 99, "rotation_degrees": 77})
+    add_run(store, study, "resnet50", recipe="frozen", fixed_split="1/1/1")
+    tuned = add_run(store, study, "lstm10")
+    add_run(store, study, "longcontext", pretrained_on="Cholec80")
+    own = {"trunk": {"name": "resnet18", "image_size": 96}, "epochs": 4}
+    own |= {"trunk_learning_rate": 2e-5, "rotation_degrees": 7.5, "normalisation": "computed"}
+    change(store, update(Run).where(Run.id == tuned.id).values(settings=own))
+    results = report(store, study)
+    told, lstm = text(results), "For lstm10 on resnet18 (paper), "
+    for words in [
+        f"{lstm}one frame per second was resized to 96 × 96 pixels",
+        f"{lstm}training ran for 4 epochs",
+        "learning rate 0.001 for the head and 0.00002 for the trunk",
+        "rotation by up to 7.5°",
+        "If the study's recordings are among those, it has seen them",
+        "1 for training, 1 for validation and 1 for testing",
+        "the epoch with the best validation accuracy was kept",
+        "(learning rate 0.003, cosine decay, weight decay 0.01, gradient norm clipped at 1,",
+    ]:
+        assert words in told
+    assert not re.search(r"\b(99|77)\b", told)
+
+    cited = [int(n) for marks in re.findall(r"\[([\d, ]+)\]", told) for n in marks.split(",")]
+    references = results.lines(results.blocks["references"])
+    assert list(dict.fromkeys(cited)) == list(range(1, len(references) + 1))
+    (number,) = re.findall(r"AdamW (\[\d+\])", told)
+    assert f"{number} Loshchilov" in text(results, "references")
+    assert "TeCNO" not in text(results, "references")
+
+
+def test_simulated_participants_have_no_consent_recruitment_or_dates(store):
+    study = add_study(store, **SMALL)
+    add_readers(store, study, 2, cohort="simulated")
+    told = text(report(store, study, Cohort.SIMULATED))
+    assert "no person was recruited" in told
+    assert not re.search("consented|Ethics approval|invited|collected|sample size", told)
+
+
+def test_a_study_of_prompts_cites_nothing_on_phases(store):
+    results = report(store, expert_panel(store, readers=3))
+    assert "There was no reference for “Is it safe to divide?”" in text(results)
+    assert "Its training was not verified. [Authors:" in text(results)
+    cited = re.findall(r"\] (\w+)", text(results, "references"))
+    assert cited == ["Eysenbach", "Obuchowski", "Hillis", "Fleiss", "Hayes"]
+
+
+def test_the_checklist_has_rates_only_for_personal_links(store):
+    study = add_study(store, **SMALL)
+    add_readers(store, study, 3)
+    change(store, update(Participant).where(Participant.id == 1).values(status="started"))
+    shared = answers(report(store, study))
+    assert len(shared) == 30
+    assert shared["View rate"].startswith("Not known")
+    assert shared["Completion rate"].startswith("66.7%: 2 of 3")
+    assert shared["Open or closed"].startswith("Open")
+    assert shared["Rewards"].startswith("[Authors:")
+
+    links = [
+        {"study_id": study.id, "batch": 1, "code": f"c{n}", "key": f"k{n}"}
+        | {"opened": n < 4, "consented": n < 3}
+        for n in range(8)
+    ]
+    access = study.definition.access.model_copy(update={"link": "personal"})
+    closed = update(Study).values(definition=study.definition.model_copy(update={"access": access}))
+    change(store, closed, *(insert(PersonalLink).values(link) for link in links))
+    personal = answers(report(store, study))
+    assert personal["View rate"] == "50.0%: 4 of 8 personal links were opened."
+    assert personal["Participation rate"] == "75.0%: 3 of 4 opened links led to consent."
+    assert personal["Open or closed"].startswith("Closed")
+    assert "shared" not in " ".join(personal.values())
+
+
+def test_the_checklist_keeps_text_as_text_and_is_replaced(store, tmp_path):
+    study = add_study(store, **SMALL, title=MARKUP, texts={"approval": f"{MARKUP}\n\n# more"})
+    write_files(report(store, study), tmp_path)
+    file = tmp_path / "checklists/cherries.md"
+    parser = MarkdownIt().enable(["table", "strikethrough"])
+    page = html.fromstring(parser.render(file.read_text()))
+    assert {element.tag for element in page.iterdescendants()} == {
+        *("h1", "p", "table", "thead", "tbody", "tr", "th", "td", "strong")
+    }
+    assert page.find("h1").text == f"CHERRIES checklist: {MARKUP}"
+    assert f"“{MARKUP} # more”" in page.xpath("//tr[td='Ethics review']/td[3]")[0].text
+    assert [len(row) for row in page.xpath("//tbody/tr")] == [3] * 30
+    assert "[2] Eysenbach" in (tmp_path / "methods.txt").read_text()
+
+    add_readers(store, study, 1)
+    write_files(report(store, study), tmp_path)
+    assert "1 participant started and 1 was analysed" in file.read_text()
+
+
+@pytest.mark.parametrize(
+    ("fraction", "shown"), [(0.9, "90%"), (0.125, "12.5%"), (0.07, "7%"), (1.0, "100%")]
+)
+def test_a_setting_keeps_its_digits(fraction, shown):
+    assert Results("", "", "", [], "", {}, {}).plain(phrases.share(fraction)) == shown
+
+
+def test_an_import_stores_the_size_and_rate(store, tmp_path):
+    study, footage = add_study(store), write_footage(tmp_path / "footage", names=["op1"])
+    run(store, "import", study.slug, "--videos", footage, "--annotations", footage)
+    info = probe(next(footage.glob("*.mp4")))
+    told = f"{info.width} × {info.height} pixels, at {info.fps} frames per second."
+    assert told in text(report(store, study))
