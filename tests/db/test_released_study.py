@@ -46,6 +46,8 @@ FACTS = [
 REWORDED_VERDICTS = re.compile(
     r"texts/verdicts/|people_models/(rows/\d+/verdict|note|caption)$|tableS7_models_per_video/note"
 )
+# Its figures were redrawn, so their titles and captions say other things.
+REDRAWN = re.compile(r"/figures/\w+/(title|caption)$")
 
 
 def copy_to_postgresql(source, url, revision):
@@ -173,6 +175,7 @@ def assert_same_results(installation, then):
         path: (value, now.get(path, "(missing)"))
         for path, value in was.items()
         if not REWORDED_VERDICTS.search(path) and "/texts/methods/" not in path
+        if not REDRAWN.search(path)
         if now.get(path, ...) != roughly(value, rel=1e-6, abs=1e-9) and path not in versions
     }
     assert differences == {}

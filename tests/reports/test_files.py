@@ -9,6 +9,7 @@ from axe_playwright_python.sync_playwright import Axe
 from PIL import Image
 from sqlalchemy import update
 
+from phasepanel.reports.stamps import has_participants
 from phasepanel.survey.models import Feedback
 from tests.exports.panels import add_readers, add_run, change
 from tests.reports.documents import compiled
@@ -44,13 +45,12 @@ def test_a_whole_report_is_labelled_accessible_and_keeps_text_as_text(store, tmp
     assert set(PAPER.split()) <= {path.name.split("_")[0] for path in out.glob("*/*")}
     for name in document["figures"]:
         words = "".join(ElementTree.parse(out / f"figures/{name}.svg").getroot().itertext())
-        assert "Simulated participants" in words
+        assert ("Simulated participants" in words) == has_participants(name)
         assert Image.open(out / f"figures/{name}.png").width > 1000
         assert (out / f"figures/{name}.pdf").read_bytes().startswith(b"%PDF")
     for name in document["tables"]:
         csv, tex = ((out / f"tables/{name}.{ending}").read_text() for ending in ("csv", "tex"))
-        assert "Simulated participants" in csv
-        assert "Simulated participants" in tex
+        assert {"Simulated participants" in each for each in (csv, tex)} == {has_participants(name)}
         assert not re.search(r'(^|,)"?=', csv, re.MULTILINE)
         assert r"\input" not in tex
 

@@ -7,7 +7,7 @@ from phasepanel.reports.content import Block
 
 Sections = dict[str, list[Block]]
 
-_PEOPLE = ["flow_participants", "profiles"]
+_PEOPLE = ["figure_flow", "flow_participants", "profiles"]
 
 
 def main_part(scope: Scope) -> dict[str, list[str]]:

@@ -1,12 +1,12 @@
 """Every model against every other, as a triangle of differences."""
 
-import textwrap
 from collections.abc import Mapping, Sequence
 
-import numpy as np
+from matplotlib import colormaps
 from matplotlib.figure import Figure
 
-from phasepanel.reports.charts.style import INK, WIDTH_IN, most_lines
+from phasepanel.reports.charts.sheet import BOTTOM, EDGE, RIGHT, Sheet
+from phasepanel.reports.charts.text import fit, width_of
 
 
 def triangle(names: Sequence[str], cells: Mapping[tuple[int, int], tuple[float, bool]]) -> Figure:
@@ -14,25 +14,25 @@ def triangle(names: Sequence[str], cells: Mapping[tuple[int, int], tuple[float, 
 
     Columns go by their rows' numbers, since the names are too long to stand twice.
     """
-    labels = [textwrap.fill(f"{n}. {name}", 48) for n, name in enumerate(names, 1)]
-    row_in = 0.14 + 0.11 * most_lines(labels)
-    figure = Figure(figsize=(WIDTH_IN, 0.7 + row_in * len(names)), layout="constrained")
-    ax = figure.subplots()
-    values = np.full((len(names), len(names) - 1), np.nan)
-    size = min(7.5, 80 / len(names))
-    for (row, column), (points, differs) in cells.items():
-        values[row, column] = points
-        text = f"{points:+z.1f}".replace("-", "−") + "*" * differs
-        weight = "bold" if differs else "normal"
-        ax.text(column, row, text, ha="center", va="center", color=INK, weight=weight, size=size)
+    sheet = Sheet()
+    labels = [f"{n}. {name}" for n, name in enumerate(names, 1)]
+    left = EDGE + 0.1 + min(2.4, width_of(*labels))
+    width = min(0.9, (RIGHT - left) / (len(names) - 1))
+    height = min(0.27, (BOTTOM - 0.45) / len(names))
+    for row, label in enumerate(labels):
+        name = fit(label, left - EDGE - 0.08, lines=1 + (height > 0.25))
+        sheet.text(EDGE, EDGE + (row + 0.5) * height, name)
     # The scale reaches past the largest difference, so that every cell stays light under its text.
-    reach = 2 * max([5, *(abs(points) for points, _ in cells.values())])
-    edges = (np.arange(count + 1) - 0.5 for count in values.shape[::-1])
-    ax.pcolormesh(*edges, values, cmap="RdBu", vmin=-reach, vmax=reach, edgecolors="white")
-    ax.set_yticks(range(len(names)), labels)
-    ax.set_xticks(range(len(names) - 1), [str(n) for n in range(1, len(names))])
-    ax.set_xlabel("Accuracy, row minus column (percentage points)")
-    ax.invert_yaxis()
-    ax.tick_params(length=0)
-    ax.spines[:].set_visible(False)
-    return figure
+    reach = 2.2 * max([5, *(abs(points) for points, _ in cells.values())])
+    for (row, column), (points, differs) in cells.items():
+        x, y = left + column * width, EDGE + row * height
+        shade = colormaps["RdBu"](0.5 + points / reach / 2)
+        sheet.box(x, y, width, height, facecolor=shade, edgecolor="white", linewidth=1)
+        # Narrow cells lose the decimal, and then the number.
+        number = f"{points:+z.{int(width > 0.44)}f}".replace("-", "−") * (width > 0.3)
+        sheet.text(x + width / 2, y + height / 2, number + "*" * differs, bold=differs, ha="center")
+    y = EDGE + len(names) * height + 0.09
+    for column in range(len(names) - 1):
+        sheet.text(left + (column + 0.5) * width, y, str(column + 1), ha="center")
+    sheet.text(left, y + 0.16, "Accuracy, row minus column (percentage points)")
+    return sheet.finish(y + 0.24)

@@ -1,15 +1,21 @@
-"""Accuracy along a scale (confidence, probability, training data) and phase by phase."""
+"""Accuracy along a scale: confidence, probability or training data."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from matplotlib.artist import Artist
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 
-from phasepanel.reports.charts.style import GREY, INK, MARKERS, WIDTH_IN, most_lines, panels, wrap
+from phasepanel.reports.charts.sheet import BOTTOM, EDGE, RIGHT, TICKS_IN, Sheet, evenly, in_sets
+from phasepanel.reports.charts.style import GREY, INK, LINE_IN, line_style
+from phasepanel.reports.charts.text import fit, height_of
 
 Interval = tuple[float, float]
+
+_LEFT = 0.58
+_GAP = 0.2
 
 
 @dataclass(frozen=True)
@@ -33,70 +39,61 @@ def curves(
     margin: float | None = None,
 ) -> Figure:
     """With a `margin`, the curves are people's lead over a model, drawn against that margin."""
-    figure, axes = panels(len(charts), across=2, height_in=2.9)
+    sheet = Sheet()
+    colours = {curve.name: curve.colour for chart in charts.values() for curve in chart}
+    names = list(colours)
+    keys = {name: line_style(colour) for name, colour in colours.items()}
+    y = sheet.key(EDGE, keys if names != list(charts) else {})
+    across = evenly(len(charts), 3 if len(charts) <= 9 else 4)
+    rows = in_sets(list(charts), across)
+    width = min(4.2, (RIGHT - 0.05 - _LEFT + _GAP) / across - _GAP)
+    left = _LEFT + (RIGHT - 0.05 - _LEFT + _GAP - across * (width + _GAP)) / 2
+    titles = {title: fit(title, width, lines=3, bold=True) for title in charts}
+    above = height_of(titles.values()) + 0.05
+    room = (BOTTOM - y - LINE_IN) / len(rows) - above - TICKS_IN - 0.05
+    height, top = max(0.6, min(2.4, width, room)), y + above
+    limits = (-3, 103) if whole_scale and margin is None else _limits(charts, margin)
     span = ticks[-1] - ticks[0]
-    names = list(dict.fromkeys(curve.name for chart in charts.values() for curve in chart))
-    legend: dict[str, Artist] = {}
-    for ax, (title, chart) in zip(axes, charts.items(), strict=True):
-        if diagonal:
-            ax.plot([0, 100], [0, 100], color=GREY, linewidth=0.6, linestyle="--")
-        for curve in chart:
-            position = names.index(curve.name)
-            # Side by side, so that intervals at the same level do not hide each other.
-            shift = 0 if diagonal else 0.012 * span * (position - (len(names) - 1) / 2)
-            x = np.asarray(curve.x) + shift
-            marker = MARKERS[position % len(MARKERS)]
-            (legend[curve.name],) = ax.plot(x, curve.y, marker=marker, color=curve.colour)
-            bars = [(at, *ends) for at, ends in zip(x, curve.intervals, strict=True) if ends]
-            if bars:
-                ax.vlines(*np.transpose(bars), color=curve.colour, linewidth=0.7)
-        ax.set(xticks=ticks, xlim=(ticks[0] - 0.06 * span, ticks[-1] + 0.06 * span))
-        ax.set(xlabel=label, ylabel="Accuracy (%)", title=wrap(title, 40))
-        if margin is not None:
-            ax.axhline(0, color=INK, linewidth=0.6)
-            ax.axhline(margin, color=GREY, linewidth=0.8, linestyle="--")
-            ax.set_ylabel("People minus model (points)")
-        elif whole_scale:
-            ax.set_ylim(-3, 103)
-        ax.grid(axis="y")
-    if names != list(charts):
-        _legend(figure, legend, across=2 * min(len(charts), 2))
-    return figure
+    # Side by side, so that intervals at the same level do not hide each other.
+    step = 0 if diagonal or not whole_scale else span * min(0.014, 0.09 / max(1, len(names)))
+    shifts = {name: step * (i - (len(names) - 1) / 2) for i, name in enumerate(names)}
+    for row in rows:
+        y += above
+        for column, title in enumerate(row):
+            x = left + column * (width + _GAP)
+            sheet.text(x + width / 2, y - 0.04, titles[title], bold=True, ha="center", va="bottom")
+            ax = sheet.axes(x, y, width, height)
+            ax.set(xticks=ticks, xlim=(ticks[0] - 0.06 * span, ticks[-1] + 0.06 * span))
+            ax.set_ylim(limits)
+            ax.yaxis.set_major_locator(MaxNLocator(min(6, int(height / 0.2)), steps=[1, 2, 5, 10]))
+            ax.tick_params(labelleft=not column)
+            ax.grid(axis="y")
+            if diagonal:
+                ax.plot([0, 100], [0, 100], color=GREY, linewidth=0.6, linestyle="--")
+            if margin is not None:
+                ax.axhline(0, color=INK, linewidth=0.6)
+                ax.axhline(margin, color=GREY, linewidth=0.8, linestyle="--")
+            for curve in charts[title]:
+                _draw(ax, curve, shifts[curve.name])
+        y += height + TICKS_IN + 0.05
+    measure = "Accuracy (%)" if margin is None else "People minus model (percentage points)"
+    sheet.upright(left - 0.38, (top + y - TICKS_IN) / 2, measure)
+    sheet.text(left + (across * (width + _GAP) - _GAP) / 2, y + 0.03, label, ha="center")
+    return sheet.finish(y + LINE_IN)
 
 
-@dataclass(frozen=True)
-class Dots:
-    """Percent for each phase, or None where the phase did not occur."""
-
-    name: str
-    colour: str
-    values: Sequence[float | None]
-
-
-def by_phase(charts: Mapping[str, Sequence[Dots]], phases: Sequence[str]) -> Figure:
-    labels = [wrap(phase, 40) for phase in phases]
-    row_in = 0.09 + 0.13 * most_lines(labels)
-    figure = Figure(figsize=(WIDTH_IN, 1.4 + row_in * len(phases)), layout="constrained")
-    axes = figure.subplots(1, len(charts), squeeze=False)[0]
-    rows = np.arange(len(phases))
-    names = list(dict.fromkeys(dots.name for chart in charts.values() for dots in chart))
-    legend: dict[str, Artist] = {}
-    for ax, (title, chart) in zip(axes, charts.items(), strict=True):
-        ax.hlines(rows, 0, 100, color="#f0f0f0", linewidth=11, zorder=0)
-        for i, dots in enumerate(chart):
-            y = rows + 0.44 * ((i + 0.5) / len(chart) - 0.5)
-            marker = MARKERS[names.index(dots.name) % len(MARKERS)]
-            values = np.array(dots.values, dtype=float)
-            (legend[dots.name],) = ax.plot(values, y, marker, color=dots.colour, markersize=3.6)
-        ax.set(xlim=(-4, 104), ylim=(len(phases) - 0.4, -0.6), xticks=range(0, 101, 25), yticks=[])
-        ax.set(xlabel="Recognised (%)", title=wrap(title, 24))
-        ax.spines["left"].set_visible(False)
-    axes[0].set_yticks(rows, labels)
-    axes[0].tick_params(axis="y", length=0)
-    _legend(figure, legend, across=5)
-    return figure
+def _limits(charts: Mapping[str, Sequence[Curve]], margin: float | None) -> Interval:
+    """One scale for all panels, which holds every interval."""
+    reached = [] if margin is None else [0, margin]
+    for curve in (curve for chart in charts.values() for curve in chart):
+        reached += [*curve.y, *(end for ends in curve.intervals for end in ends or ())]
+    low, high = min(reached, default=0), max(reached, default=100)
+    spare = max(0.06 * (high - low), 0.5)
+    return low - spare, high + spare
 
 
-def _legend(figure: Figure, entries: Mapping[str, Artist], *, across: int) -> None:
-    names = [wrap(name, 24) for name in entries]
-    figure.legend(list(entries.values()), names, loc="outside upper center", ncols=across)
+def _draw(ax: Axes, curve: Curve, shift: float) -> None:
+    x = np.asarray(curve.x) + shift
+    ax.plot(x, curve.y, **line_style(curve.colour))
+    if bars := [(at, *ends) for at, ends in zip(x, curve.intervals, strict=True) if ends]:
+        ax.vlines(*np.transpose(bars), color=curve.colour, linewidth=0.7, zorder=1.9)

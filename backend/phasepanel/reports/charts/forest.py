@@ -1,23 +1,31 @@
 """Differences between people and models, with their intervals and verdicts."""
 
-import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
-from matplotlib.transforms import blended_transform_factory
+from matplotlib.ticker import MaxNLocator
 
-from phasepanel.reports.charts.style import GREY, INK, WIDTH_IN, most_lines, wrap
+from phasepanel.reports.charts.sheet import EDGE, RIGHT, TICKS_IN, Sheet, evenly, in_sets
+from phasepanel.reports.charts.style import BAND, GREY, INK, LINE_IN, point_style
+from phasepanel.reports.charts.text import fit, height_of, signed, width_of
+from phasepanel.stats.grouping import grouped
 from phasepanel.stats.verdicts import Verdict
 
-# How each interval is drawn. The last lies so far below the middle of its row.
-_USUAL: dict[str, Any] = {"linewidth": 2.4, "solid_capstyle": "butt"}
-_DIFFER: dict[str, Any] = {"linewidth": 0.7, "solid_capstyle": "butt"}
+# How each interval is drawn. The last lies so many inches below the middle of its row.
+_USUAL: dict[str, Any] = {"linewidth": 2.4}
+_DIFFER: dict[str, Any] = {"linewidth": 0.7}
 _EQUIVALENT: dict[str, Any] = {"linewidth": 0.9, "linestyle": (0, (1, 1))}
-_BELOW = 0.27
+_BELOW = 0.075
+_KEY = {
+    "95% interval": _USUAL,
+    "Corrected: differ if clear of zero": _DIFFER,
+    "Corrected: equivalent if inside the band": _EQUIVALENT,
+}
+# So many rows and headings fit a page, if each takes two lines.
+_MOST_ROWS = 21
 
 
 @dataclass(frozen=True)
@@ -41,53 +49,64 @@ class Difference:
         return [*(self.interval or (self.mean or 0,)), *corrected]
 
 
+def pages(rows: Sequence[Difference]) -> list[list[Difference]]:
+    """The rows in sets that fit one figure. A heading's rows stay together where they can."""
+    found: list[list[Difference]] = [[]]
+    for own in grouped(rows, lambda row: row.heading).values():
+        for part in in_sets(own, evenly(len(own), _MOST_ROWS - 1)):
+            page = [*found[-1], *part]
+            if len(page) + len({row.heading for row in page}) > _MOST_ROWS:
+                found.append([])
+            found[-1] += part
+    return found
+
+
 def forest(rows: Sequence[Difference], *, margin: float) -> Figure:
-    is_judged = any(row.verdict for row in rows)
-    # No name is shortened: the end of a run's label is what tells it from its like.
-    headings = {row.heading: textwrap.fill(row.heading, 62) for row in rows}
-    labels = {row.label: textwrap.fill(row.label, 27 if is_judged else 41) for row in rows}
-    line_in = max(0.12 + 0.11 * most_lines(labels.values()), 0.27 * is_judged)
-    # The room that a heading's further lines take, in rows.
-    extra = {heading: text.count("\n") * 0.13 / line_in for heading, text in headings.items()}
-    lines = len(rows) + len(headings) + sum(extra.values())
-    height_in = 0.9 + 0.25 * is_judged + line_in * lines
-    figure = Figure(figsize=(WIDTH_IN, height_in), layout="constrained")
-    ratios = [1.6, 1.95, 3.55] if is_judged else [2.6, 2.3, 2.2]
-    left, ax, right = figure.subplots(1, 3, sharey=True, width_ratios=ratios)
-    left.set_axis_off()
-    right.set_axis_off()
-    # Headings run on over the plot.
-    left.set_zorder(1)
-    page = blended_transform_factory(left.transAxes, ax.transData)
-    columns = (0, 0.385, 0.8) if is_judged else (0, 0.6, 0.6)
-    y, paper = 0.0, {"facecolor": "white", "linewidth": 0, "pad": 1}
-    for heading, text in headings.items():
-        bold: dict[str, Any] = {"weight": "bold", "va": "center", "in_layout": False, "bbox": paper}
-        left.text(0, y + extra[heading] / 2, text, transform=page, **bold)
-        y += extra[heading]
-        for row in (row for row in rows if row.heading == heading):
-            y += 1
-            left.text(0.05, y, labels[row.label], transform=page, va="center", in_layout=False)
-            _draw(ax, row, y)
-            _write(right, row, y, columns)
-        y += 1
-    titles = ("Difference (95% CI)", "Corrected intervals", "Verdict")
-    for x, title in zip(columns, titles if is_judged else titles[:1], strict=False):
-        right.text(x, -0.9, title, weight="bold", va="center", size=6.5, in_layout=False)
-    reach = 1.1 * max(2 * margin, *(abs(end) for row in rows for end in row.ends))
-    ax.axvspan(-margin, margin, color=GREY, alpha=0.15, linewidth=0)
-    ax.axvline(0, color=INK, linewidth=0.6)
-    ax.set(xlim=(-reach, reach), ylim=(lines - 0.4, -1.3), yticks=[])
-    ax.set_xlabel("Accuracy, people minus model (percentage points)")
-    ax.spines["left"].set_visible(False)
-    ax.text(-reach, -0.9, "← Model better", va="center", color=GREY, size=6.5)
-    ax.text(reach, -0.9, "People better →", va="center", ha="right", color=GREY, size=6.5)
-    if is_judged:
-        keys = [Line2D([], [], color=INK, **style) for style in (_USUAL, _DIFFER, _EQUIVALENT)]
-        names = ["95% interval", "Corrected: differ if clear of zero"]
-        names.append("Corrected: equivalent if inside the band")
-        figure.legend(keys, names, loc="outside upper center", ncols=3)
-    return figure
+    sheet, is_judged = Sheet(), any(row.verdict for row in rows)
+    top = sheet.key(EDGE, _KEY if is_judged else {})
+    has_findings = any(row.finding for row in rows)
+    heads = (
+        "Difference (95% CI)" + "\nand verdict" * has_findings,
+        "Corrected intervals" * is_judged,
+    )
+    numbers_in = max(1.15, width_of(*map(_numbers, rows)))
+    tested_x = RIGHT - max(width_of(*map(_tested, rows)), width_of(heads[1], bold=True))
+    numbers_x = tested_x - 0.12 * is_judged - numbers_in
+    left = EDGE + 0.2 + min(1.45 if is_judged else 2.8, width_of(*(row.label for row in rows)))
+    width = numbers_x - 0.12 - left
+    y = top = top + height_of(heads)
+    for x, head in zip((numbers_x, tested_x), heads, strict=True):
+        sheet.text(x, y, head, bold=True, va="bottom")
+    between = "\n" if width < 2 else " "
+    sheet.text(left, y, f"← Model{between}better", color=GREY, va="bottom")
+    sheet.text(left + width, y, f"People{between}better →", color=GREY, va="bottom", ha="right")
+    sheet.line([EDGE, RIGHT], [y + 0.03] * 2)
+    placed, stretches = [], []
+    for heading, own in grouped(rows, lambda row: row.heading).items():
+        y = start = sheet.heading(y + 0.07, heading) + 0.01
+        for row in own:
+            label = fit(row.label.replace("n = ", "n\xa0=\xa0"), left - EDGE - 0.18)
+            numbers, finding = _numbers(row), fit(row.finding, numbers_in + 0.08, lines=1)
+            cells = [label, "\n".join(filter(None, (numbers, finding))), _tested(row)]
+            height = height_of(cells) + 0.07
+            for x, cell in zip((EDGE + 0.1, numbers_x, tested_x), cells, strict=True):
+                sheet.text(x, y + height / 2, cell)
+            placed.append((row, y + height / 2))
+            y += height
+        stretches.append((start, y))
+    ax = sheet.rows(left, top, width, y)
+    # The band and the line at zero stop at each heading, which may run on over the plot.
+    for start, end in stretches:
+        ax.fill_betweenx([start, end], -margin, margin, color=BAND, linewidth=0)
+        ax.plot([0, 0], [start, end], color=INK, linewidth=0.6)
+    for row, at in placed:
+        _draw(ax, row, at)
+    reach = 1.08 * max(2 * margin, *(abs(end) for row in rows for end in row.ends))
+    ax.set_xlim(-reach, reach)
+    ax.xaxis.set_major_locator(MaxNLocator(int(width / 0.33), steps=[1, 2, 5, 10]))
+    y += TICKS_IN + LINE_IN / 2
+    sheet.text(left + width / 2, y, "Accuracy, people minus model (percentage points)", ha="center")
+    return sheet.finish(y + LINE_IN / 2)
 
 
 def _draw(ax: Axes, row: Difference, y: float) -> None:
@@ -100,17 +119,15 @@ def _draw(ax: Axes, row: Difference, y: float) -> None:
         ]:
             ax.plot([100 * each.low, 100 * each.high], [at, at], color=row.colour, **style)
     if row.mean is not None:
-        ax.plot(row.mean, y, "s", color=row.colour, markersize=5)
+        ax.plot(row.mean, y, markersize=5, mec=INK, **point_style(row.colour))
 
 
-def _write(ax: Axes, row: Difference, y: float, columns: Sequence[float]) -> None:
-    numbers = "" if row.mean is None else f"{row.mean:+z.1f}"
-    numbers += " ({:+z.1f} to {:+z.1f})".format(*row.interval) if row.interval else ""
-    tested = ""
-    if row.verdict:
-        differ, equivalent = row.verdict.differ, row.verdict.equivalent
-        tested = f"Differ, {differ.percent}: {differ.ends}\n"
-        tested += f"Equiv., {equivalent.percent}: {equivalent.ends}"
-    texts = numbers.replace("-", "−"), tested, wrap(row.finding, 14)
-    for x, text, size in zip(columns, texts, (6.5, 5.5, 6.5), strict=True):
-        ax.text(x, y, text, va="center", size=size, in_layout=False)
+def _numbers(row: Difference) -> str:
+    return "" if row.mean is None else signed(row.mean, row.interval)
+
+
+def _tested(row: Difference) -> str:
+    if not row.verdict:
+        return ""
+    both = {"Differ": row.verdict.differ, "Equiv.": row.verdict.equivalent}
+    return "\n".join(f"{name} {each.percent}: {each.ends}" for name, each in both.items())

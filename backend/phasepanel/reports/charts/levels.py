@@ -1,18 +1,19 @@
 """A forest plot of people minus model for many sets of answers, in comparisons side by side."""
 
-import textwrap
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 
-from phasepanel.reports.charts.style import GREY, INK, WIDTH_IN
+from phasepanel.reports.charts.sheet import EDGE, RIGHT, TICKS_IN, Sheet
+from phasepanel.reports.charts.style import BAND, GREY, INK, LINE_IN
+from phasepanel.reports.charts.text import fit, height_of, signed, width_of
 
 # So many comparisons fit side by side, and so many lines on a page.
 MOST_PANELS = 2
 MOST_LINES = 44
-_LINE_IN = 0.165
+_ROW_IN = 0.145
 
 
 @dataclass(frozen=True)
@@ -30,43 +31,51 @@ class Level:
 
 def levels_forest(panels: Mapping[str, Sequence[Level]], *, margin: float) -> Figure:
     """The first level of each panel is its overall result, which a dashed line carries down."""
-    lines = lines_of([level for own in panels.values() for level in own])
-    titles = [textwrap.fill(title, 76 // len(panels)) for title in panels]
-    top_in = 0.14 * max(title.count("\n") + 1 for title in titles)
-    figure = Figure(figsize=(WIDTH_IN, 0.95 + top_in + _LINE_IN * len(lines)), layout="constrained")
-    ratios = [2.0, *[2.4 / len(panels) ** 0.85, 1.6] * len(panels)]
-    names, *axes = figure.subplots(1, len(ratios), width_ratios=ratios)
-    for ax in (names, *axes):
-        ax.set(ylim=(len(lines) - 0.4, -1.6), yticks=[])
-    names.set_axis_off()
-    for (heading, label), y in lines.items():
-        text = label or heading
-        # The end is kept, since it says whether a division was planned.
-        text = text if len(text) <= 33 else f"{text[:18]}…{text[-14:]}"
-        _write(names, 0.06 * bool(label), y, text, weight="normal" if label else "bold")
-    ends = [end for own in panels.values() for one in own for end in one.interval or (one.mean,)]
+    sheet, levels = Sheet(), [level for own in panels.values() for level in own]
+    lines = lines_of(levels)
+    longest = max(0.8, width_of(*(label for _, label in lines)))
+    left = EDGE + 0.18 + min(longest, 1.55 if len(panels) > 1 else 2.6)
+    each = (RIGHT - left + 0.1) / len(panels)
+    titles = [fit(title, each - 0.1, lines=3, bold=True) for title in panels]
+    top = EDGE + height_of(titles) + _ROW_IN + 0.04
+    at = {key: top + (line + 0.5) * _ROW_IN for key, line in lines.items()}
+    bottom = top + len(lines) * _ROW_IN + 0.03
+    sheet.line([EDGE, RIGHT], [top, top])
+    ends = [end for level in levels for end in level.interval or (level.mean,)]
     low, high = min(-1.5 * margin, *ends), max(1.5 * margin, *ends)
-    for index, levels in enumerate(panels.values()):
-        ax, numbers = axes[2 * index : 2 * index + 2]
-        ax.axvspan(-margin, margin, color=GREY, alpha=0.15, linewidth=0)
+    numbers_in = max(1.02, width_of(*(signed(level.mean, level.interval) for level in levels)))
+    width = each - numbers_in - 0.26 - width_of(f"{max(level.readers for level in levels):,}")
+    for (heading, label), y in at.items():
+        if label:
+            sheet.text(EDGE + 0.1, y, fit(label, left - EDGE - 0.15, lines=1))
+        else:
+            # A long heading runs on over the first plot.
+            text = fit(heading, left + width + 0.25, lines=1, bold=True)
+            sheet.text(EDGE, y, text, bold=True, bbox={"fc": "white", "lw": 0, "pad": 0.5})
+    for index, (title, own) in enumerate(zip(titles, panels.values(), strict=True)):
+        x = left + index * each
+        numbers_x = x + each - 0.1 - numbers_in
+        sheet.text(x, EDGE, title, bold=True, va="top")
+        sheet.text(numbers_x - 0.09, top - _ROW_IN / 2, "n", ha="right")
+        sheet.text(numbers_x, top - _ROW_IN / 2, "Difference (95% CI)")
+        for heading, note in {level.heading: level.note for level in own}.items():
+            sheet.text(numbers_x, at[heading, ""], note, color=GREY)
+        rows = [at[level.heading, level.label] for level in own]
+        for level, y in zip(own, rows, strict=True):
+            sheet.text(numbers_x - 0.09, y, f"{level.readers:,}", ha="right")
+            sheet.text(numbers_x, y, signed(level.mean, level.interval))
+        ax = sheet.rows(x, top, width, bottom)
+        ax.axvspan(-margin, margin, color=BAND, linewidth=0)
         ax.axvline(0, color=INK, linewidth=0.6)
-        ax.axvline(levels[0].mean, color=GREY, linewidth=0.6, linestyle="--")
+        ax.axvline(own[0].mean, color=GREY, linewidth=0.6, linestyle="--")
+        if bars := [(y, *one.interval) for one, y in zip(own, rows, strict=True) if one.interval]:
+            ax.hlines(*zip(*bars, strict=True), color=INK, linewidth=1)
+        ax.plot(own[0].mean, rows[0], "D", color=INK, markersize=3.5)
+        ax.plot([level.mean for level in own[1:]], rows[1:], "s", color=INK, markersize=3)
         ax.set_xlim(low - 0.04 * (high - low), high + 0.04 * (high - low))
-        ax.set_xlabel("People minus model\n(percentage points)")
-        ax.spines["left"].set_visible(False)
-        ax.set_title(" " + "\n" * round(top_in / 0.14 - 1))
-        ax.text(
-            0,
-            1.01,
-            titles[index],
-            transform=ax.transAxes,
-            va="bottom",
-            weight="bold",
-            size=7,
-            in_layout=False,
-        )
-        _panel(ax, numbers, levels, lines)
-    return figure
+        ax.xaxis.set_major_locator(MaxNLocator(max(2, int(width / 0.28)), steps=[1, 2, 5, 10]))
+        sheet.text(x, bottom + TICKS_IN, "People minus model (percentage points)", va="top")
+    return sheet.finish(bottom + TICKS_IN + LINE_IN)
 
 
 def lines_of(levels: Sequence[Level]) -> dict[tuple[str, str], int]:
@@ -76,27 +85,3 @@ def lines_of(levels: Sequence[Level]) -> dict[tuple[str, str], int]:
         labels.setdefault(level.heading, {"": None})[level.label] = None
     keys = ((heading, label) for heading, own in labels.items() for label in own)
     return {key: y for y, key in enumerate(keys)}
-
-
-def _panel(
-    ax: Axes, numbers: Axes, levels: Sequence[Level], lines: Mapping[tuple[str, str], int]
-) -> None:
-    numbers.set_axis_off()
-    _write(numbers, 0.1, -1, "n", weight="bold", ha="right")
-    _write(numbers, 0.18, -1, "Difference (95% CI)", weight="bold")
-    for heading, note in {level.heading: level.note for level in levels}.items():
-        _write(numbers, 0.18, lines[heading, ""], note, style="italic")
-    for level in levels:
-        y, text = lines[level.heading, level.label], f"{level.mean:+z.1f}"
-        if level.interval:
-            ax.plot(level.interval, [y, y], color=INK, linewidth=1, solid_capstyle="butt")
-            text += " ({:+z.1f} to {:+z.1f})".format(*level.interval)
-        ax.plot(level.mean, y, "D" if level is levels[0] else "s", color=INK, markersize=3.5)
-        _write(numbers, 0.1, y, f"{level.readers:,}", ha="right")
-        _write(numbers, 0.18, y, text.replace("-", "−"))
-
-
-def _write(ax: Axes, x: float, y: float, text: str, **style: str) -> None:
-    """Text on a line of the plot, at a fraction of the panel's width."""
-    place = ax.get_yaxis_transform()
-    ax.text(x, y, text, style, transform=place, va="center", size=6.5, in_layout=False)

@@ -8,107 +8,132 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PathCollection
 from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties
 from matplotlib.path import Path
-from matplotlib.textpath import TextPath, text_to_path
+from matplotlib.textpath import TextPath
 from matplotlib.transforms import Affine2D
 from numpy.typing import NDArray
 
-from phasepanel.reports.charts.style import INK, WIDTH_IN, most_lines, wrap
+from phasepanel.reports.charts.phase_rows import names_end, write_names
+from phasepanel.reports.charts.sheet import BOTTOM, EDGE, RIGHT, Sheet, in_sets
+from phasepanel.reports.charts.style import INK, LINE_IN, TEXT_PT
+from phasepanel.reports.charts.text import fit, height_of, width_of
 from phasepanel.stats.metrics import Confusion
 
 Over = Literal["annotated", "chosen"]
 
-NAME_PT = 6.3
-PAGE_HEIGHT_IN = 9
+# A cell of this width holds two digits, and one of this height a phase's name.
+_LEAST_WIDTH_IN = 0.135
+_LEAST_ROW_IN = LINE_IN + 0.002
+# Up to so many phases, two matrices fit across the page.
+_MOST_FOR_TWO = 16
+# The most that a title takes, the line of phases' numbers, and the scale at the foot.
+_TITLE_IN = 3 * LINE_IN + 0.04
+_NUMBERS_IN = 0.19
+_FOOT_IN = 0.52
+_SPACE = "\xa0"
+
+
+def pages(counts: Mapping[str, Confusion]) -> list[dict[str, Confusion]]:
+    """The matrices in sets that fit one figure."""
+    k = max((len(matrix.labels) for matrix in counts.values()), default=0)
+    row_in = _TITLE_IN + max(k * _LEAST_ROW_IN, 1) + _NUMBERS_IN
+    rows = max(1, int((BOTTOM - EDGE - _FOOT_IN) / row_in))
+    return [dict(own) for own in in_sets(list(counts.items()), rows * (1 + (k <= _MOST_FOR_TWO)))]
 
 
 def matrices(counts: Mapping[str, Confusion], labels: Sequence[str], over: Over) -> Figure:
-    """Percent of each row (`annotated`) or column (`chosen`), two panels across.
+    """A row for each `annotated` or each `chosen` phase, in percent of the n that it ends with.
 
-    The layout is worked out here, and the numbers are one collection of outlines: left to
-    Matplotlib, a text for each cell takes longer than the rest of the report.
+    The cells' numbers are one collection of outlines: left to Matplotlib, a text for each cell
+    takes longer than the rest of the report.
     """
-    k = len(labels)
-    names = [f"{_short(label)}  {i}" for i, label in enumerate(labels, 1)]
-    left = 0.32 + max(_width(name) for name in names) * NAME_PT / 72
+    sheet, k, y = Sheet(), len(labels), EDGE
+    # Two spaces are as wide as a digit, which lines the names up.
+    names = [f"{label}{_SPACE * (4 if i < 10 <= k else 2)}{i}" for i, label in enumerate(labels, 1)]
+    across = min(len(counts), 1 + (k <= _MOST_FOR_TWO))
+    rows = in_sets(list(counts), across)
+    n_in = 0.05 + width_of(f"{max(_rows(matrix, over)[1].max() for matrix in counts.values()):,}")
+    spare = RIGHT - across * (k * _LEAST_WIDTH_IN + n_in + 0.1) - 0.2
+    left = names_end(names, min(2.2, max(1, spare)))
+    width = min(0.42 * k + 0.6, (RIGHT - left + 0.1) / across - n_in - 0.1)
     # Line by line, so that a long group's name cannot push out the condition under it.
-    titles = ["\n".join(wrap(line, 24) for line in title.splitlines()) for title in counts]
-    gap, above, below, key = 0.25, 0.12 + 0.135 * most_lines(titles), 0.4, 0.62
-    across = min(len(counts), 2)
-    rows = -(-len(counts) // across)
-    # Shrunk to fit a page, for as long as the numbers can be read.
-    fitting = max((PAGE_HEIGHT_IN - key) / rows - above - below, 0.14 * k, 1.5)
-    side = min((WIDTH_IN - left - gap - 0.14) / 2, fitting)
-    width = left + across * (side + gap) - gap + 0.14
-    height = rows * (above + side + below) + key
-    figure = Figure(figsize=(width, height))
-
-    def axes_at(x: float, y: float, w: float, h: float) -> Axes:
-        return figure.add_axes((x / width, y / height, w / width, h / height))
-
-    for i, (title, matrix) in enumerate(zip(titles, counts.values(), strict=True)):
-        row, column = divmod(i, across)
-        bottom = height - (row + 1) * (above + side + below) + below
-        ax = axes_at(left + column * (side + gap), bottom, side, side)
-        # A row's total includes "cannot tell", so that the diagonal is the phase's recall.
-        totals = matrix.support[:, None] if over == "annotated" else matrix.counts.sum(axis=0)
-        percent = np.ma.masked_invalid(100 * matrix.counts / np.where(totals, totals, np.nan))
-        edges = np.arange(k + 1) - 0.5
-        ax.set_facecolor("#d9d9d9")
-        mesh = ax.pcolormesh(edges, edges, percent, cmap="Blues", vmin=0, vmax=100)
-        _write_numbers(ax, percent.filled(0), size_pt=min(7.5, 72 * side / k * 0.48))
-        ax.set(xlim=edges[[0, -1]], ylim=edges[[-1, 0]], xticks=[], yticks=[])
-        ax.spines[:].set_visible(False)
-        size = min(NAME_PT, 72 * side / k * 0.6)
-        for n, name in enumerate(names):
-            ax.text(
-                n,
-                k - 0.5 + 0.04 * k / side,
-                str(n + 1),
-                ha="center",
-                va="top",
-                size=min(size, 72 * side / k * 0.5),
-            )
-            text = str(n + 1) if column else name
-            ax.text(-0.5 - 0.04 * k / side, n, text, ha="right", va="center", size=size)
-        ax.set_title(title, y=1, pad=4)
-        ax.text(0.5, -0.3 / side, "Chosen phase", transform=ax.transAxes, ha="center")
-        if column == 0:
-            y = (bottom + side / 2) / height
-            figure.text(0.06 / width, y, "Annotated phase", rotation=90, va="center")
-    bar = figure.colorbar(mesh, axes_at(left, key - 0.08, side, 0.07), orientation="horizontal")
-    bar.set_label(f"% of each {over} phase", labelpad=2)
-    return figure
+    titles = {title: fit(title, width, bold=True) for title in counts}
+    above = height_of(titles.values()) + 0.04
+    room = (BOTTOM - EDGE - _FOOT_IN) / len(rows) - above - _NUMBERS_IN
+    row_in = max(_LEAST_ROW_IN, min(width / k, 0.36, room / k))
+    for row in rows:
+        y += above
+        write_names(sheet, names, over.capitalize(), left, y, row_in)
+        for column, title in enumerate(row):
+            x, matrix = left + column * (width + n_in + 0.1), counts[title]
+            sheet.text(x + width / 2, y - 0.03, titles[title], bold=True, ha="center", va="bottom")
+            sheet.text(x + width + n_in, y - 0.03, "n", ha="right", va="bottom")
+            _heat_map(sheet.axes(x, y, width, k * row_in), matrix, over, width / k, n_in, row_in)
+        y += k * row_in + _NUMBERS_IN
+    middle = left + (across * (width + n_in + 0.1) - n_in - 0.1) / 2
+    sheet.text(
+        middle, y + 0.03, "Chosen phase" if over == "annotated" else "Annotated phase", ha="center"
+    )
+    scale = sheet.axes(middle - 0.3, y + 0.22, 1.8, 0.07)
+    scale.pcolormesh(np.linspace(0, 100, 21), [0, 1], [np.arange(2.5, 100, 5)], cmap="Blues")
+    scale.set_xticks(range(0, 101, 25))
+    scale.spines[:].set_visible(False)
+    sheet.text(middle - 0.4, y + 0.255, f"% of each {over} phase", ha="right")
+    return sheet.finish(y + _FOOT_IN - 0.04)
 
 
-def _write_numbers(ax: Axes, percent: NDArray[np.float64], *, size_pt: float) -> None:
-    rows, columns = np.nonzero(percent >= 0.5)
-    values = percent[rows, columns]
-    numbers = PathCollection(
-        [_outline(int(value + 0.5)) for value in values.tolist()],
-        sizes=[size_pt**2],
-        offsets=np.column_stack([columns, rows]),
+def _rows(matrix: Confusion, over: Over) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """The counts, and each row's total. With "cannot tell" in it, the diagonal is the recall."""
+    if over == "annotated":
+        return matrix.counts, matrix.support
+    return matrix.counts.T, matrix.counts.sum(axis=0)
+
+
+def _heat_map(
+    ax: Axes, matrix: Confusion, over: Over, cell_in: float, n_in: float, row_in: float
+) -> None:
+    k = len(matrix.labels)
+    counts, totals = _rows(matrix, over)
+    percent = np.ma.masked_invalid(100 * counts / np.where(totals, totals, np.nan)[:, None])
+    edges = np.arange(k + 1) - 0.5
+    ax.pcolormesh(edges, edges, percent, cmap="Blues", vmin=0, vmax=100)
+    ax.vlines(edges[1:-1], edges[0], edges[-1], color="white", linewidth=0.6)
+    ax.set(xlim=edges[[0, -1]], ylim=edges[[-1, 0]], facecolor="white")
+    # Hatched, since a plain grey would pass for a share when printed without colour.
+    ax.patch.set(
+        hatch="/////" * bool(percent.mask.any()), hatchcolor="#aaaaaa", hatch_linewidth=0.4
+    )
+    ax.spines[:].set(visible=True, color="#aaaaaa", linewidth=0.4)
+    shares: NDArray[np.float64] = percent.filled(0)
+    has_room = cell_in >= _LEAST_WIDTH_IN - 0.005
+    numbers = [
+        (x, y, str(int(shares[y, x] + 0.5)), "white" if shares[y, x] > 60 else INK, cell_in)
+        for y, x in np.argwhere((shares >= 0.5) & has_room).tolist()
+    ]
+    step = 1 if has_room else 5
+    numbers += [
+        (n - 1, k - 0.5 + 0.08 / row_in, str(n), INK, step * cell_in)
+        for n in range(step, k + 1, step)
+    ]
+    for y, n in enumerate(f"{n:,}" for n in totals):
+        numbers.append((k - 0.5 + (n_in - width_of(n) / 2) / cell_in, y, n, INK, 1))
+    outlines = PathCollection(
+        [_outline(text, room) for *_, text, _, room in numbers],
+        sizes=[TEXT_PT**2],
+        offsets=[(x, y) for x, y, *_ in numbers],
         offset_transform=ax.transData,
         transform=Affine2D(),
-        facecolors=["white" if value > 55 else INK for value in values],
+        facecolors=[ink for *_, ink, _ in numbers],
         linewidths=0,
+        clip_on=False,
     )
-    ax.add_collection(numbers, autolim=False)
+    ax.add_collection(outlines, autolim=False)
 
 
 @cache
-def _outline(number: int) -> Path:
-    """The number's glyphs, one unit high and centred on the origin."""
-    path = TextPath((0, 0), str(number), size=1)
-    return path.transformed(Affine2D().translate(-0.318 * len(str(number)), -0.365))
-
-
-def _width(text: str) -> float:
-    """How wide the text is drawn, in units of the font's size."""
-    font = FontProperties(size=1)
-    return float(text_to_path.get_text_width_height_descent(text, font, ismath=False)[0])
-
-
-def _short(label: str) -> str:
-    return label if len(label) <= 36 else label[:35] + "…"
+def _outline(number: str, room_in: float) -> Path:
+    """The number's glyphs, one unit high and centred, and set narrow if they would touch others."""
+    width = width_of(number)
+    squeeze = min(1, (room_in - (0.028 if len(number) < 3 else 0.01)) / width)
+    centre = Affine2D().translate(-36 * width / TEXT_PT, -0.365)
+    return TextPath((0, 0), number, size=1).transformed(centre.scale(squeeze, 1))

@@ -1,16 +1,17 @@
 """Timelines as coloured ribbons: the annotated phases above the predicted ones."""
 
-import textwrap
 from collections.abc import Mapping, Sequence
 from itertools import groupby
 
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
-from matplotlib.patches import Patch
+from matplotlib.ticker import MaxNLocator
 
 from phasepanel.analysis.predicted import Example
-from phasepanel.reports.charts.style import INK, WIDTH_IN, most_lines, wrap
+from phasepanel.reports.charts.sheet import EDGE, RIGHT, TICKS_IN, Sheet
+from phasepanel.reports.charts.style import INK, LINE_IN
+from phasepanel.reports.charts.text import fit, height_of
 
 # Light and dark take turns, so that phases that follow each other differ in grey too.
 PHASE_COLOURS = (
@@ -19,43 +20,50 @@ PHASE_COLOURS = (
     *("#C8C8C8", "#6B4A12", "#2FD0C8", "#D1105A"),
 )
 # A stretch carries its phase's number if it takes up this share of the ribbon.
-_ROOM_FOR_NUMBER = 0.02
+_ROOM_FOR_NUMBER = 0.024
+_LEFT = 0.7
+_PAIR_IN = 0.38
+_KEY_COLUMNS = 3
 
 
 def ribbons(examples: Mapping[str, Sequence[Example]], phases: Sequence[str]) -> Figure:
     """A pair of ribbons for each example, under the title of its run."""
     colours = {phase: PHASE_COLOURS[i % len(PHASE_COLOURS)] for i, phase in enumerate(phases)}
     numbers = {phase: str(number) for number, phase in enumerate(phases, 1)}
-    labels = [wrap(f"{numbers[phase]}  {phase}", 34) for phase in phases]
-    rows = [(title, each) for title, own in examples.items() for each in own]
-    legend_in = -(-len(phases) // 3) * (0.04 + 0.11 * most_lines(labels))
-    height_in = 0.8 * len(rows) + 0.25 * len(examples) + 0.4 + legend_in
-    figure = Figure(figsize=(WIDTH_IN, height_in), layout="constrained")
-    *axes, key = figure.subplots(len(rows) + 1, height_ratios=[*[0.4] * len(rows), legend_in])
-    for ax, (title, each) in zip(axes, rows, strict=True):
-        for y, seconds in enumerate((each.annotated, each.predicted)):
-            _ribbon(ax, y, seconds, colours, numbers)
-        ax.set(xlim=(0, len(each.annotated) / 60), ylim=(1.5, -0.5))
-        ax.set_yticks([0, 1], ["Annotated", "Predicted"])
-        ax.tick_params(axis="y", length=0)
-        ax.spines["left"].set_visible(False)
-        heading = f"{each.rank} procedure: {100 * each.accuracy:.1f}% of seconds right"
-        if each is examples[title][0]:
-            ax.annotate(
-                textwrap.fill(title, 90),
-                (0, 1),
-                (0, 15),
-                xycoords="axes fraction",
-                textcoords="offset points",
-                weight="bold",
-                size=8,
-            )
-        ax.set_title(heading, loc="left", weight="normal", size=7.5, pad=3)
-    axes[-1].set_xlabel("Time (minutes)")
-    patches = [Patch(facecolor=colour, edgecolor=INK, linewidth=0.3) for colour in colours.values()]
-    key.set_axis_off()
-    key.legend(patches, labels, loc="upper right", ncols=3, borderaxespad=0).set_in_layout(False)
-    return figure
+    sheet, y, width = Sheet(), EDGE, RIGHT - 0.1 - _LEFT
+    for title, own in examples.items():
+        y = sheet.heading(y, title) + 0.02
+        for each in own:
+            heading = f"{each.rank} procedure: {100 * each.accuracy:.1f}% of seconds right"
+            sheet.text(_LEFT, y, heading, va="top")
+            y += LINE_IN + 0.02
+            ax = sheet.axes(_LEFT, y, width, _PAIR_IN)
+            for row, name in enumerate(("Annotated", "Predicted")):
+                _ribbon(ax, row, (each.annotated, each.predicted)[row], colours, numbers)
+                sheet.text(_LEFT - 0.05, y + (row + 0.5) * _PAIR_IN / 2, name, ha="right")
+            ax.set(xlim=(0, len(each.annotated) / 60), ylim=(1.5, -0.5))
+            ax.xaxis.set_major_locator(MaxNLocator(8, steps=[1, 2, 5, 10]))
+            ax.spines["left"].set_visible(False)
+            y += _PAIR_IN + TICKS_IN + 0.03
+    sheet.text(_LEFT + width / 2, y, "Time (minutes)", ha="center", va="top")
+    return sheet.finish(_key(sheet, y + LINE_IN + 0.08, colours))
+
+
+def _key(sheet: Sheet, top: float, colours: Mapping[str, str]) -> float:
+    width, rows = (RIGHT - EDGE) / _KEY_COLUMNS, -(-len(colours) // _KEY_COLUMNS)
+    names = [fit(phase, width - 0.4, lines=1 + (rows <= 7)) for phase in colours]
+    row_in = height_of(names) + 0.04
+    for i, (name, colour) in enumerate(zip(names, colours.values(), strict=True)):
+        x, y = EDGE + i // rows * width, top + (i % rows + 0.5) * row_in
+        sheet.box(x, y - 0.07, 0.24, 0.14, facecolor=colour, edgecolor=INK, linewidth=0.3)
+        sheet.text(x + 0.12, y, str(i + 1), ha="center", color=_ink_on(colour))
+        sheet.text(x + 0.3, y, name)
+    return top + rows * row_in
+
+
+def _ink_on(colour: str) -> str:
+    red, green, blue = to_rgb(colour)
+    return INK if 0.3 * red + 0.59 * green + 0.11 * blue > 0.5 else "white"
 
 
 def _ribbon(
@@ -74,8 +82,6 @@ def _ribbon(
     for phase, run in groupby(seconds):
         length = len(list(run))
         if phase in shades and length >= _ROOM_FOR_NUMBER * len(seconds):
-            red, green, blue = shades[phase]
-            ink = INK if 0.3 * red + 0.59 * green + 0.11 * blue > 0.5 else "white"
-            middle = (start + length / 2) / 60
-            ax.text(middle, y, numbers[phase], color=ink, size=6.5, ha="center", va="center")
+            middle, ink = (start + length / 2) / 60, _ink_on(colours[phase])
+            ax.text(middle, y, numbers[phase], color=ink, ha="center", va="center_baseline")
         start += length

@@ -1,45 +1,30 @@
 """Stills against snippets, and the effects of order."""
 
 from collections.abc import Sequence
-from functools import partial
 from itertools import combinations
 
 from phasepanel.analysis.contrasts import between_conditions, paired, unpaired
 from phasepanel.analysis.study_data import StudyData
 from phasepanel.analysis.trials import Trial
 from phasepanel.reports import contrasts
-from phasepanel.reports.charts.distributions import Violins, violins
-from phasepanel.reports.content import Block, Field, Plot, Row, Table, or_missing, p_value, percent
+from phasepanel.reports.content import Block, Field, Row, Table, or_missing, percent
 from phasepanel.reports.naming import (
     NO_READERS,
-    colour_of,
     condition_field,
-    shown_as,
     unassisted_note,
 )
+from phasepanel.reports.sections import accuracy
 from phasepanel.stats.corrections import bonferroni, holm
 from phasepanel.stats.grouping import grouped
 from phasepanel.studies.definition.analysis import EVERYONE
-
-VIOLINS = (
-    "Each dot is a participant and each bar a mean. A violin's area is proportional to its number "
-    "of participants."
-)
-accuracy_violins = partial(violins, label="Accuracy (%)", ticks=range(0, 101, 20))
 
 
 def blocks(data: StudyData) -> list[Block]:
     readers = (data.main, NO_READERS)
     tests = _tests(data)
-    figure = Plot(
-        "figure2_accuracy",
-        "Accuracy by group and condition",
-        f"{VIOLINS} The p values compare conditions and are Bonferroni-corrected.",
-        lambda: accuracy_violins([_panel(data, group, tests.rows) for group in data.groups]),
-    )
     varied = "Every participant met the conditions in the same order, so order cannot be tested."
     return [
-        or_missing(figure, readers),
+        *accuracy.blocks(data, tests.rows),
         or_missing(
             tests,
             (
@@ -88,23 +73,6 @@ def _tests(data: StudyData) -> Table:
         f"{contrasts.choice_of_test(data)} {order_caveat(data)}{unassisted_note(data)}",
         file_only=contrasts.none_tested(family + together),
     )
-
-
-def _panel(data: StudyData, group: str, tests: Sequence[Row]) -> Violins:
-    lines = []
-    for row in tests:
-        if row["group"] == group and row["p"] is not None:
-            p = p_value(row["p_adjusted"])
-            names = (
-                shown_as(data)[row[side]].replace(" snippets", "") for side in ("first", "second")
-            )
-            pair = " v ".join(names) + ": " if len(data.conditions) > 2 else ""
-            lines.append(f"{pair}p {p.replace('<', '< ') if '<' in p else '= ' + p}")
-    values = {
-        name: [100 * reader.accuracy for reader in data.readers(group, condition)]
-        for condition, name in shown_as(data).items()
-    }
-    return Violins(group, colour_of(data, group), values, "\n".join(lines[:6]))
 
 
 def _order(data: StudyData) -> Table:

@@ -7,7 +7,6 @@ from phasepanel.analysis.stills import OF_EACH_KIND, Still, clearest_and_hardest
 from phasepanel.analysis.study_data import StudyData
 from phasepanel.reports.charts.ribbons import ribbons
 from phasepanel.reports.charts.stills import contact_sheet
-from phasepanel.reports.charts.style import wrap
 from phasepanel.reports.content import Block, Field, Missing, Plot, Table, or_missing
 from phasepanel.reports.prose import say
 from phasepanel.reports.stored import STILLS
@@ -107,4 +106,4 @@ def stills(data: StudyData) -> list[Block]:
 
 def _caption(still: Still) -> str:
     rated = "" if still.confidence is None else f", confidence {still.confidence:.1f}"
-    return f"{wrap(still.phase, 40)}\n{still.right} of {still.answers} right{rated}"
+    return f"{still.phase}\n{still.right} of {still.answers} right{rated}"

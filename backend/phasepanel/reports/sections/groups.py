@@ -28,6 +28,7 @@ from phasepanel.reports.naming import (
     group_and_condition,
     unassisted_note,
 )
+from phasepanel.reports.plots import all_or_missing
 from phasepanel.reports.sections import people_figures
 from phasepanel.reports.sections.people_figures import who_said
 from phasepanel.stats.corrections import holm
@@ -49,11 +50,11 @@ def blocks(data: StudyData) -> list[Block]:
     return [
         or_missing(performance(data), readers),
         or_missing(between, (between.rows, "The analysis plan has only one group."), readers),
-        or_missing(people_figures.unmerged(data), merged, readers),
+        *all_or_missing(people_figures.unmerged(data), merged, readers),
         or_missing(within, merged, readers),
-        *[or_missing(people_figures.confidence(data), readers)]
+        *all_or_missing(people_figures.confidence(data), readers)
         * data.definition.design.ask_confidence,
-        or_missing(people_figures.difficulty(data), readers),
+        *all_or_missing(people_figures.difficulty(data), readers),
         or_missing(_correlations(data), readers),
     ]
 

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 from phasepanel.analysis.study_data import StudyData
 from phasepanel.reports.charts.curves import Curve, curves
-from phasepanel.reports.charts.style import model_colour
 from phasepanel.reports.content import Block, Plot, Row, or_missing
 from phasepanel.reports.naming import NO_RUN
+from phasepanel.reports.plots import colour_of_run
+from phasepanel.reports.prose import joined, say
 from phasepanel.runs.models import EXTERNAL
 from phasepanel.stats.grouping import grouped
 
@@ -20,11 +21,14 @@ def training_data(data: StudyData, by_fold: Sequence[Row]) -> Block:
     figure = Plot(
         "figure_training_data",
         "Accuracy by amount of training data",
-        "On all held-out seconds: mean and standard error over folds.",
+        say(
+            "On all held-out seconds: mean and standard error over {folds} folds.",
+            folds=joined((say("{n}", n=n) for n in sorted({row["n"] for row in trained})), " or "),
+        ),
         lambda: curves(
-            {"": [_curve(position, rows) for position, rows in enumerate(series.values())]},
+            {"": [_curve(data, rows) for rows in series.values()]},
             label="Training procedures used (%)",
-            ticks=range(25, 101, 25) if min(fractions, default=1) >= 0.25 else range(0, 101, 25),
+            ticks=range(25 * (min(fractions, default=1) >= 0.25), 101, 25),
             whole_scale=False,
         ),
     )
@@ -33,11 +37,12 @@ def training_data(data: StudyData, by_fold: Sequence[Row]) -> Block:
     return or_missing(figure, (data.runs, NO_RUN), (several, same))
 
 
-def _curve(position: int, rows: Sequence[Row]) -> Curve:
+def _curve(data: StudyData, rows: Sequence[Row]) -> Curve:
     """One network's accuracy at each share of the data, named after its run on the largest."""
     latest = {row["fraction"]: row for row in rows}.values()
     y = [100 * row["accuracy"] for row in latest]
     errors = [row["accuracy_se"] and 100 * row["accuracy_se"] for row in latest]
     intervals = [(m - e, m + e) if e else None for m, e in zip(y, errors, strict=True)]
     x = [100 * row["fraction"] for row in latest]
-    return Curve(rows[-1]["title"], model_colour(position), x, y, intervals)
+    (run,) = (run for run in data.runs if run.id == rows[-1]["run_id"])
+    return Curve(run.title, colour_of_run(data, run), x, y, intervals)

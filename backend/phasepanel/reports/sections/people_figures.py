@@ -1,70 +1,62 @@
 """The figures of participants alone: who they were, and what they said of themselves."""
 
 from collections import Counter
-from collections.abc import Sequence
-
-from matplotlib import colormaps
-from matplotlib.colors import to_hex
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 
 from phasepanel.analysis.feedback import FeedbackRow
-from phasepanel.analysis.participants import NOT_STATED, ParticipantRow
+from phasepanel.analysis.participants import NOT_STATED
 from phasepanel.analysis.study_data import Reader, StudyData
-from phasepanel.reports.charts.bars import Bars, Layer, stacked_bars
-from phasepanel.reports.charts.distributions import Violins, violins
+from phasepanel.reports.charts.bars import MOST_ANSWERS, Bars, Counts, bars
+from phasepanel.reports.charts.distributions import Column, Panel, Scale, distributions, pages
+from phasepanel.reports.charts.style import GREY
 from phasepanel.reports.content import Plot
-from phasepanel.reports.naming import colour_of, shown_as
-from phasepanel.reports.sections.conditions import VIOLINS, accuracy_violins
+from phasepanel.reports.contrasts import uncertainty
+from phasepanel.reports.naming import colour_of, shown_as, stimuli_of
+from phasepanel.reports.plots import paged
+from phasepanel.reports.sections.accuracy import ACCURACY, accuracy_column, dots_caption
+from phasepanel.stats.clustered import Estimate, clustered_mean
+from phasepanel.stats.means import Mean, mean_of
 from phasepanel.studies.definition.analysis import EVERYONE
-from phasepanel.studies.definition.survey import FormQuestion
 
 LENGTH = {True: "Long enough", False: "Too short"}
+_OTHERS = "All others"
+_RATINGS = range(1, 6)
 
 
 def participants(data: StudyData) -> Plot:
-    return Plot(
-        "figure1_participants",
-        "Participants",
-        "The participants in the analysis, by their own description.",
-        lambda: stacked_bars(_profile_bars(data)),
-    )
+    """The groups, then a profile question by group, then another by that question."""
+    people, key = data.analysed.values(), data.definition.analysis.group_by
+    questions = [q for q in data.definition.profile if q.options and q.key != key][:2]
+    by, split = "group", _limited(data.groups, [str(person.group) for person in people])
+    colours = {group: colour_of(data, group) for group in split[0]}
+    everyone = [EVERYONE], [EVERYONE] * len(people)
+    charts = [_bars("Group", split, everyone, colours)] * (len(data.groups) > 1 or not questions)
+    caption = "The participants in the analysis, by their own description."
+    for question in questions:
+        given = [person.profile.get(question.key) or NOT_STATED for person in people]
+        answers, name = _limited(question.options, given), question.key.replace("_", " ")
+        title = name.capitalize() + f", by {by}" * (len(split[0]) > 1)
+        charts.append(_bars(title, answers, split, colours))
+        caption += f" {name.capitalize()} was asked as “{question.label}”."
+        by, split, colours = name, answers, {}
+    return Plot("figure1_participants", "Participants", caption, partial(bars, charts))
 
 
-def confidence(data: StudyData) -> Plot:
-    label = "Mean confidence\n(1 = a guess, 5 = very confident)"
-    return _ratings(data, "figure3_confidence", "Confidence", "confidence", label)
-
-
-def difficulty(data: StudyData) -> Plot:
-    label = "Rating of the section\n(1 = difficult, 5 = easy)"
-    return _ratings(data, "figure4_difficulty", "Perceived difficulty", "difficulty", label)
-
-
-def snippet_length(data: StudyData, judged: list[FeedbackRow]) -> Plot:
-    counts = Counter(
-        (row.condition, data.analysed[row.participant_id].group, row.length_sufficient)
-        for row in judged
-    )
-    charts = [
-        Bars(
-            f"Snippets of {condition.length_s} s" + ", assisted" * bool(condition.assist),
-            list(LENGTH.values()),
-            [
-                Layer(
-                    group,
-                    colour_of(data, group),
-                    [counts[condition.name, group, v] for v in LENGTH],
-                )
-                for group in data.groups
-            ],
-        )
-        for condition in data.definition.conditions
-        if condition.length_s
-    ]
+def snippet_length(data: StudyData, judged: Sequence[FeedbackRow]) -> Plot:
+    charts = []
+    for condition in (c for c in data.definition.conditions if c.length_s):
+        rows = [row for row in judged if row.condition == condition.name]
+        views = list(LENGTH.values()), [LENGTH[bool(row.length_sufficient)] for row in rows]
+        groups = _limited(data.groups, [str(data.analysed[r.participant_id].group) for r in rows])
+        title = stimuli_of(condition.length_s) + ", assisted" * bool(condition.assist)
+        charts.append(_bars(title, views, groups, {g: colour_of(data, g) for g in groups[0]}))
     return Plot(
         "figureS6_snippet_length",
-        "Were the snippets long enough?",
-        "Participants' answers after the snippets.",
-        lambda: stacked_bars(charts),
+        "Participants' judgement of the snippets' length",
+        "Numbers of participants, by their answer after the snippets.",
+        partial(bars, charts),
     )
 
 
@@ -73,84 +65,94 @@ def who_said(data: StudyData, answer: str, condition: str) -> list[Reader]:
     return [r for r in data.readers(EVERYONE, condition) if r.person.profile.get(key) == answer]
 
 
-def unmerged(data: StudyData) -> Plot:
+def unmerged(data: StudyData) -> list[Plot]:
     groups = data.definition.analysis.group_of_answer(data.definition.profile)
     panels = [
-        Violins(
+        Panel(
             answer,
             colour_of(data, group),
-            {
-                name: [100 * r.accuracy for r in who_said(data, answer, c)]
+            [
+                accuracy_column(name, who_said(data, answer, c))
                 for c, name in shown_as(data).items()
-            },
+            ],
         )
-        for answer, group in groups.items()
+        for answer, group in (groups or {EVERYONE: EVERYONE}).items()
     ]
-    title = "Accuracy before groups are merged"
-    return Plot("figureS5_accuracy_unmerged", title, VIOLINS, lambda: accuracy_violins(panels))
+    title, caption = "Accuracy before groups are merged", dots_caption(panels, uncertainty(data))
+    draw = partial(distributions, scale=ACCURACY)
+    return paged("figureS5_accuracy_unmerged", title, caption, draw, pages(panels))
 
 
-def _ratings(data: StudyData, name: str, title: str, measure: str, label: str) -> Plot:
-    def values(group: str, condition: str) -> list[float]:
-        ratings = (getattr(reader, measure) for reader in data.readers(group, condition))
-        return [rating for rating in ratings if rating is not None]
+def confidence(data: StudyData) -> list[Plot]:
+    panels = _panels(data, _confidence)
+    scale = Scale("Mean confidence\n(1 = a guess, 5 = very confident)", _RATINGS)
+    caption, draw = dots_caption(panels, uncertainty(data)), partial(distributions, scale=scale)
+    return paged("figure3_confidence", "Confidence", caption, draw, pages(panels))
 
-    panels = [
-        Violins(
+
+def difficulty(data: StudyData) -> list[Plot]:
+    panels = _panels(data, _difficulty)
+    scale = Scale("Rating of the section\n(1 = difficult, 5 = easy)", _RATINGS)
+    caption, draw = dots_caption(panels, "t over participants"), partial(distributions, scale=scale)
+    return paged("figure4_difficulty", "Perceived difficulty", caption, draw, pages(panels))
+
+
+def _panels(data: StudyData, column: Callable[[str, Sequence[Reader]], Column]) -> list[Panel]:
+    return [
+        Panel(
             group,
             colour_of(data, group),
-            {name: values(group, c) for c, name in shown_as(data).items()},
+            [column(name, data.readers(group, c)) for c, name in shown_as(data).items()],
         )
         for group in data.groups
     ]
-    return Plot(
-        name,
+
+
+def _confidence(name: str, readers: Sequence[Reader]) -> Column:
+    values = {r.person.id: r.confidence for r in readers if r.confidence is not None}
+    mean = mean_of(((t, t.confidence) for r in readers for t in r.trials), most=_RATINGS[-1])
+    return Column(name, values, _on_the_scale(mean))
+
+
+def _difficulty(name: str, readers: Sequence[Reader]) -> Column:
+    """A participant rates a whole section once, whichever procedures it had."""
+    values = {r.person.id: float(r.difficulty) for r in readers if r.difficulty is not None}
+    mean = Mean(len(values), sum(values.values()) / len(values) if values else None)
+    if isinstance(found := clustered_mean([*values.values()], [*values], [*values]), Estimate):
+        mean = Mean(len(values), found.mean, *found.interval(bound=_RATINGS[-1]))
+    return Column(name, values, _on_the_scale(mean))
+
+
+def _on_the_scale(mean: Mean) -> Mean:
+    return mean if mean.low is None else replace(mean, low=max(mean.low, _RATINGS[0]))
+
+
+# The possible answers in order, and each participant's.
+_Answers = tuple[Sequence[str], Sequence[str]]
+
+
+def _limited(options: Sequence[str], given: Sequence[str]) -> _Answers:
+    """With the rarest answers taken together, if there are more than a chart holds."""
+    options = list(dict.fromkeys([*options, *given]))
+    if len(options) <= MOST_ANSWERS:
+        return options, given
+    counts = Counter(given)
+    kept = {name for name, _ in counts.most_common(MOST_ANSWERS - (len(counts) > MOST_ANSWERS))}
+    shown = [name if name in kept else _OTHERS for name in given]
+    return [name for name in dict.fromkeys([*options, _OTHERS]) if name in shown], shown
+
+
+def _bars(title: str, rows: _Answers, columns: _Answers, colours: Mapping[str, str]) -> Bars:
+    counts = Counter(zip(rows[1], columns[1], strict=True))
+    return Bars(
         title,
-        VIOLINS,
-        lambda: violins(panels, label=label, ticks=range(1, 6)),
+        rows[0],
+        [
+            Counts(
+                name,
+                [colours.get(row if name == EVERYONE else name, GREY) for row in rows[0]],
+                [counts[row, name] for row in rows[0]],
+            )
+            for name in columns[0]
+        ],
     )
-
-
-def _profile_bars(data: StudyData) -> list[Bars]:
-    """Up to three charts: the groups, then a question by group, then another by that question."""
-    people = list(data.analysed.values())
-    colours = {group: colour_of(data, group) for group in data.groups}
-    split = [person.group for person in people]
-    charts = [_bars("Group", data.groups, split, colours, split)]
-    others = [q for q in _choices(data) if q.key != data.definition.analysis.group_by]
-    for question in others[:2]:
-        options, answers = _options(data, question), [_answer(p, question) for p in people]
-        charts.append(_bars(question.label, options, answers, colours, split))
-        shades = (
-            colormaps["Purples"](0.3 + 0.7 * (i + 1) / len(options)) for i in range(len(options))
-        )
-        colours, split = dict(zip(options, map(to_hex, shades), strict=True)), list(answers)
-    return charts
-
-
-def _bars(
-    title: str,
-    categories: Sequence[str],
-    answers: Sequence[str | None],
-    colours: dict[str, str],
-    split: Sequence[str | None],
-) -> Bars:
-    counts = Counter(zip(answers, split, strict=True))
-    layers = [
-        Layer(name, colour, [counts[category, name] for category in categories])
-        for name, colour in colours.items()
-    ]
-    return Bars(title, categories, layers)
-
-
-def _choices(data: StudyData) -> list[FormQuestion]:
-    return [question for question in data.definition.profile if question.options]
-
-
-def _answer(person: ParticipantRow, question: FormQuestion) -> str:
-    return person.profile.get(question.key) or NOT_STATED
-
-
-def _options(data: StudyData, question: FormQuestion) -> list[str]:
-    given = (_answer(person, question) for person in data.analysed.values())
-    return list(dict.fromkeys([*question.options, *given]))
