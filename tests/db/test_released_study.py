@@ -26,6 +26,10 @@ MENDED_TEXTS = [
     (r"resnet50 \(frozen\)", LABEL),
     (r"(?:, frozen recipe)?(: [\w ]+ (?:against|than|and)) resnet50\b", rf"\1 {LABEL}"),
     (r"\(resnet50: (run \w+), frozen\)", rf"({LABEL}: \1)"),
+    # Its reasons called participants "readers".
+    (r"Every reader and", "Every participant and"),
+    (r"(least two|that several|on which) readers", r"\1 participants"),
+    (r"rest on 10 answers or more", "rest on enough answers"),
 ]
 # The methods have been rewritten. These words of the release's must still be among them.
 FACTS = [
@@ -45,6 +49,12 @@ FACTS = [
 # Its verdicts stood beside an interval that could seem to contradict them. The findings are held.
 REWORDED_VERDICTS = re.compile(
     r"texts/verdicts/|people_models/(rows/\d+/verdict|note|caption)$|tableS7_models_per_video/note"
+    # Its tables' titles and notes had several names for one thing. Their rows are held.
+    r"|/tables/\w+/(title|note)$"
+    # Its columns `group_1` and so on now have their groups' names.
+    r"|profiles/rows/\d+/group_\d$"
+    # Its correlations' p values did not allow for shared procedures.
+    r"|simulated/tables/tests_spearman/rows/\d+/p$"
 )
 # Its figures were redrawn, so their titles and captions say other things.
 REDRAWN = re.compile(r"/figures/\w+/(title|caption)$")

@@ -152,8 +152,11 @@ SNIPPET = {"name": "clip", "length_s": 10, "model": "resnet50"}
 @pytest.mark.parametrize(
     ("conditions", "warning"),
     [
-        ([AFTER, SNIPPET | {"assist": "after"}], "suggestions for the same items under frame"),
-        ([ALONE, WITH, SNIPPET], "helped and under frame had not met the same conditions before"),
+        (
+            [AFTER, SNIPPET | {"assist": "after"}],
+            "suggestions for the same items on stills (suggestion after)",
+        ),
+        ([ALONE, WITH, SNIPPET], "and on stills had not met the same conditions before"),
     ],
 )
 def test_the_report_says_what_readers_had_seen_before_a_gain(store, conditions, warning):
@@ -260,8 +263,8 @@ def test_the_consensus_states_its_ties(store):
 def test_three_readers_get_the_warning(store):
     report = results(store, expert_panel(store, readers=3))
     lead = row(report["prompts_models"], prompt="tool", **ALL)
-    assert "three readers" in lead["remark"]
-    assert "three readers" in report["methods"]
+    assert "three participants" in lead["remark"]
+    assert "three participants" in report["methods"]
 
 
 def test_other_prompts_leave_the_phases_results_alone(store):

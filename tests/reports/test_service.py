@@ -86,7 +86,7 @@ def test_one_participant_gets_numbers_but_no_tests(store):
     students = row(found["people_models"], group="Medical Students", condition="frame")
     assert (students["finding"], students["low"]) == ("not testable", None)
     assert students["difference"] is not None
-    assert "at least two readers" in students["remark"]
+    assert "at least two participants" in students["remark"]
     empty = row(found["table3_performance"], group="Consultants", condition="frame")
     assert "No participant of this group" in empty["remark"]
     assert all(test["p"] is None and test["remark"] for test in found["tests_conditions"])

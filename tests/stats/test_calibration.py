@@ -12,8 +12,8 @@ def test_accuracy_at_each_level_of_confidence():
 def test_calibration_error_and_brier_score():
     result = model_calibration([1.0, 0.9, 0.25, 0.25], [1, 0, 0, 0], "pqpq")
     assert [b.stated for b in result.bins] == pytest.approx([0.25, 0.95])
-    assert result.expected_error == pytest.approx((0.25 + 0.45) / 2)
-    assert result.brier == pytest.approx((0.81 + 2 * 0.0625) / 4)
+    assert result.expected_error.value == pytest.approx((0.25 + 0.45) / 2)
+    assert result.brier.value == pytest.approx((0.81 + 2 * 0.0625) / 4)
 
 
 def test_reasons():

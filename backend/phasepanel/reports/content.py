@@ -31,6 +31,8 @@ class Field:
     """A column as it is shown. Further keys add an SD or standard error, or an interval.
 
     `names` gives what to print in place of a value. With `one_key`, the key may hold spaces.
+    `form` joins the keys' numbers in another way, as in "{} v {}". `share` is the key of a fraction
+    to print in brackets after a count. `show_in` gives a row's format where rows differ in unit.
     """
 
     label: str
@@ -39,6 +41,9 @@ class Field:
     prose: bool = False
     names: Mapping[str, str] = field(default_factory=dict)
     one_key: bool = False
+    form: str = ""
+    share: str = ""
+    show_in: Callable[[Row], Format] | None = None
 
     @property
     def is_number(self) -> bool:
@@ -52,21 +57,25 @@ class Field:
         first, *rest = (row.get(key) for key in self.columns)
         if first is None:
             return NO_VALUE
+        show = self.show_in(row) if self.show_in else self.show
         if not rest or None in rest:
-            return self.names.get(shown := self.show(first), shown)
-        form = "{} ± {}" if len(rest) == 1 else "{} ({} to {})"
-        return form.format(*map(self.show, [first, *rest]))
+            shown = self.names.get(show(first), show(first))
+            return f"{shown} ({percent(row[self.share])})" if row.get(self.share) else shown
+        form = self.form or ("{} ± {}" if len(rest) == 1 else "{} ({} to {})")
+        return form.format(*map(show, [first, *rest]))
 
 
 @dataclass(frozen=True)
 class Pivot:
     """Prints tidy rows side by side: a line for each value of the `down` keys.
 
-    The other fields are repeated under a spanning heading for each value of the `across` key.
+    The other fields are repeated under a spanning heading for each value of the `across` key. If
+    `stacked`, each of them gets a line instead, and each value of `across` a single column.
     """
 
     down: str
     across: str
+    stacked: bool = False
 
 
 @dataclass(frozen=True)
@@ -74,6 +83,7 @@ class Table:
     """A table of unrounded numbers, accuracies as fractions. A `remark` says what a row lacks.
 
     A `folded` table starts closed on the page. A `file_only` one is named there and not printed.
+    A row that `prints` refuses is in the files only, as is a column without any value.
     """
 
     kind: ClassVar = "table"
@@ -85,6 +95,7 @@ class Table:
     folded: bool = False
     pivot: Pivot | None = None
     file_only: bool = False
+    prints: Callable[[Row], object] = bool
 
     @property
     def keys(self) -> list[str]:
@@ -126,10 +137,13 @@ class Missing:
 
 @dataclass(frozen=True)
 class Text:
+    """Paragraphs under a title. A `file_only` one is in results.json alone."""
+
     kind: ClassVar = "text"
     name: str
     title: str
     paragraphs: Sequence[Paragraph]
+    file_only: bool = False
 
 
 Block = Table | Plot | Missing | Text

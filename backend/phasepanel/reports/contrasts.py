@@ -4,14 +4,23 @@ from collections.abc import Callable, Sequence
 from statistics import fmean
 
 from phasepanel.analysis.study_data import StudyData
-from phasepanel.reports.content import Field, Row, count, fixed, p_value, percent
+from phasepanel.reports.content import Field, Row, count, p_value, percent, points
 from phasepanel.stats.clustered import Estimate
 from phasepanel.stats.contrasts import Contrast
+from phasepanel.stats.jackknife import Pooled
 from phasepanel.stats.means import Mean
 from phasepanel.stats.trials import caveat
 from phasepanel.stats.unavailable import Unavailable
 
 Correction = Callable[[Sequence[float | None]], list[float | None]]
+
+DIFFERENCE = Field("Difference, points (95% CI)", "difference low high", points)
+_CLUSTERED = "clustered by participant and by procedure"
+JACKKNIFE = "by the jackknife over procedures and participants"
+RANKS_DECIDE = (
+    "The interval is that of the mean difference, and p is from ranks. Here only one of them shows "
+    "a difference, and p decides."
+)
 
 
 def as_row(contrast: Contrast, *, bound: float = 1) -> Row:
@@ -27,10 +36,13 @@ def as_row(contrast: Contrast, *, bound: float = 1) -> Row:
     if isinstance(contrast.estimate, Estimate):
         row["low"], row["high"] = contrast.estimate.interval(bound=bound)
     if isinstance(result, Unavailable):
-        return row | {"p": None, "remark": result.reason}
+        return row | dict.fromkeys(("test", "statistic", "p")) | {"remark": result.reason}
     statistic = result.mean / result.se if isinstance(result, Estimate) else result.statistic
     row |= {"test": contrast.test, "statistic": statistic, "p": result.p}
-    return row | (with_caveat(result, readers=len(first)) if isinstance(result, Estimate) else {})
+    if isinstance(result, Estimate):
+        return row | with_caveat(result, readers=len(first))
+    is_at_odds = "low" in row and (row["low"] * row["high"] > 0) != (result.p < 0.05)
+    return row | ({"remark": RANKS_DECIDE} if is_at_odds else {})
 
 
 def estimate_row(estimate: Estimate | Unavailable, *, readers: int, bound: float = 1) -> Row:
@@ -56,17 +68,28 @@ def mean_row(key: str, found: Mean) -> Row:
     }
 
 
+def pooled_row(key: str, found: Pooled | Unavailable) -> Row:
+    if isinstance(found, Unavailable):
+        return {key: None, "remark": found.reason}
+    return {key: found.value, f"{key}_low": found.low, f"{key}_high": found.high}
+
+
 def mean_field(label: str, key: str, show: Callable[[float], str] = percent) -> Field:
-    """The column that shows a `mean_row`."""
+    """The column that shows a `mean_row` or a `pooled_row`."""
     return Field(label, f"{key} {key}_low {key}_high", show)
+
+
+def share_field(name: str, key: str) -> Field:
+    """The same for a share, under a heading with its unit."""
+    return mean_field(f"{name}, % (95% CI)", key)
 
 
 def uncertainty(data: StudyData) -> str:
     """How standard errors were found, to end a sentence."""
     if not data.is_crossed:
-        return "clustered by reader and by procedure"
+        return _CLUSTERED
     if len(data.analysed) == 1:
-        return "taken over the one reader's procedures"
+        return "taken over the one participant's procedures"
     return "found by the Obuchowski–Rockette method with Hillis's degrees of freedom"
 
 
@@ -83,35 +106,40 @@ def none_tested(rows: Sequence[Row]) -> bool:
 def result_fields(correction: str) -> list[Field]:
     return [
         Field("Test", "test"),
-        Field("Statistic", "statistic", fixed(1)),
         Field("p", "p", p_value),
         Field(f"p, {correction}", "p_adjusted", p_value),
     ]
 
 
 def side_fields(show: Callable[[float], str]) -> list[Field]:
+    """Two sides' numbers of participants, their means, and the difference between those."""
+    is_share = show == percent
     return [
-        Field("n (A)", "n_first", count),
-        Field("n (B)", "n_second", count),
-        Field("Mean (A)", "mean_first", show),
-        Field("Mean (B)", "mean_second", show),
-        Field("B − A (95% CI)", "difference low high", show),
+        Field("n, A v B", "n_first n_second", count, form="{} v {}"),
+        Field("A" + ", %" * is_share, "mean_first", show),
+        Field("B" + ", %" * is_share, "mean_second", show),
+        Field(
+            f"B − A{', points' * is_share} (95% CI)",
+            "difference low high",
+            points if is_share else show,
+        ),
     ]
 
 
 def choice_of_test(data: StudyData) -> str:
+    uncorrected = " Intervals are not corrected."
     if data.is_crossed:
         return (
-            "Every reader read every procedure, so these are two-sided t tests of B − A. Within "
-            f"readers, they are {uncertainty(data)}. Between readers, they are clustered by reader "
-            "and by procedure."
+            "Every participant read every procedure, so these are two-sided t tests. Within "
+            f"participants, they are {uncertainty(data)}. Between participants, they are "
+            f"{_CLUSTERED}.{uncorrected}"
         )
     if data.shares_procedures:
         return (
-            "Readers share procedures, which rank tests cannot allow for, so these are two-sided "
-            "t tests of B minus A, clustered by reader and by procedure."
+            "Participants share procedures, which rank tests cannot allow for, so these are "
+            f"two-sided t tests, {_CLUSTERED}.{uncorrected}"
         )
     return (
-        "Two-sided, on per-participant values, and exact with ties unless marked asymptotic. The "
-        "statistic is the rank sum of B's gains (Wilcoxon), or A's U (Mann–Whitney)."
+        "Two-sided rank tests on participants' means: Wilcoxon's within participants, and Mann and "
+        f"Whitney's between them.{uncorrected}"
     )

@@ -101,7 +101,7 @@ class Results:
         return found
 
     def spans(self, words: Words) -> list[Span]:
-        found = []
+        found: list[Span] = []
         for part in parts_of(words):
             match part:
                 case str():
@@ -114,8 +114,12 @@ class Results:
                     found.append(self._reference(part.name))
                 case See():
                     names = [name for name in part.names if name in self.numbers]
+                    # It joins a bracket that has just closed after a number.
+                    joins = bool(names) and found[-1:] == [Span(")")]
+                    del found[len(found) - joins :]
                     for i, name in enumerate(names):
-                        found += [Span(", " if i else " ("), self._reference(name)]
+                        start = ", " if i else "; " if joins else " ("
+                        found += [Span(start), self._reference(name)]
                     found += [Span(")")] * bool(names)
         return found
 
@@ -136,8 +140,8 @@ class Results:
 
     def _prints(self, block: Printed) -> bool:
         if not isinstance(block, Table):
-            return True
-        return not block.file_only and len(self.grids[block.name].rows) <= PRINTED_ROWS
+            return isinstance(block, Plot) or not block.file_only
+        return not block.file_only and 0 < len(self.grids[block.name].rows) <= PRINTED_ROWS
 
     def _reference(self, name: str) -> Span:
         if name in self.numbers:
@@ -150,7 +154,7 @@ class Results:
         for block in self.blocks.values():
             if isinstance(block, Missing):
                 titles.setdefault(block.reason, []).append(block.title)
-            elif not self._prints(block):
+            elif isinstance(block, Table) and not self._prints(block):
                 files.append(say("{title}: {file}", title=block.title, file=Ref(block.name)))
         if files:
             yield Text("files_only", "Tables kept as files", [Bullets(files)])

@@ -7,7 +7,7 @@ from itertools import groupby, zip_longest
 from operator import itemgetter
 from string import ascii_lowercase
 
-from phasepanel.reports.content import NO_VALUE, Field, Row, Table
+from phasepanel.reports.content import NO_VALUE, Field, Row, Table, count
 from phasepanel.reports.prose import Prose, Words
 from phasepanel.stats.grouping import grouped
 
@@ -51,22 +51,34 @@ class Grid:
 
 
 def grid_of(table: Table) -> Grid:
-    remarks = dict.fromkeys(row["remark"] for row in table.rows if row.get("remark"))
+    rows = list(filter(table.prints, table.rows)) or table.rows
+    placing = [*table.pivot.down.split(), table.pivot.across] if table.pivot else []
+    fields = [
+        field
+        for field in table.fields
+        if not rows or field.keys in placing or any(field.text(row) != NO_VALUE for row in rows)
+    ]
+    remarks = dict.fromkeys(row["remark"] for row in rows if row.get("remark"))
     marks = {text: ascii_lowercase[i % 26] * (i // 26 + 1) for i, text in enumerate(remarks)}
     if pivot := table.pivot:
         down = pivot.down.split()
-        lines = _lines(table.rows, down, pivot.across)
-        stub_fields = [field for field in table.fields if field.keys in down]
-        (across,) = (field for field in table.fields if field.keys == pivot.across)
-        repeated = [field for field in table.fields if field not in (*stub_fields, across)]
+        lines = _lines(rows, down, pivot.across)
+        stub_fields = [field for field in fields if field.keys in down]
+        (across,) = (field for field in fields if field.keys == pivot.across)
+        repeated = [field for field in fields if field not in (*stub_fields, across)]
         columns = _columns(stub_fields, [next(iter(line.values())) for line in lines], {})
-        for value, own in grouped(table.rows, itemgetter(pivot.across)).items():
-            rows = [line.get(value, {}) for line in lines]
-            columns += _columns(repeated, rows, marks, across.text(own[0]))
-        stubs = len(stub_fields)
+        if pivot.stacked:
+            columns = [replace(c, cells=[x for x in c.cells for _ in repeated]) for c in columns]
+            labels = [Cell(field.label) for _ in lines for field in repeated]
+            columns.append(Column(Field("Measure", ""), labels))
+        stubs = len(columns)
+        for value, own in grouped(rows, itemgetter(pivot.across)).items():
+            theirs, heading = [line.get(value, {}) for line in lines], across.text(own[0])
+            side = _columns(repeated, theirs, marks, heading)
+            columns += [_stacked(side, heading)] if pivot.stacked else side
     else:
-        columns = _columns(table.fields, table.rows, marks)
-        others = (i for i, field in enumerate(table.fields) if field.is_number or field.prose)
+        columns = _columns(fields, rows, marks)
+        others = (i for i, field in enumerate(fields) if field.is_number or field.prose)
         stubs = max(1, next(others, len(columns) - 1))
     for i in range(stubs):
         keys = list(zip(*([c.words for c in own.cells] for own in columns[: i + 1]), strict=True))
@@ -76,6 +88,12 @@ def grid_of(table: Table) -> Grid:
         ]
         columns[i] = replace(columns[i], cells=cells)
     return Grid(columns, stubs, {mark: text for text, mark in marks.items()})
+
+
+def _stacked(columns: Sequence[Column], heading: str) -> Column:
+    """One column with the cells of these, line by line."""
+    lines = zip(*(column.cells for column in columns), strict=True)
+    return Column(Field(heading, "", count), [cell for line in lines for cell in line])
 
 
 def _lines(rows: Sequence[Row], down: Sequence[str], across: str) -> list[dict[object, Row]]:

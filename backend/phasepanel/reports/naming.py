@@ -14,6 +14,8 @@ ABSTENTIONS = "A model's abstention counts as wrong and is left out of spread."
 MODEL = Field("Model", "title")
 # The paper's layout: a line for each group, and the conditions side by side.
 BY_CONDITION = Pivot(down="group", across="condition")
+# For many measures: a column for each group, and the measures of each condition down the page.
+BY_GROUP = Pivot(down="condition", across="group", stacked=True)
 
 
 def run_names(run: RunRow) -> Row:
@@ -32,7 +34,24 @@ def shown_as(data: StudyData) -> dict[str, str]:
 
 def condition_field(data: StudyData, label: str = "Condition", key: str = "condition") -> Field:
     """The column that names a condition as the figures do. The files keep its own name."""
-    return Field(label, key, names=shown_as(data))
+    return Field(label, key, names=every_condition(data) | shown_as(data))
+
+
+def every_condition(data: StudyData) -> dict[str, str]:
+    """The name of each condition as a whole, with its suggestions."""
+    forms = {None: "", "after": ", suggestion after", "with": ", with suggestion"}
+    return {c.name: stimuli_of(c.length_s) + forms[c.assist] for c in data.definition.conditions}
+
+
+def in_a_sentence(name: str) -> str:
+    """A condition's name where it does not begin the sentence, in which "Stills" has no capital."""
+    first, comma, rest = name.lower().partition(", ")
+    return first + f" ({rest})" * bool(comma)
+
+
+def prompt_field(data: StudyData) -> Field:
+    """The column that names a prompt as participants read it."""
+    return Field("Prompt", "prompt", names={k: data.scope.label_of(k) for k in data.scope.prompts})
 
 
 def group_and_condition(data: StudyData) -> list[Field]:
@@ -45,9 +64,8 @@ def stimuli_of(length_s: int | None) -> str:
 
 def unassisted_note(data: StudyData) -> str:
     """What a table of unassisted results says in a study that also has assisted ones."""
-    taught = "".join(
-        f" Under {name}, those are first answers, given after suggestions on earlier items."
-        for name in data.scope.assisted("after")
+    taught = " First answers were given after suggestions on earlier items." * bool(
+        data.scope.assisted("after")
     )
     return f" Only unassisted answers count here.{taught}" * bool(data.scope.assisted())
 

@@ -7,23 +7,17 @@ from phasepanel.reports.content import Block
 
 Sections = dict[str, list[Block]]
 
-_PEOPLE = ["figure_flow", "flow_participants", "profiles"]
-
 
 def main_part(scope: Scope) -> dict[str, list[str]]:
     """The names of the main part's blocks, in order, under each of its headings."""
     if scope.assisted():
-        answer = ["assistance_findings"]
-        results = ["figure_assistance", "assistance", "assistance_parts"]
+        results = ["figure_assistance", "assistance"]
     elif scope.scores_phase:
-        answer = ["verdicts"]
-        results = ["figure2_accuracy", "figure_people_models", "people_models"]
+        results = ["figure2_accuracy", "figure_people_models"]
     else:
-        answer = []
-        results = ["prompts", "prompts_choice", "prompts_yes_no", "prompts_scale"]
-        results.append("prompts_agreement")
+        results = ["prompts_choice", "prompts_yes_no", "prompts_scale", "prompts_agreement"]
     return {
-        "Results": [*answer, *_PEOPLE, *results],
+        "Results": ["answer", "figure_flow", "profiles", *results],
         "Methods": ["methods", "departures", "references"],
     }
 

@@ -15,6 +15,7 @@ from phasepanel.reports.files import write_files
 from phasepanel.reports.outline import divided, main_part
 from phasepanel.reports.sections import (
     annotators,
+    answer,
     assistance,
     comparison,
     conditions,
@@ -89,7 +90,7 @@ def _sections(data: StudyData, *, stills: bool) -> dict[str, list[Block]]:
     trained = any(not run.is_external for run in data.runs)
     sections = {
         "Assisted reading": assistance.blocks(data),
-        "People against models": on_phase(comparison.blocks),
+        "Participants against models": on_phase(comparison.blocks),
         "Prompts": prompts.blocks(data),
         "Points": points.blocks(data),
         "Procedures and participants": [
@@ -109,6 +110,8 @@ def _sections(data: StudyData, *, stills: bool) -> dict[str, list[Block]]:
         "Calibration and agreement": on_phase(reliability.blocks),
         "Methods": methods.blocks(data),
     }
+    built = {block.name: block for blocks in sections.values() for block in blocks}
+    sections["Answer"] = [answer.text(data, built)]
     return {title: blocks for title, blocks in sections.items() if blocks}
 
 

@@ -5,7 +5,7 @@ from phasepanel.reports.prose import Format, Prose, Value, Words, say
 from phasepanel.stats.verdicts import Interval, Verdict
 
 NOT_TESTABLE = "not testable"
-SEES_MORE = "This model sees more of the video than these readers did."
+SEES_MORE = "This model sees more of the video than these participants did."
 
 # A row's `conclusion` is its caller's to give: it names the side that was better.
 CONCLUSION = Field("Verdict", "conclusion")
@@ -53,22 +53,23 @@ _WORDING = {
 }
 
 
+def interval_words(each: Interval, prefix: str, at: tuple[str, int]) -> Prose:
+    """As in "99% CI +1.0 to +9.0". Its numbers are in the row `at`, under keys with the prefix."""
+    level = Value(each.level, Format(f".{each.level_digits}g", 100), (*at, f"{prefix}level"))
+    show = Format(f"+.{each.decimals}f", 100)
+    return say(
+        "{level}% CI {low} to {high}",
+        level="95" if each.level == 0.95 else level,
+        low=Value(each.low, show, (*at, f"{prefix}low")),
+        high=Value(each.high, show, (*at, f"{prefix}high")),
+    )
+
+
 def verdict_sentence(verdict: Verdict, people: str, model: str, at: tuple[str, int]) -> Prose:
     """On people's accuracy minus a model's. `at` is the table and the row that hold its numbers.
 
     The intervals that the finding rests on come before the 95% interval.
     """
-
-    def interval(each: Interval, prefix: str) -> Prose:
-        level = Value(each.level, Format(f".{each.level_digits}g", 100), (*at, f"{prefix}level"))
-        show = Format(f"+.{each.decimals}f", 100)
-        return say(
-            "{level}% CI {low} to {high}",
-            level="95" if each.level == verdict.usual.level else level,
-            low=Value(each.low, show, (*at, f"{prefix}low")),
-            high=Value(each.high, show, (*at, f"{prefix}high")),
-        )
-
     claim, tested = _WORDING[verdict.finding]
     is_said = "{differ}" in tested and verdict.differ == verdict.usual
     return say(
@@ -82,9 +83,9 @@ def verdict_sentence(verdict: Verdict, people: str, model: str, at: tuple[str, i
         side=verdict.ahead("more", "less") or "",
         margin=Value(verdict.margin, Format("g", 100)),
         size=Value(verdict.estimate.mean, points, (*at, "difference")),
-        differ=interval(verdict.differ, "differ_"),
-        equivalent=interval(verdict.equivalent, "equivalent_"),
-        usual=interval(verdict.usual, ""),
+        differ=interval_words(verdict.differ, "differ_", at),
+        equivalent=interval_words(verdict.equivalent, "equivalent_", at),
+        usual=interval_words(verdict.usual, "", at),
     )
 
 

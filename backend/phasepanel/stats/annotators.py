@@ -3,23 +3,14 @@
 import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from phasepanel.stats.clustered import NO_VARIATION, Codes, Estimate, Floats
+from phasepanel.stats.clustered import Codes, Floats
 from phasepanel.stats.grouping import grouped
-
-
-@dataclass(frozen=True, slots=True)
-class Pooled:
-    """A statistic of all procedures together, with its 95% interval if their spread shows one."""
-
-    value: float | None
-    low: float | None = None
-    high: float | None = None
+from phasepanel.stats.jackknife import Pooled, jackknife
 
 
 def over_procedures(
@@ -32,17 +23,10 @@ def over_procedures(
 
     The seconds of one procedure are far from independent, so whole procedures are left out in turn.
     """
-    totals = [each for each in totals if each.any()]
-    whole, n = np.sum(totals, axis=0), len(totals)
-    if not totals or math.isnan(value := statistic(whole)):
-        return Pooled(None)
-    if n < 2:
-        return Pooled(value)
-    se = math.sqrt((n - 1) * np.var([statistic(whole - each) for each in totals]))
-    if math.isnan(se) or se < NO_VARIATION:
-        return Pooled(value)
-    low, high = Estimate(value, se, n - 1).interval(bound=math.inf)
-    return Pooled(value, max(low, within[0]), min(high, within[1]))
+    parts = np.array([each for each in totals if each.any()], dtype=np.float64)
+    return jackknife(
+        parts, lambda sums: np.array([*map(statistic, sums)]), range(len(parts)), within=within
+    )
 
 
 def ratio(totals: Floats) -> float:

@@ -5,7 +5,10 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
+import numpy as np
+
 from phasepanel.stats.clustered import Estimate, clustered_mean
+from phasepanel.stats.jackknife import Pooled, jackknife
 from phasepanel.stats.unavailable import Unavailable
 
 PROBABILITY_BINS = 10
@@ -32,8 +35,8 @@ class Calibration:
     """
 
     bins: list[Bin]
-    expected_error: float
-    brier: float
+    expected_error: Pooled
+    brier: Pooled
 
 
 def accuracy_by_confidence(
@@ -59,10 +62,15 @@ def model_calibration(
         return Unavailable("The predictions come without probabilities.")
     keys = [min(int(p * PROBABILITY_BINS), PROBABILITY_BINS - 1) for p in probability]
     bins = _bins(keys, probability, correct, procedures, procedures)
+    errors = np.subtract(probability, correct, dtype=np.float64)
+    # For each item: 1, its squared error, and its error in the place of its bin.
+    parts = np.column_stack(
+        [np.ones_like(errors), errors**2, np.eye(PROBABILITY_BINS)[keys] * errors[:, None]]
+    )
     return Calibration(
-        bins=bins,
-        expected_error=sum(b.n * abs(b.accuracy - b.stated) for b in bins) / len(probability),
-        brier=fmean((p - right) ** 2 for p, right in zip(probability, correct, strict=True)),
+        bins,
+        jackknife(parts, lambda sums: np.abs(sums[:, 2:]).sum(axis=1) / sums[:, 0], procedures),
+        jackknife(parts, lambda sums: sums[:, 1] / sums[:, 0], procedures),
     )
 
 

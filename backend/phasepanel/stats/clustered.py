@@ -59,7 +59,7 @@ def mean_by_design(
     if not is_crossed(set(zip(readers, procedures, strict=True))):
         return clustered_mean(values, readers, procedures)
     data = np.asarray(values, dtype=np.float64)
-    cells = _codes(readers) * cases + _codes(procedures)
+    cells = codes_of(readers) * cases + codes_of(procedures)
     sums, counts = (np.bincount(cells, weights).reshape(panel, cases) for weights in (data, None))
     variance, df = crossed_variance(sums, counts)
     method: Method = "Obuchowski–Rockette" if panel > 1 else "t over cases"
@@ -101,11 +101,11 @@ def clustered_mean(
 
     For people against a model, a value is the reader's 0 or 1 minus the model's on the same item.
     """
-    by_reader, by_procedure = _codes(readers), _codes(procedures)
+    by_reader, by_procedure = codes_of(readers), codes_of(procedures)
     counts = len(set(readers)), len(set(procedures))
     if min(counts) < 2:
         return Unavailable(
-            "An interval needs at least two readers and two procedures, "
+            "An interval needs at least two participants and two procedures, "
             f"and has {counts[0]} and {counts[1]}."
         )
     data = np.asarray(values, dtype=np.float64)
@@ -125,16 +125,18 @@ def clustered_contrast(
     would let thirty readers vouch for the precision of three.
     """
     data, first = np.asarray(values, dtype=np.float64), np.asarray(in_first, dtype=bool)
-    by_reader, by_procedure = _codes(readers), _codes(procedures)
+    by_reader, by_procedure = codes_of(readers), codes_of(procedures)
     sides = (first, ~first)
     fewest = min(len(np.unique(codes[s])) for codes in (by_reader, by_procedure) for s in sides)
     if fewest < 2:
-        return Unavailable("The test needs at least two readers and two procedures on each side.")
+        return Unavailable(
+            "The test needs at least two participants and two procedures on each side."
+        )
     means = [data[side].mean() for side in sides]
     shares = np.where(first, (data - means[0]) / first.sum(), (means[1] - data) / (~first).sum())
     reader, both = (
         _variance(shares[first], codes[first]) + _variance(shares[~first], codes[~first])
-        for codes in (by_reader, _cells(by_reader, by_procedure))
+        for codes in (by_reader, cells_of(by_reader, by_procedure))
     )
     variance = _largest(reader, _variance(shares, by_procedure), both)
     return _estimate(float(means[0] - means[1]), float(variance), fewest - 1)
@@ -142,7 +144,7 @@ def clustered_contrast(
 
 def two_way_variance(shares: Floats, readers: Codes, procedures: Codes) -> Floats:
     """The variance of a mean from each value's share of its error, along the last axis."""
-    clusterings = (readers, procedures, _cells(readers, procedures))
+    clusterings = (readers, procedures, cells_of(readers, procedures))
     return _largest(*(_variance(shares, codes) for codes in clusterings))
 
 
@@ -170,16 +172,18 @@ def _estimate(
     se = math.sqrt(variance)
     if se < NO_VARIATION:
         return Unavailable(
-            "Every reader and procedure gave the same result, so its uncertainty is unknown."
+            "Every participant and procedure gave the same result, so its uncertainty is unknown."
         )
     return Estimate(mean, se, df, method, cases)
 
 
-def _cells(readers: Codes, procedures: Codes) -> Codes:
+def cells_of(readers: Codes, procedures: Codes) -> Codes:
+    """A number for each pair of a reader and a procedure."""
     cells: Codes = readers * (procedures.max() + 1) + procedures
     return cells
 
 
-def _codes(ids: Sequence[Hashable]) -> Codes:
+def codes_of(ids: Sequence[Hashable]) -> Codes:
+    """The ids as numbers from 0, in the order in which they first come."""
     seen: dict[Hashable, int] = {}
     return np.array([seen.setdefault(name, len(seen)) for name in ids], dtype=np.int64)

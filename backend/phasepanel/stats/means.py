@@ -3,9 +3,19 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from statistics import fmean
+from typing import Protocol
 
 from phasepanel.stats.clustered import Estimate, mean_by_design
-from phasepanel.stats.plain import PlainTrial
+
+
+class Placed(Protocol):
+    """A trial, or anything else that is from one reader and one procedure."""
+
+    @property
+    def reader(self) -> str: ...
+
+    @property
+    def procedure(self) -> str: ...
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,7 +31,7 @@ class Mean:
     high: float | None = None
 
 
-def mean_of(values: Iterable[tuple[PlainTrial, float | None]], *, most: float = 1) -> Mean:
+def mean_of(values: Iterable[tuple[Placed, float | None]], *, most: float = 1) -> Mean:
     """The mean of values from 0 to `most`, each given with its trial. None is left out."""
     if not (rows := [(float(v), t.reader, t.procedure) for t, v in values if v is not None]):
         return Mean(0, None)

@@ -73,7 +73,7 @@ def mann_whitney(first: Sequence[float], second: Sequence[float]) -> RankTest | 
         return Unavailable(
             f"The test needs at least two participants on each side, and has {m} and {n - m}."
         )
-    ranks = _doubled_ranks(_tie_safe([*first, *second]))
+    ranks = doubled_ranks_of([*first, *second])
     if np.ptp(ranks) == 0:
         return Unavailable("Every participant has the same value, so there is nothing to rank.")
     rank_sum = int(ranks[:m].sum())
@@ -96,7 +96,7 @@ def spearman(x: Sequence[float], y: Sequence[float]) -> RankTest | Unavailable:
     n = len(x)
     if n < 3:
         return Unavailable(f"A correlation needs at least three participants, and has {n}.")
-    ranks = [_doubled_ranks(_tie_safe(values)) for values in (x, y)]
+    ranks = [doubled_ranks_of(values) for values in (x, y)]
     if any(np.ptp(side) == 0 for side in ranks):
         return Unavailable("One of the two measures is the same for every participant.")
     rho = statistics.correlation(ranks[0].tolist(), ranks[1].tolist())
@@ -106,6 +106,11 @@ def spearman(x: Sequence[float], y: Sequence[float]) -> RankTest | Unavailable:
     orders = max(special.gammaln(np.bincount(side) + 1).sum() for side in ranks)
     least = 2 * math.exp(orders - math.lgamma(n + 1))
     return RankTest(rho, min(1.0, float(max(p, least))), n, "asymptotic")
+
+
+def doubled_ranks_of(values: Sequence[float]) -> NDArray[np.int64]:
+    """Twice the mid-ranks, with scores that differ only by rounding tied."""
+    return _doubled_ranks(_tie_safe(values))
 
 
 def _tie_safe(values: Sequence[float]) -> NDArray[np.float64]:

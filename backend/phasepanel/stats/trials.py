@@ -18,7 +18,7 @@ from phasepanel.stats.unavailable import Unavailable
 Row = dict[str, object]
 
 ONE_PERSON = "There is one person, so this tests over cases, and is about that person alone."
-THREE_READERS = "With three readers or fewer, this test finds a difference somewhat too often."
+THREE_READERS = "With three participants or fewer, this test finds a difference somewhat too often."
 FEW_CASES = "With fewer than ten procedures, this test finds a difference somewhat too often."
 
 

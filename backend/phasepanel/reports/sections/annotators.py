@@ -10,11 +10,11 @@ from phasepanel.analysis.annotators import annotated_by_procedure, annotators_of
 from phasepanel.analysis.reference import Compared, compare_annotators
 from phasepanel.analysis.study_data import StudyData
 from phasepanel.reports.content import Block, Field, Row, Table, count, decimal, fixed, percent
-from phasepanel.reports.contrasts import mean_field
+from phasepanel.reports.contrasts import mean_field, pooled_row
 from phasepanel.reports.prose import Gap, Prose, See, joined, say
 from phasepanel.reports.sections import other_references
 from phasepanel.stats import annotators as measures
-from phasepanel.stats.annotators import Pooled, over_procedures
+from phasepanel.stats.annotators import over_procedures
 from phasepanel.stats.grouping import grouped
 
 ALL_PAIRS = "All pairs"
@@ -58,7 +58,7 @@ def methods(data: StudyData) -> Prose:
         "lost": len(labelled) - len(kept),
     }
     templates = [
-        "Phases were annotated by {people} annotators, and {several} of {all} procedures by more "
+        "Phases were annotated by {people} annotators, and {several} of {all:procedure} by more "
         "than one{see}." * bool(several),
         "For {voted} of these, the reference is the phase that more than half of them gave."
         * bool(voted),
@@ -69,17 +69,13 @@ def methods(data: StudyData) -> Prose:
         + ", so agreement between annotators was not measured."
         if kept and not several
         else "",
-        "For {lost} of {all} procedures, an earlier release of PhasePanel kept only the final "
+        "For {lost} of {all:procedure}, an earlier release of PhasePanel kept only the final "
         "timeline, so their annotators cannot be compared until the annotations are imported again."
         * bool(counts["lost"]),
     ]
     see = See(AGREEMENT, BOUNDARIES, DISPUTED)
     who = Gap("who annotated the phases, their experience, and whether they worked independently")
     return joined([*(say(each, see=see, **counts) for each in templates), who]) * bool(labelled)
-
-
-def _pooled(key: str, found: Pooled) -> Row:
-    return {key: found.value, f"{key}_low": found.low, f"{key}_high": found.high}
 
 
 def _agreement(pairs: dict[str, list[Compared]]) -> Table:
@@ -90,8 +86,8 @@ def _agreement(pairs: dict[str, list[Compared]]) -> Table:
         row: Row = {"annotators": name, "procedures": len(tables), "seconds": int(np.sum(tables))}
         if name == ALL_PAIRS:  # Who comes first in a pair means nothing here.
             tables = [table + table.T for table in tables]
-        row |= _pooled("agreement", over_procedures(tables, measures.agreement))
-        row |= _pooled("kappa", over_procedures(tables, measures.cohen, within=(-1, 1)))
+        row |= pooled_row("agreement", over_procedures(tables, measures.agreement))
+        row |= pooled_row("kappa", over_procedures(tables, measures.cohen, within=(-1, 1)))
         rows.append(row | {"one_only": over_procedures(tables, measures.labelled_by_one).value})
     fields = [
         Field("Annotators", "annotators"),
@@ -99,7 +95,7 @@ def _agreement(pairs: dict[str, list[Compared]]) -> Table:
         Field("Seconds", "seconds", count),
         mean_field("Same phase, % (95% CI)", "agreement"),
         mean_field("Kappa (95% CI)", "kappa", decimal),
-        Field("Labelled by one only (%)", "one_only", percent),
+        Field("Labelled by one only, %", "one_only", percent),
     ]
     note = (
         "Pooled over the seconds that either annotator labels, in the procedures that both "
@@ -122,7 +118,7 @@ def _distances(compared: Sequence[Compared], phase: str | None = None) -> Row:
     by_procedure = grouped(matched, lambda each: each[0]).values()
     totals = [np.array([sum(distance for _, distance in own), len(own)]) for own in by_procedure]
     row |= dict(zip(("q1_s", "q3_s"), np.percentile(apart_s, [25, 75]).tolist(), strict=True))
-    row |= _pooled("mean_s", over_procedures(totals, measures.ratio, within=(0, math.inf)))
+    row |= pooled_row("mean_s", over_procedures(totals, measures.ratio, within=(0, math.inf)))
     return row | {"median_s": median(apart_s), "largest_s": max(apart_s)}
 
 
@@ -162,7 +158,7 @@ def _disputed(data: StudyData) -> Table:
         totals = [np.array([sum(bool(i.disputed) for i in own), len(own)]) for own in by_procedure]
         row = {"which": name, "items": len(items), "compared": len(known)}
         row["disputed"] = sum(bool(item.disputed) for item in known)
-        rows.append(row | _pooled("share", over_procedures(totals, measures.ratio)))
+        rows.append(row | pooled_row("share", over_procedures(totals, measures.ratio)))
     fields = [
         Field("Items", "which"),
         Field("n", "items", count),

@@ -11,34 +11,38 @@ from phasepanel.reports.content import (
     Block,
     Field,
     Missing,
+    Pivot,
     Plot,
     Row,
     Table,
     Text,
     count,
     p_value,
-    percent,
     points,
 )
-from phasepanel.reports.contrasts import estimate_row, mean_field, mean_row
-from phasepanel.reports.naming import NO_READERS, stimuli_of
-from phasepanel.reports.prose import Prose, See, Value, Words, joined, say
+from phasepanel.reports.contrasts import estimate_row, mean_row, share_field
+from phasepanel.reports.naming import NO_READERS, every_condition, in_a_sentence, stimuli_of
+from phasepanel.reports.prose import Prose, See, Value, Words, joined, listed, say
+from phasepanel.reports.quoting import difference_words, share_words
 from phasepanel.stats.assistance import Synergy
+from phasepanel.stats.means import mean_of
 from phasepanel.studies.definition.analysis import EVERYONE
+from phasepanel.studies.prompts import PHASE
 
 NOTHING = "No assisted answer in the analysis has both a suggestion and a reference."
-INTERVALS = "95% intervals that allow for both readers and procedures"
+INTERVALS = "95% intervals that allow for both participants and procedures"
 CONFOUNDED = (
-    "Readers met the items unassisted first and with suggestions after the washout, so assistance "
-    "and order are confounded: a gain may also come from practice, or from remembering the items."
+    "Participants met the items unassisted first and with suggestions after the washout, so "
+    "assistance and order are confounded: a gain may also come from practice, or from remembering "
+    "the items."
 )
 SYNERGY: dict[Synergy, str] = {
-    "better than both": "Assisted readers were more accurate than readers alone and the model.",
-    "worse than both": "Assisted readers were less accurate than readers alone and the model.",
-    "worse than the model": "Assisted readers were less accurate than the model by itself.",
-    "worse than alone": "Readers were less accurate with the model than without it.",
-    "inconclusive": "It is not shown that assisted readers beat both readers alone and the model.",
-    "not testable": "Whether assisted readers beat both of these cannot be tested.",
+    "better than both": "Assisted, they were more accurate than alone and than the model",
+    "worse than both": "Assisted, they were less accurate than alone and than the model",
+    "worse than the model": "Assisted, they were less accurate than the model by itself",
+    "worse than alone": "They were less accurate with the model than without it",
+    "inconclusive": "It is not shown that, assisted, they beat both themselves alone and the model",
+    "not testable": "Whether, assisted, they beat both of these cannot be tested",
 }
 RELIANCE = {
     "wrong_followed": "Wrong suggestion followed",
@@ -47,7 +51,6 @@ RELIANCE = {
     "right_to_wrong": "Right to wrong",
     "wrong_to_right": "Wrong to right",
 }
-_QUOTED = ("alone", "assisted", "difference", "low", "high")
 _UNKNOWN = "unknown without unassisted answers"
 
 
@@ -66,14 +69,16 @@ def blocks(data: StudyData) -> list[Block]:
     findings.append(order_caveat(data))
     figure = Plot(
         "figure_assistance",
-        "Readers with and without the model",
+        "Participants with and without the model",
         f"All participants. Pooled over answers, with {INTERVALS}. The model "
         "is scored on the suggestions that were shown. Each n counts the answers that could have "
         "gone that way. Overlapping intervals do not test the gain: its own interval does.",
         lambda: assisted_reading([_reading(data, each) for each in overall]),
     )
     return [
-        Text("assistance_findings", "Did the model help?", [*filter(None, findings)]),
+        Text(
+            "assistance_findings", "Did the model help?", [*filter(None, findings)], file_only=True
+        ),
         figure,
         *tables,
     ]
@@ -82,19 +87,20 @@ def blocks(data: StudyData) -> list[Block]:
 def order_caveat(data: StudyData) -> str:
     """What readers had seen earlier that a gain may reflect. Empty if there is nothing."""
     scope, has_washout = data.scope, bool(data.definition.design.washout_days)
+    called = {key: in_a_sentence(name) for key, name in every_condition(data).items()}
     sentences = [CONFOUNDED] * (has_washout and bool(scope.assisted("with")))
     for name in scope.assisted("after"):
         if told := [c for c in scope.assisted() if c in _met_before(data, name)]:
             sentences.append(
-                f"Before their first answers under {name}, readers had seen the model's "
-                f"suggestions for the same items under {' and '.join(told)}, so those answers are "
-                "not wholly unassisted."
+                f"Before their first answers on {called[name]}, participants had seen the model's "
+                f"suggestions for the same items on {' and '.join(called[c] for c in told)}, so "
+                "those answers are not wholly unassisted."
             )
     for name in scope.assisted("with") * (not has_washout):
         if _met_before(data, name) != _met_before(data, twin := baseline_of(data, name)):
             sentences.append(
-                f"Readers under {name} and under {twin} had not met the same conditions before, "
-                "so that gain may also come from having seen the items."
+                f"Participants on {called[name]} and on {called[twin]} had not met the same "
+                "conditions before, so that gain may also come from having seen the items."
             )
     return " ".join(sentences)
 
@@ -114,58 +120,57 @@ def _gain(each: Assisted) -> Row:
 def _lead(data: StudyData, each: Assisted) -> Row:
     found = each.benefit
     shown = [t for t in each.cell.trials if t.suggestion is not None]
-    assisted = sum(t.score for t in shown) / len(shown)
-    row = cell_names(each.cell) | {"assisted": assisted} | mean_row("model", found.model)
-    row["difference"] = assisted - (found.model.mean or 0)
+    row = cell_names(each.cell) | mean_row("assisted", mean_of((t, t.score) for t in shown))
+    row |= mean_row("model", found.model)
+    row["difference"] = row["assisted"] - row["model"]
     row["finding"] = found.synergy(data.definition.analysis.alpha)
     return row | estimate_row(found.lead, readers=each.cell.readers)
 
 
 def _gains(data: StudyData, results: Sequence[Assisted]) -> Table:
+    lacking = any(each.benefit.lacking for each in results)
     fields = [
         *cell_fields(data),
         Field("n", "readers", count),
-        Field("Alone (%)", "alone", percent),
-        Field("Assisted (%)", "assisted", percent),
-        Field("Gain (95% CI)", "difference low high", points),
+        share_field("Alone", "alone"),
+        share_field("Assisted", "assisted"),
+        Field("Gain, points (95% CI)", "difference low high", points),
         Field("Test", "test"),
         Field("p", "p", p_value),
-        Field("Lacking a round", "lacking_a_round", count),
+        *[Field("Lacking a round", "lacking_a_round", count)] * lacking,
     ]
-    twins = sorted(
-        {(e.cell.condition, e.baseline) for e in results if e.baseline != e.cell.condition}
-    )
     note = [
-        "Accuracies are pooled over answers. The gain is in points, averaged over each reader's "
-        "procedures. An answer that lacks its other round is counted, and left out of these.",
-        *(f"The unassisted answers for {name} are those under {twin}." for name, twin in twins),
-        "Tests are two-sided, and no p is corrected.",
-        "The interval is a t interval, so with few readers it can exclude zero where a rank test "
-        "finds nothing." * (not data.shares_procedures),
+        "n is the number of participants who were assisted. Accuracies are pooled over answers, "
+        "and the gain is averaged over each participant's procedures.",
+        "An answer that lacks its other round is counted, and left out of these." * lacking,
+        "Where the suggestion came with the picture, the answers alone are those of the condition "
+        "without one." * any(each.baseline != each.cell.condition for each in results),
+        f"Intervals are {contrasts.uncertainty(data)}. Tests are two-sided, and not corrected.",
         order_caveat(data),
     ]
     rows = [_gain(each) for each in results]
-    return Table("assistance", "The gain from assistance", fields, rows, " ".join(note).strip())
+    return Table("assistance", "The gain from assistance", fields, rows, joined(note))
 
 
 def _against_parts(data: StudyData, results: Sequence[Assisted]) -> Table:
     fields = [
         *cell_fields(data),
-        Field("Assisted (%)", "assisted", percent),
-        Field("Model (%)", "model", percent),
-        Field("Assisted − model (95% CI)", "difference low high", points),
-        Field("Test", "test"),
+        Field("n", "readers", count),
+        share_field("Assisted", "assisted"),
+        share_field("Model", "model"),
+        contrasts.DIFFERENCE,
         Field("p", "p", p_value),
-        Field("Assisted readers are", "finding"),
+        Field("Assisted, they were", "finding"),
     ]
     note = say(
-        "Each assisted answer is paired with the suggestion that was shown. Reader and model "
+        "Each assisted answer is paired with the suggestion that was shown. Participant and model "
         "together beat the better of their parts if both this difference and the gain are above "
-        "zero at a level of {alpha}. No p is corrected.",
+        "zero at a level of {alpha}. Intervals and tests are {uncertainty}, and not corrected.",
         alpha=Value(data.definition.analysis.alpha),
+        uncertainty=contrasts.uncertainty(data),
     )
     rows = [_lead(data, each) for each in results]
-    return Table("assistance_parts", "Does the pair beat both of its parts?", fields, rows, note)
+    return Table("assistance_parts", "Assisted participants against the model", fields, rows, note)
 
 
 def _reliance(data: StudyData, results: Sequence[Assisted]) -> Table:
@@ -178,27 +183,37 @@ def _reliance(data: StudyData, results: Sequence[Assisted]) -> Table:
         }
         for each in results
     ]
-    fields = cell_fields(data) + [
-        mean_field(f"{label} (%)", name)
-        for name, label in RELIANCE.items()
-        if any(row[f"{name}_n"] for row in rows)
-    ]
+    fields = cell_fields(data)
+    pivot = Pivot(" ".join(f.keys for f in fields if f.keys != "group"), "group", stacked=True)
+    for name, label in RELIANCE.items():
+        if any(row[f"{name}_n"] for row in rows):
+            fields += [share_field(label, name), Field("out of, answers", f"{name}_n", count)]
     note = (
         f"With {INTERVALS}, wherever the data give one. Followed and refused "
-        "are shares of the wrong and of the right suggestions, and count readers who would have "
-        "answered so anyway."
+        "are shares of the wrong and of the right suggestions, and count participants who would "
+        "have answered so anyway."
     )
     if any(each.benefit.gain.is_paired for each in results):
         note += (
-            " Switched is a share of the wrong suggestions that differed from the reader's own "
-            "answer. The last two are shares of the answers that were right, and wrong, alone."
+            " Switched is a share of the wrong suggestions that differed from the participant's "
+            "own answer. The last two are shares of the answers that were right, and wrong, alone."
         )
-    return Table("reliance", "What readers did with the suggestions", fields, rows, note)
+    title = "What participants did with the suggestions"
+    return Table("reliance", title, fields, rows, note, pivot=pivot)
 
 
 def _title(data: StudyData, each: Assisted) -> str:
     shown = stimuli_of(data.definition.length_of(each.cell.condition))
     return f"{data.scope.label_of(each.cell.prompt)} ({shown.lower()})"
+
+
+def _start(data: StudyData, each: Assisted) -> str:
+    """The words with which a finding begins. They name its condition, and any prompt of its own."""
+    name = stimuli_of(data.definition.length_of(each.cell.condition))
+    if len(data.scope.assisted()) > 1:
+        name = every_condition(data)[each.cell.condition]
+    asked = f", asked “{data.scope.label_of(each.cell.prompt)}”" * (each.cell.prompt != PHASE)
+    return f"On {in_a_sentence(name)}{asked},"
 
 
 def _size(row: Row) -> str:
@@ -212,34 +227,45 @@ def _in_words(data: StudyData, each: Assisted, tables: Sequence[Table], row: int
     """`row` is where the result stands in the tables of gains, leads and reliance."""
     gains, leads, reliance = tables
     gain, lead, relied = (table.rows[row] for table in tables)
-    shown = {key: gains.value(gain, key) for key in _QUOTED if gain.get(key) is not None}
-    alone = "{alone}% alone and " * ("alone" in shown)
-    apart = alone and abs(gain["assisted"] - gain["alone"] - gain["difference"]) > 5e-4
-    averaged = ", averaged over each reader's procedures," if apart else ""
-    size = "{difference} points" if "difference" in shown else _UNKNOWN
-    size += " (95% CI {low} to {high})" * ("low" in shown)
+    has_alone = gain["alone"] is not None
+    accuracies = say(
+        "{start} participants were right in "
+        + "{alone} of their answers alone and in {assisted} " * has_alone
+        + "{assisted} of their answers " * (not has_alone)
+        + "with the model's suggestion. The model was right in {model}{see}.",
+        start=_start(data, each),
+        alone=share_words(gains, gain, "alone"),
+        assisted=share_words(gains, gain, "assisted"),
+        model=share_words(leads, lead, "model"),
+        see=See("figure_assistance", gains.name),
+    )
+    apart = has_alone and abs(gain["assisted"] - gain["alone"] - gain["difference"]) > 5e-4
+    by_group = [
+        difference_words(gains, own) + f" for {own['group']}"
+        for own in gains.rows
+        if (own["prompt"], own["condition"]) == (gain["prompt"], gain["condition"])
+        and own["group"] != EVERYONE
+        and "low" in own
+    ]
     sentences: list[Words] = [
+        accuracies,
         say(
-            "{title}: readers were right on " + alone + "{assisted}% assisted, and the model on "
-            "{model}%{figure}.",
-            title=_title(data, each),
-            model=leads.value(lead, "model"),
-            figure=See("figure_assistance", gains.name),
-            **shown,
+            "The gain{averaged} was {size}" + ": {groups}" * (len(by_group) > 1) + ".",
+            groups=listed(by_group),
+            averaged=", averaged over each participant's procedures," * apart,
+            size=difference_words(gains, gain) or _UNKNOWN,
         ),
-        say(f"The gain{averaged} was {size}.", **shown),
-        SYNERGY[lead["finding"]],
+        say(
+            "{finding}: the difference from the model was {size}{see}.",
+            finding=SYNERGY[lead["finding"]],
+            size=difference_words(leads, lead),
+            see=See(leads.name),
+        ),
         *dict.fromkeys(own["remark"] for own in (gain, lead) if "remark" in own),
     ]
-    if relied["wrong_followed"] is not None:
-        share = reliance.value(relied, "wrong_followed")
-        sentences.append(
-            say(
-                "They followed {share}% of the wrong suggestions{see}.",
-                share=share,
-                see=See(reliance.name),
-            )
-        )
+    if share := share_words(reliance, relied, "wrong_followed"):
+        followed = "They followed {share} of the wrong suggestions{see}."
+        sentences.append(say(followed, share=share, see=See(reliance.name)))
     return joined(sentences)
 
 
@@ -250,6 +276,6 @@ def _reading(data: StudyData, each: Assisted) -> Reading:
     return Reading(
         title=_title(data, each),
         finding=f"Gain {_size(_gain(each))}\nAgainst the model {_size(lead)}",
-        accuracies={"Readers alone": found.alone, "Model": found.model, "Assisted": found.assisted},
+        accuracies={"Alone": found.alone, "Model": found.model, "Assisted": found.assisted},
         shares=shares,
     )

@@ -1,14 +1,14 @@
-"""People against models, on the very same items."""
+"""Participants against models, on the very same items."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from operator import itemgetter
 
 from phasepanel.analysis.comparisons import (
     ModelComparison,
     compare_with_models,
     compare_with_other_models,
 )
-from phasepanel.analysis.measures import abstention_rate, accuracy, spread_of
 from phasepanel.analysis.runs import RunRow
 from phasepanel.analysis.study_data import StudyData
 from phasepanel.analysis.trials import Trial
@@ -23,27 +23,27 @@ from phasepanel.reports.content import (
     Table,
     Text,
     count,
-    decimal,
     or_missing,
     p_value,
-    percent,
-    points,
-    value_or_remark,
 )
-from phasepanel.reports.contrasts import estimate_row, uncertainty
+from phasepanel.reports.contrasts import (
+    DIFFERENCE,
+    estimate_row,
+    mean_row,
+    share_field,
+    uncertainty,
+)
 from phasepanel.reports.naming import (
-    ABSTENTIONS,
     MODEL,
     NO_READERS,
     colour_of,
     condition_field,
-    group_and_condition,
     run_names,
     shown_as,
     unassisted_note,
 )
 from phasepanel.reports.prose import Prose, Value, joined, say
-from phasepanel.reports.sections import snippet_gains, training_data
+from phasepanel.reports.sections import other_metrics, snippet_gains, training_data
 from phasepanel.reports.sections.groups import performance
 from phasepanel.reports.verdicts import (
     NOT_TESTABLE,
@@ -56,41 +56,40 @@ from phasepanel.reports.verdicts import (
 )
 from phasepanel.runs.models import Origin
 from phasepanel.stats.clustered import Estimate
-from phasepanel.stats.metrics import Scores, scores, spread
+from phasepanel.stats.means import mean_of
 from phasepanel.stats.unavailable import Unavailable
 from phasepanel.stats.verdicts import Verdict
 from phasepanel.studies.definition.analysis import EVERYONE
 
 NO_MODEL = "No condition in the study file names a model."
-NO_PAIRS = "No response has a prediction from a complete run of its condition's model."
+NO_PAIRS = "No answer has a prediction from a complete run of its condition's model."
 NOT_PRIMARY = "not primary"
-SIDES = ("people", "model")
 _ACCURACIES = [
     MODEL,
     Field("Group", "group"),
     Field("n", "readers", count),
-    Field("People (%)", "people", percent),
-    Field("Model (%)", "model_accuracy", percent),
-    Field("Difference (95% CI)", "difference low high", points),
+    share_field("Participants", "people"),
+    share_field("Model", "model_accuracy"),
+    DIFFERENCE,
 ]
 
 
 def blocks(data: StudyData) -> list[Block]:
     comparisons = compare_with_models(data)
     table = _table(data, comparisons)
-    rows = table.rows
+    rows, metrics = table.rows, other_metrics.table(data, comparisons)
     needs = [(rows, NO_MODEL), (data.main, NO_READERS), (any(r["pairs"] for r in rows), NO_PAIRS)]
     margin = data.definition.analysis.margin_points
     sampled = "" if data.is_listed else " mid-phase"
     figure = Plot(
         "figure_people_models",
-        "People against models",
+        "Participants against models",
         say(
             "Mean difference in accuracy on the same{sampled} items, with its 95% interval "
             "(thick). Each verdict follows from the two intervals at the levels of its "
             "Holm-corrected tests: the sides differ if the thin one excludes zero, and are "
             "equivalent if the dotted one lies within the band of ±{margin} points. n is the "
-            "number of readers.",
+            "number of participants.",
             sampled=sampled,
             margin=Value(margin),
         ),
@@ -99,9 +98,10 @@ def blocks(data: StudyData) -> list[Block]:
     sentences = [
         _sentence(data, each, rows[n], n) for n, each in enumerate(comparisons) if each.verdict
     ]
+    tested = any(isinstance(each.verdict, Verdict) for each in comparisons)
     return [
-        Text("verdicts", "Primary comparisons", sentences or [NO_MODEL]),
-        *(or_missing(block, *needs) for block in (figure, table, _other_metrics(data))),
+        Text("verdicts", "Primary comparisons", sentences or [NO_MODEL], file_only=not tested),
+        *(or_missing(block, *needs) for block in (figure, table, metrics)),
         *_secondary(data),
         *snippet_gains.blocks(data),
         *training_data.blocks(data),
@@ -113,13 +113,13 @@ def _table(data: StudyData, comparisons: Sequence[ModelComparison] | None = None
     comparisons = compare_with_models(data) if comparisons is None else comparisons
     rows = [_row(data, comparison) for comparison in comparisons]
     fields = [condition_field(data), *_ACCURACIES, *VERDICT_FIELDS]
-    if any(not row.get("test", "Clustered").startswith("Clustered") for row in rows):
-        fields.insert(-len(VERDICT_FIELDS), Field("Test", "test"))
     primary = sum(each.verdict is not None for each in comparisons)
     margin = data.definition.analysis.margin_points
-    family = say("{n} primary comparison{s}", n=primary, s="s" * (primary != 1))
+    family = say("{n:primary comparison}", n=primary)
     note = joined([_pairing(data, comparisons), verdict_note(margin, family)])
-    return Table("people_models", "People against models on the same items", fields, rows, note)
+    return Table(
+        "people_models", "Participants against models on the same items", fields, rows, note
+    )
 
 
 def _secondary(data: StudyData) -> list[Block]:
@@ -130,14 +130,14 @@ def _secondary(data: StudyData) -> list[Block]:
     left_off = ", ".join(run.title for run in data.phase_runs if not run.places)
     note = _pairing(data, comparisons) + (
         " These comparisons are secondary: no p is corrected, and none has a verdict."
-        + f" The plan compares no readers with {left_off}." * bool(left_off)
+        + f" The plan compares no participants with {left_off}." * bool(left_off)
     )
     fields = [condition_field(data), *_ACCURACIES, Field("p", "p", p_value)]
     margin = data.definition.analysis.margin_points
     differences = [
         replace(
             _difference(data, each),
-            heading=f"{shown_as(data)[each.condition]}, {_readers(each.people):,} readers",
+            heading=f"{shown_as(data)[each.condition]} (n = {_readers(each.people):,})",
             label=_title(each),
             colour=INK,
             finding="",
@@ -145,7 +145,7 @@ def _secondary(data: StudyData) -> list[Block]:
         for each in comparisons
         if each.group == EVERYONE
     ]
-    title = "People against the secondary models"
+    title = "Participants against the secondary models"
     figure = Plot(
         "figure_people_models_secondary",
         title,
@@ -156,7 +156,18 @@ def _secondary(data: StudyData) -> list[Block]:
         ),
         lambda: forest(differences, margin=margin),
     )
-    return [figure, Table("people_models_secondary", title, fields, rows, note, folded=True)]
+    return [
+        figure,
+        Table(
+            "people_models_secondary",
+            title,
+            fields,
+            rows,
+            note,
+            folded=True,
+            prints=itemgetter("pairs"),
+        ),
+    ]
 
 
 def _pairing(data: StudyData, comparisons: Sequence[ModelComparison]) -> Prose:
@@ -164,11 +175,10 @@ def _pairing(data: StudyData, comparisons: Sequence[ModelComparison]) -> Prose:
     runs = list(dict.fromkeys(each.run for each in comparisons if each.run))
     first_only = " Order varied, so each participant counts with their first section only."
     return say(
-        "n is the number of readers. Accuracies are pooled over pairs of a response and the {kind} "
-        "for its item ({runs}). Responses without a pair: {unpaired}. Intervals and tests are "
+        "n is the number of participants. Accuracies are pooled over pairs of an answer and the "
+        "{kind} for its item. Answers without a pair: {unpaired}. Intervals and tests are "
         "{uncertainty}.{cautions}",
         kind=_kinds(runs),
-        runs="; ".join(f"{run.title}: run {run.id}" for run in runs),
         unpaired=sum(each.unpaired for each in comparisons if each.group == EVERYONE),
         uncertainty=uncertainty(data),
         cautions=first_only * data.order_varies + unassisted_note(data),
@@ -207,7 +217,8 @@ def _row(data: StudyData, comparison: ModelComparison) -> Row:
         "conclusion": _conclusion(comparison),
     }
     if people:
-        row |= {"people": accuracy(people), "model_accuracy": accuracy(comparison.model)}
+        row |= mean_row("people", mean_of((t, t.score) for t in people))
+        row |= mean_row("model_accuracy", mean_of((t, m.score) for t, m in comparison.pairs))
         row["difference"] = comparison.difference
     row |= estimate_row(estimate, readers=row["readers"])
     if isinstance(estimate, Unavailable):
@@ -240,7 +251,7 @@ def _readers(trials: Iterable[Trial]) -> int:
 
 def _conclusion(comparison: ModelComparison) -> str:
     if isinstance(comparison.verdict, Verdict):
-        return comparison.verdict.in_short("people better", "model better")
+        return comparison.verdict.in_short("participants better", "model better")
     return NOT_TESTABLE if isinstance(comparison.estimate, Unavailable) else "secondary"
 
 
@@ -263,43 +274,11 @@ def _difference(data: StudyData, each: ModelComparison) -> Difference:
     )
 
 
-def _other_metrics(data: StudyData) -> Table:
-    comparisons = [each for each in compare_with_models(data) if each.pairs]
-    abstains = any(abstention_rate(each.model) for each in comparisons)
-    phases, rows = data.definition.phase_names, []
-    for each in comparisons:
-        # Like for like: the model counts once on each item that a person named a phase for.
-        once = {model.item: model for person, model in each.pairs if person.answer is not None}
-        spreads = spread_of(each.people, phases), spread(data.matrix(list(once.values())))
-        row: Row = {"group": each.group, "condition": each.condition, "pairs": len(each.pairs)}
-        row |= run_names(each.run) if each.run else {}
-        for side, trials, value in zip(SIDES, (each.people, each.model), spreads, strict=True):
-            score = scores(data.matrix(trials))
-            assert isinstance(score, Scores)
-            row |= {f"{side}_balanced": score.balanced_accuracy, f"{side}_f1": score.f1_weighted}
-            row |= value_or_remark(f"{side}_spread", value)
-            if abstains:
-                row[f"{side}_abstained"] = abstention_rate(trials)
-        rows.append(row)
-    several = len({(each.condition, each.name) for each in comparisons}) > len(data.paired_runs)
-    fields = [*group_and_condition(data), *[MODEL] * several, Field("Pairs", "pairs", count)]
-    for label, key, show in [
-        ("Balanced accuracy (%)", "balanced", percent),
-        ("Weighted F1 (%)", "f1", percent),
-        ("Spread", "spread", decimal),
-        *[("No answer (%)", "abstained", percent)] * abstains,
-    ]:
-        fields += [Field(f"{label}, {side}", f"{side}_{key}", show) for side in SIDES]
-    title = "Balanced accuracy, F1 and spread on the same items"
-    note = "Pooled over pairs." + f" {ABSTENTIONS}" * abstains
-    return Table("people_models_metrics", title, fields, rows, note)
-
-
 def _sensitivity(data: StudyData) -> list[Block]:
     corrected = data.with_corrected_labels()
     results: list[Block] = []
     for key, what, build in [
-        ("people_models", "People against models", _table),
+        ("people_models", "Participants against models", _table),
         ("performance", "Participants' performance", performance),
     ]:
         name, title = f"sensitivity_{key}", f"{what}, with corrected labels"

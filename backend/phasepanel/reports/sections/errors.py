@@ -1,6 +1,7 @@
 """Where people and models err alike, where they differ, and where the label may be what errs."""
 
 from collections import Counter
+from dataclasses import replace
 from statistics import fmean
 
 from phasepanel.analysis.comparisons import compare_with_models
@@ -15,8 +16,9 @@ from phasepanel.reports.content import (
     or_missing,
     percent,
 )
+from phasepanel.reports.contrasts import mean_row, share_field, uncertainty
 from phasepanel.reports.naming import (
-    BY_CONDITION,
+    BY_GROUP,
     MODEL,
     NO_READERS,
     NO_RUN,
@@ -26,6 +28,7 @@ from phasepanel.reports.naming import (
 )
 from phasepanel.reports.sections.comparison import NO_PAIRS
 from phasepanel.stats.grouping import grouped
+from phasepanel.stats.means import mean_of
 from phasepanel.studies.definition.analysis import EVERYONE
 from phasepanel.studies.prompts import Choice
 from phasepanel.survey.models import Round
@@ -38,7 +41,7 @@ def blocks(data: StudyData) -> list[Block]:
     readers, pairs = (data.main, NO_READERS), (overlap.rows, NO_PAIRS)
     agreed = (
         suspects.rows,
-        "There is no item on which readers and models agree against its label.",
+        "There is no item on which participants and models agree against its label.",
     )
     return [
         or_missing(overlap, readers, pairs),
@@ -57,12 +60,13 @@ def _overlap(data: StudyData) -> Table:
     rows = []
     for each in compare_with_models(data):
         if pairs := each.pairs:
-            counts = Counter((response.score, prediction.score) for response, prediction in pairs)
-            alike = sum(r.answer == p.answer for r, p in pairs if p.answer and not p.score)
             row: Row = {"group": each.group, "condition": each.condition, "pairs": len(pairs)}
             row |= run_names(each.run) if each.run else {}
-            row |= {key: counts[outcome] / len(pairs) for key, outcome in outcomes.items()}
-            rows.append(row | {"same_mistake": alike / counts[0, 0] if counts[0, 0] else None})
+            for key, outcome in outcomes.items():
+                row |= mean_row(key, mean_of((r, (r.score, p.score) == outcome) for r, p in pairs))
+            missed = [(r, p) for r, p in pairs if not (r.score or p.score)]
+            alike = mean_of((r, p.answer is not None and r.answer == p.answer) for r, p in missed)
+            rows.append(row | mean_row("same_mistake", alike))
     several = any(
         len({data.model_of(c), *data.definition.primary_models(c)}) > 1 for c in data.conditions
     )
@@ -70,19 +74,19 @@ def _overlap(data: StudyData) -> Table:
         *group_and_condition(data),
         *[MODEL] * several,
         Field("Pairs", "pairs", count),
-        Field("Both right (%)", "both_right", percent),
-        Field("Only people (%)", "people_only", percent),
-        Field("Only the model (%)", "model_only", percent),
-        Field("Both wrong (%)", "neither", percent),
-        Field("Of those, same answer (%)", "same_mistake", percent),
+        share_field("Both right", "both_right"),
+        share_field("Only the participant", "people_only"),
+        share_field("Only the model", "model_only"),
+        share_field("Both wrong", "neither"),
+        share_field("Of those, same answer", "same_mistake"),
     ]
     return Table(
         "errors_overlap",
         "Who was right",
         fields,
         rows,
-        "Pooled over pairs.",
-        pivot=None if several else BY_CONDITION,
+        f"Pooled over pairs of an answer and a prediction. Intervals are {uncertainty(data)}.",
+        pivot=replace(BY_GROUP, down="condition" + " title" * several),
     )
 
 
@@ -110,12 +114,12 @@ def _confusions(data: StudyData) -> Table:
                 )
     fields = [
         condition_field(data),
-        Field("Made by", "made_by"),
+        Field("Made by", "made_by", names={"mostly people": "mostly participants"}),
         Field("Annotated", "phase"),
         Field("Taken for", "answer"),
         Field("Pairs", "pairs", count),
-        Field("People (%)", "people", percent),
-        Field("Model (%)", "model", percent),
+        Field("Participants, %", "people", percent),
+        Field("Model, %", "model", percent),
     ]
     note = (
         "All groups together, as a share of the annotated phase's pairs. “Mostly” is at least "
@@ -165,12 +169,12 @@ def _suspects(data: StudyData) -> Table:
         Field("Second", "timestamp_s", count),
         Field("Annotated", "phase"),
         Field("Agreed answer", "answer"),
-        Field("Responses", "responses_agreeing", count),
-        Field("Models", "models_agreeing", count),
+        Field("Answers", "responses_agreeing responses", count, form="{} of {}"),
+        Field("Models", "models_agreeing models", count, form="{} of {}"),
         Field("Confidence", "confidence", fixed(1)),
     ]
     note = (
-        "Most responses and most models chose the same phase, and it is not the annotated one. "
+        "Most answers and most models chose the same phase, and it is not the annotated one. "
         "Some of these agree by chance: look at the recording before you correct a label."
     )
     return Table("label_errors", "Likely label errors", fields, rows, note, folded=True)

@@ -90,10 +90,10 @@ def stills(data: StudyData) -> list[Block]:
         if own
     }
     caption = say(
-        "Stills that most readers got right (a) or wrong (b): at most {most} of each, and one for "
-        "each annotated phase. They are ranked by right answers and then by confidence, so where a "
-        "still had one reader it is an example and no more. Only screened stills with an "
-        "undisputed label are used, masked as readers now see them."
+        "Stills that most participants got right (a) or wrong (b): at most {most} of each, and one "
+        "for each annotated phase. They are ranked by right answers and then by confidence, so a "
+        "still with one answer is an example and no more. Only screened stills with an undisputed "
+        "label are used, masked as participants now see them."
         + " These are patients' pictures: look at each, and check that the consent covers "
         "publishing it." * (not data.definition.synthetic_video),
         most=OF_EACH_KIND,

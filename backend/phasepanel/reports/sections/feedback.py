@@ -7,7 +7,8 @@ from phasepanel.analysis.feedback import FeedbackRow
 from phasepanel.analysis.landmarks import landmark_finder
 from phasepanel.analysis.study_data import StudyData
 from phasepanel.reports.content import Block, Field, Pivot, Row, Table, count, or_missing
-from phasepanel.reports.naming import stimuli_of
+from phasepanel.reports.naming import every_condition
+from phasepanel.reports.prose import Gap, say
 from phasepanel.reports.sections.groups import Sides, between_readers
 from phasepanel.reports.sections.people_figures import LENGTH, snippet_length
 
@@ -23,7 +24,7 @@ def blocks(data: StudyData) -> list[Block]:
     landmarks, unmatched = _landmarks(data, sent)
     comments, own = _comments(data, sent), _own_questions(data, sent)
     tests = between_readers(
-        data, "tests_length", "By whether the snippets were found long enough", _length_pairs(data)
+        data, "tests_length", "by whether the snippets were found long enough", _length_pairs(data)
     )
     return [
         or_missing(landmarks, lexicon, some),
@@ -38,11 +39,6 @@ def blocks(data: StudyData) -> list[Block]:
 def _conditions(data: StudyData) -> list[str]:
     """Every section ends with feedback, whether or not it was assisted."""
     return [condition.name for condition in data.definition.conditions]
-
-
-def _names(data: StudyData) -> dict[str, str]:
-    conditions = data.definition.conditions
-    return {c.name: stimuli_of(c.length_s) + ", assisted" * bool(c.assist) for c in conditions}
 
 
 def _landmarks(data: StudyData, sent: list[FeedbackRow]) -> tuple[Table, Table]:
@@ -61,22 +57,25 @@ def _landmarks(data: StudyData, sent: list[FeedbackRow]) -> tuple[Table, Table]:
     senders = Counter(row.condition for row in sent)
     fields = [Field("Category", "category"), Field("Landmark", "landmark")]
     fields += [
-        Field(f"{name} (n = {senders[c]})", f"n_{c}", count) for c, name in _names(data).items()
+        Field(f"{name} (n = {senders[c]})", f"n_{c}", count)
+        for c, name in every_condition(data).items()
     ]
     return Table(
         "table2_landmarks",
         "Visual landmarks that participants named",
         fields,
         rows,
-        "Counted once per participant and condition, by matching the study file's lexicon"
-        + ("." if all(row.language == "en" for row in sent) else TRANSLATED),
+        "Counted once per participant and condition, by matching a lexicon"
+        + ("." if all(row.language == "en" for row in sent) else TRANSLATED)
+        + " Landmarks that nobody named are left out.",
+        prints=lambda row: any(row[f"n_{condition}"] for condition in _conditions(data)),
     ), Table(
         "landmarks_unmatched",
         "Phrases that matched no landmark",
         [Field("Phrase", "phrase", prose=True), Field("Texts", "n", count)],
         [{"phrase": p, "n": n} for p, n in sorted(unmatched.items(), key=lambda x: (-x[1], x[0]))],
         "Add those that matter to analysis.landmarks in the study file.",
-        folded=True,
+        file_only=True,
     )
 
 
@@ -103,7 +102,7 @@ def _comments(data: StudyData, sent: list[FeedbackRow]) -> Table:
         "Participants' comments",
         [Field("Group", "group"), Field("Comment", "comment", prose=True)],
         rows,
-        "As typed. Check that none identifies a person before you publish them.",
+        say("As typed. {check}", check=Gap("check that no comment identifies a person")),
         folded=True,
     )
 
@@ -117,7 +116,10 @@ def _own_questions(data: StudyData, sent: list[FeedbackRow]) -> Table:
             counts.update(answer for answer in given if answer)
             start = {"question": question.label, "condition": condition}
             rows += [start | {"answer": answer, "n": n} for answer, n in counts.items()]
-    fields = [Field("Question", "question"), Field("Condition", "condition", names=_names(data))]
+    fields = [
+        Field("Question", "question"),
+        Field("Condition", "condition", names=every_condition(data)),
+    ]
     fields += [Field("Answer", "answer", prose=True), Field("n", "n", count)]
     pivot = Pivot(down="question answer", across="condition")
     title = "The study's own feedback questions"

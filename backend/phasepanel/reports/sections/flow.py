@@ -2,17 +2,19 @@
 
 from collections import Counter
 from dataclasses import asdict
+from operator import itemgetter
 
 from phasepanel.analysis.participants import NOT_STATED, ParticipantRow, count_standings
 from phasepanel.analysis.standing import Standing
 from phasepanel.analysis.study_data import StudyData
 from phasepanel.items.models import ItemStatus
-from phasepanel.reports.content import Block, Field, Missing, Table, count, fixed, or_missing
+from phasepanel.reports.content import Block, Field, Missing, Row, Table, count, fixed, or_missing
 from phasepanel.reports.naming import NO_READERS
 from phasepanel.reports.prose import say
 from phasepanel.reports.sections import people_figures, recruitment
 from phasepanel.stats.durations import phase_durations
 from phasepanel.stats.unavailable import Unavailable
+from phasepanel.studies.definition.analysis import EVERYONE
 from phasepanel.studies.definition.survey import FormQuestion
 from phasepanel.survey.models import Outcome, ParticipantStatus, Role
 
@@ -63,7 +65,12 @@ def _procedure_flow(data: StudyData) -> Table:
         "Items in the analysis": len({response.item for response in data.counted}),
     }
     rows = [{"step": step, "n": n} for step, n in steps.items()]
-    return Table("flow_procedures", "Flow of procedures and items", STEPS, rows)
+    return Table("flow_procedures", "Flow of procedures and items", STEPS, rows, prints=_has_any)
+
+
+def _has_any(row: Row) -> bool:
+    """A step that nobody and nothing took is not printed, unless it is the last one."""
+    return bool(row["n"]) or row["step"] == "In the analysis"
 
 
 def _participant_flow(data: StudyData) -> Table:
@@ -96,6 +103,7 @@ def _participant_flow(data: StudyData) -> Table:
         "The analysis takes those who answered every question, or met a technical failure on it, "
         "whether or not they sent the closing feedback."
         + (" Order varied, so the main analysis uses first sections." * data.order_varies),
+        prints=_has_any,
     )
 
 
@@ -108,25 +116,37 @@ def _durations(data: StudyData) -> Block:
     fields = [
         Field("Phase", "phase"),
         Field("Procedures with it", "procedures", count),
-        Field("Minutes", "mean_min sd_min", fixed(1)),
+        Field("Minutes, mean ± SD", "mean_min sd_min", fixed(1)),
     ]
-    note = say(
-        "Mean ± SD over {n} procedures. An absent phase counts as zero minutes.", n=len(timelines)
-    )
+    note = say("Over {n:procedure}. An absent phase counts as zero minutes.", n=len(timelines))
     return Table(name, title, fields, [asdict(duration) for duration in durations], note)
 
 
 def _profiles(data: StudyData) -> Table:
+    people = list(data.analysed.values())
+    groups = {
+        group: [person for person in people if group in (person.group, EVERYONE)]
+        for group in data.groups_and_everyone
+    }
     rows = []
     for question in _choices(data):
-        counts = Counter((_answer(p, question), p.group) for p in data.analysed.values())
+        counts = {g: Counter(_answer(p, question) for p in own) for g, own in groups.items()}
         for option in _options(data, question):
-            by_group = {f"n_{group}": counts[option, group] for group in data.groups}
-            rows.append({"question": question.label, "answer": option} | by_group)
-    fields = [Field("Question", "question"), Field("Answer", "answer")]
-    fields += [Field(group, f"n_{group}", count, one_key=True) for group in data.groups]
-    note = "Numbers of participants in the analysis, by their own description."
-    return Table("profiles", "Participants' characteristics", fields, rows, note)
+            row: Row = {"question": question.label, "answer": option}
+            row |= {f"n_{group}": counts[group][option] for group in groups}
+            shares = {
+                f"share_{g}": counts[g][option] / len(own) for g, own in groups.items() if own
+            }
+            rows.append(row | shares)
+    fields = [Field("Characteristic", "question"), Field("Answer", "answer")]
+    fields += [
+        Field(f"{g} (n\xa0=\xa0{len(own):,})", f"n_{g}", count, one_key=True, share=f"share_{g}")
+        for g, own in groups.items()
+        if own
+    ]
+    note = "Number (%) of the participants in the analysis, by their own description."
+    title = "Participants' characteristics"
+    return Table("profiles", title, fields, rows, note, prints=itemgetter(f"n_{EVERYONE}"))
 
 
 def _choices(data: StudyData) -> list[FormQuestion]:

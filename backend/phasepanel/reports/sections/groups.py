@@ -1,10 +1,12 @@
 """How each group did, and how sure of it they were."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import asdict, replace
 from itertools import combinations
+from operator import itemgetter
 
 from phasepanel.analysis.contrasts import unpaired
-from phasepanel.analysis.measures import abstention_rate, spread_of
+from phasepanel.analysis.measures import abstention_rate, accuracy, spread_of
 from phasepanel.analysis.study_data import Reader, StudyData
 from phasepanel.reports import contrasts
 from phasepanel.reports.content import (
@@ -19,24 +21,27 @@ from phasepanel.reports.content import (
     or_missing,
     p_value,
     percent,
+    points,
     value_or_remark,
 )
+from phasepanel.reports.contrasts import share_field
 from phasepanel.reports.naming import (
-    BY_CONDITION,
+    BY_GROUP,
     NO_READERS,
     condition_field,
     group_and_condition,
     unassisted_note,
 )
 from phasepanel.reports.plots import all_or_missing
+from phasepanel.reports.prose import Format
 from phasepanel.reports.sections import people_figures
 from phasepanel.reports.sections.people_figures import who_said
 from phasepanel.stats.corrections import holm
-from phasepanel.stats.ranks import spearman
+from phasepanel.stats.correlation import correlation
+from phasepanel.stats.grouping import grouped
+from phasepanel.stats.means import mean_of
 from phasepanel.stats.summary import Summary, summarise
 from phasepanel.stats.unavailable import Unavailable
-
-CELL = [Field("Group", "group"), Field("Condition", "condition")]
 
 # A condition, then the name and the readers of each side.
 Sides = tuple[str, str, Sequence[Reader], str, Sequence[Reader]]
@@ -44,8 +49,8 @@ Sides = tuple[str, str, Sequence[Reader], str, Sequence[Reader]]
 
 def blocks(data: StudyData) -> list[Block]:
     readers = (data.main, NO_READERS)
-    between = between_readers(data, "tests_groups", "Between groups", _group_pairs(data))
-    within = between_readers(data, "tests_merged", "Within merged groups", _merged_pairs(data))
+    between = between_readers(data, "tests_groups", "between groups", _group_pairs(data))
+    within = between_readers(data, "tests_merged", "within merged groups", _merged_pairs(data))
     merged = (within.rows, "The analysis plan merges no answers into one group.")
     return [
         or_missing(performance(data), readers),
@@ -66,6 +71,22 @@ def mean_and(key: str, values: Iterable[float | None], error: str = "sd") -> Row
     return {key: summary.mean, f"{key}_{error}": getattr(summary, error)}
 
 
+def _interval(key: str, readers: Sequence[Reader]) -> Row:
+    """Of the mean over participants. A reader's value is shared out among their procedures.
+
+    Each procedure keeps its own deviation in accuracy, which is all that differs between them.
+    """
+    values = []
+    for reader in readers:
+        by_procedure = grouped(reader.trials, lambda trial: trial.procedure).values()
+        for own in by_procedure:
+            weight = len(own) * len(by_procedure) / len(reader.trials)
+            deviation = weight * (accuracy(own) - reader.accuracy)
+            values.append((own[0], getattr(reader, key) + deviation))
+    found = mean_of(values)
+    return {f"{key}_low": found.low, f"{key}_high": found.high}
+
+
 def performance(data: StudyData) -> Table:
     rows = []
     for group in data.groups_and_everyone:
@@ -75,31 +96,35 @@ def performance(data: StudyData) -> Table:
             if readers:
                 for measure in ("accuracy", "f1", "confidence", "response_s"):
                     row |= mean_and(measure, (getattr(reader, measure) for reader in readers))
+                row |= _interval("accuracy", readers) | _interval("f1", readers)
                 row |= value_or_remark("spread", spread_of(answers, data.definition.phase_names))
-                row["cannot_tell"] = abstention_rate(answers)
+                row |= {"cannot_tell": abstention_rate(answers), "answers": len(answers)}
             else:
                 row["remark"] = "No participant of this group is in the analysis."
             rows.append(row)
     fields = [
         *group_and_condition(data),
-        Field("n", "participants", count),
-        Field("Accuracy (%)", "accuracy accuracy_sd", percent),
-        Field("Weighted F1 (%)", "f1 f1_sd", percent),
+        Field("Participants", "participants", count),
+        Field("Answers", "answers", count),
+        share_field("Accuracy", "accuracy"),
+        Field("SD of accuracy, points", "accuracy_sd", percent),
+        share_field("Weighted F1", "f1"),
         Field("Spread", "spread", decimal),
-        *[Field("Confidence", "confidence", fixed(1))] * data.definition.design.ask_confidence,
-        Field("Time (s)", "response_s", fixed(1)),
+        Field("Confidence, mean ± SD", "confidence confidence_sd", fixed(1)),
+        Field("Response time, s, mean ± SD", "response_s response_s_sd", fixed(1)),
     ]
     note = (
-        "Mean ± SD over participants; time is the mean of their medians. Spread is the L½ norm of "
-        "the group's pooled confusion matrix, from 0 to 1. It reads low in small samples, so "
-        "compare it only between equal numbers of answers."
+        f"Means over participants, with intervals {contrasts.uncertainty(data)}. Response time is "
+        "each participant's median. Spread is the L½ norm of the group's pooled confusion matrix, "
+        "from 0 to 1. It reads low in small samples, so it has no interval, and compares only "
+        "between equal numbers of answers."
     )
     if data.order_varies:
         note += " Order varied, so each participant counts with their first section only."
     if data.shares_procedures:
-        note += " Readers share items, so spread is averaged over draws of one answer per item."
+        note += " Items are shared, so spread is averaged over draws of one answer per item."
     if data.definition.design.cannot_tell:
-        fields.append(Field("Cannot tell (%)", "cannot_tell", percent))
+        fields.append(Field("Cannot tell, %", "cannot_tell", percent))
         note += " “Cannot tell” counts as wrong and is left out of spread."
     return Table(
         "table3_performance",
@@ -107,7 +132,8 @@ def performance(data: StudyData) -> Table:
         fields,
         rows,
         note + unassisted_note(data),
-        pivot=BY_CONDITION,
+        pivot=BY_GROUP,
+        prints=itemgetter("participants"),
     )
 
 
@@ -120,15 +146,34 @@ def between_readers(data: StudyData, name: str, title: str, sides: Iterable[Side
         for measure, bound in [("accuracy", 1), *[("confidence", 4)] * rated]
     ]
     rows.sort(key=lambda row: row["measure"])
-    fields = [Field("Measure", "measure"), condition_field(data)]
-    fields += [Field("A", "first"), Field("B", "second")]
+
+    def unit(of_accuracy: Format, of_confidence: Format) -> Callable[[Row], Format]:
+        return lambda row: of_accuracy if row["measure"] == "accuracy" else of_confidence
+
+    means = Field("Mean, A v B", "mean_first mean_second", percent, form="{} v {}")
+    difference = Field("B − A (95% CI)", "difference low high", points)
+    fields = [
+        Field("Measure", "measure", names={"accuracy": "Accuracy", "confidence": "Confidence"}),
+        Field("A", "first"),
+        Field("B", "second"),
+        condition_field(data),
+        Field("n, A v B", "n_first n_second", count, form="{} v {}"),
+        replace(means, show_in=unit(percent, decimal)),
+        replace(difference, show_in=unit(points, fixed(2, sign="+"))),
+        Field("p", "p", p_value),
+        Field("p, Holm", "p_adjusted", p_value),
+    ]
     return Table(
         name,
-        f"{title}: accuracy (0 to 1)" + " and confidence (1 to 5)" * rated,
-        [*fields, *contrasts.side_fields(decimal), *contrasts.result_fields("Holm")],
+        f"Accuracy{' and confidence' * rated} {title}",
+        fields,
         contrasts.corrected(rows, holm),
-        f"{contrasts.choice_of_test(data)} The correction runs over this table.",
+        "Accuracy is in percent and its differences in points. "
+        + "Confidence is on its scale of 1 to 5. " * rated
+        + f"{contrasts.choice_of_test(data)} Holm's correction runs over this table.",
+        pivot=Pivot(down="measure first second", across="condition"),
         file_only=contrasts.none_tested(rows),
+        prints=lambda row: row["n_first"] and row["n_second"],
     )
 
 
@@ -156,22 +201,30 @@ def _correlations(data: StudyData) -> Table:
                 rated = [
                     r for r in data.readers(group, condition) if getattr(r, measure) is not None
                 ]
-                test = spearman([r.accuracy for r in rated], [getattr(r, measure) for r in rated])
+                found = correlation(
+                    [r.accuracy for r in rated],
+                    [getattr(r, measure) for r in rated],
+                    [{trial.procedure for trial in r.trials} for r in rated],
+                )
                 row: Row = {
                     "measure": name,
                     "group": group,
                     "condition": condition,
                     "n": len(rated),
                 }
-                if isinstance(test, Unavailable):
-                    rows.append(row | {"p": None, "remark": test.reason})
+                if isinstance(found, Unavailable):
+                    rows.append(row | {"p": None, "remark": found.reason})
                 else:
-                    rows.append(row | {"rho": test.statistic, "p": test.p})
+                    rows.append(row | asdict(found))
     fields = [Field("Accuracy against", "measure"), *group_and_condition(data)]
-    fields += [Field("n", "n", count), Field("Rho", "rho", decimal), Field("p", "p", p_value)]
-    note = "Over participants, two-sided. Ease is the difficulty rating, on which higher is easier."
-    if data.shares_procedures:
-        note += " Readers share procedures, so these p values are too small: read rho alone."
+    fields += [Field("n", "n", count), Field("Rho (95% CI)", "rho low high", decimal)]
+    fields.append(Field("p", "p", p_value))
+    note = (
+        "Over participants, two-sided. Ease is the difficulty rating, on which higher is easier. "
+        "Intervals are not corrected."
+    )
+    if data.shares_procedures and not data.is_crossed:
+        note += " Intervals and tests allow for participants who share a procedure."
     return Table(
         "tests_spearman",
         "Spearman's correlations",
@@ -179,5 +232,6 @@ def _correlations(data: StudyData) -> Table:
         contrasts.corrected(rows, holm),
         note,
         pivot=Pivot(down="measure group", across="condition"),
+        prints=itemgetter("n"),
         file_only=contrasts.none_tested(rows),
     )

@@ -1,31 +1,38 @@
 """How the models did, on all held-out seconds and on the items."""
 
+import math
 from collections.abc import Collection
+from dataclasses import replace
+
+import numpy as np
 
 from phasepanel.analysis.runs import RunRow
 from phasepanel.analysis.study_data import StudyData
 from phasepanel.reports.content import (
     Block,
     Field,
+    Pivot,
     Row,
     Table,
     count,
     decimal,
-    fixed,
     or_missing,
     percent,
 )
+from phasepanel.reports.contrasts import pooled_row, share_field
 from phasepanel.reports.naming import ABSTENTIONS, MODEL, NO_RUN, NO_SECONDS, run_names
+from phasepanel.reports.prose import Format
 from phasepanel.reports.sections import between_models, model_figures
 from phasepanel.reports.sections.groups import mean_and
 from phasepanel.runs.models import EXTERNAL
+from phasepanel.stats.annotators import over_procedures, ratio
+from phasepanel.stats.clustered import Estimate
 from phasepanel.stats.grouping import grouped
+from phasepanel.stats.jackknife import Pooled
+from phasepanel.stats.means import mean_of
 from phasepanel.stats.metrics import Confusion, Scores, pooled, scores, spread
 
-RUN = [
-    MODEL,
-    Field("Training data (%)", "fraction", fixed(0, scale=100)),
-]
+FRACTION = Field("Training data, %", "fraction", Format("g", 100))
 
 
 def blocks(data: StudyData) -> list[Block]:
@@ -74,20 +81,39 @@ def _by_fold(data: StudyData) -> Table:
     for row in rows:
         if row["recipe"] == EXTERNAL:
             row.setdefault("remark", "Imported, and pooled as one fold. Their split is unknown.")
+    rows = [row for row in rows if row["n"]]
+    models = {run.id: run.full_name for run in data.runs}
+    for own in grouped(rows, lambda row: (models[row["run_id"]], row["recipe"])).values():
+        for row in own:
+            row["series"] = own[-1]["title"]
+            row |= pooled_row("pooled", _over_procedures(data, row["run_id"]))
+    shares = {(shown := FRACTION.text(row)): f"{shown}% of the training data" for row in rows}
     fields = [
-        *RUN,
+        Field("Model", "series"),
+        replace(FRACTION, names=shares),
         Field("Folds", "n", count),
-        Field("Accuracy (%)", "accuracy accuracy_se", percent),
-        Field("Weighted F1 (%)", "f1 f1_se", percent),
-        Field("Spread", "spread spread_se", decimal),
+        Field("Accuracy, %, mean ± SE", "accuracy accuracy_se", percent),
+        Field("Weighted F1, %, mean ± SE", "f1 f1_se", percent),
+        Field("Spread, mean ± SE", "spread spread_se", decimal),
+        share_field("Pooled accuracy", "pooled"),
     ]
     note = (
-        "Mean ± standard error over folds, in the same unit. Within a fold, all labelled held-out "
-        "seconds are pooled. These spreads rest on far more answers than people's, so they are not "
-        "comparable with them."
+        "Means and standard errors are over folds, each of which pools its labelled held-out "
+        "seconds. The pooled accuracy is that of all folds, with its interval by the jackknife "
+        "over procedures. These spreads rest on far more answers than participants', so they "
+        "are not comparable with them."
     )
-    title = "Models under cross-validation"
-    return Table("table4_models", title, fields, [row for row in rows if row["n"]], note)
+    title, pivot = "Models under cross-validation", Pivot("series", "fraction", stacked=True)
+    if len({(row["series"], row["fraction"]) for row in rows}) == len(rows) and len(shares) > 1:
+        return Table("table4_models", title, fields, rows, note, pivot=pivot)
+    return Table("table4_models", title, [MODEL, *fields[2:]], rows, note)
+
+
+def _over_procedures(data: StudyData, run_id: str) -> Pooled:
+    """The run's accuracy on all of its held-out seconds."""
+    matrices = data.held_out[run_id].by_procedure.values()
+    totals = [np.array([each.counts.trace(), each.support.sum()]) for each in matrices]
+    return over_procedures(totals, ratio)
 
 
 def _by_video(data: StudyData) -> Table:
@@ -111,23 +137,32 @@ def _by_video(data: StudyData) -> Table:
             for measure in ("accuracy", "f1", "f1_macro", "jaccard"):
                 row |= mean_and(measure, (each[measure] for each in by_seed))
             rows.append(row)
+    for row in rows:
+        for measure in ("accuracy", "f1", "f1_macro", "jaccard"):
+            if sd := row.get(f"{measure}_sd"):
+                mean = Estimate(row[measure], sd / math.sqrt(row["n"]), row["n"] - 1)
+                low, high = mean.interval()
+                row |= {f"{measure}_low": max(low, 0), f"{measure}_high": high}
+    repeated = any(row["over"] == "runs" for row in rows)
     fields = [
-        *RUN,
-        Field("Split", "split"),
-        Field("Seed", "seed"),
-        Field("Over", "over"),
-        Field("n", "n", count),
-        Field("Accuracy (%)", "accuracy accuracy_sd", percent),
-        Field("Weighted F1 (%)", "f1 f1_sd", percent),
-        Field("Macro F1 (%)", "f1_macro f1_macro_sd", percent),
-        Field("Jaccard (%)", "jaccard jaccard_sd", percent),
+        MODEL,
+        *[Field("Split", "split")] * any(row["split"] != "folds" for row in rows),
+        *[Field("Seed", "seed"), Field("Over", "over", names={"videos": "procedures"})] * repeated,
+        Field("n" if repeated else "Procedures", "n", count),
+        share_field("Accuracy", "accuracy"),
+        Field("SD, points", "accuracy_sd", percent),
+        share_field("Weighted F1", "f1"),
+        share_field("Macro F1", "f1_macro"),
+        share_field("Jaccard", "jaccard"),
     ]
     note = (
-        "Mean ± SD over held-out videos, or over the per-video means of runs with several seeds. "
-        "Macro F1 and Jaccard are strict, with no tolerance at phase boundaries. They are averaged "
-        "first over the phases that a video's annotation has, and then over videos."
+        "Means over held-out procedures"
+        + ", or over those means of runs with several seeds" * repeated
+        + ", with t intervals. Macro F1 and Jaccard are strict, with no tolerance at phase "
+        "boundaries. They are averaged first over the phases that a procedure's annotation has, "
+        "and then over procedures."
     )
-    return Table("tableS7_models_per_video", "Models, per video", fields, rows, note)
+    return Table("tableS7_models_per_video", "Models, per procedure", fields, rows, note)
 
 
 def _on_items(data: StudyData) -> Table:
@@ -135,37 +170,37 @@ def _on_items(data: StudyData) -> Table:
     rows = []
     for run in data.phase_runs:
         predictions = list(data.predictions[run.id].values())
-        matrices = {
-            "items": data.matrix(predictions),
-            "answered": data.matrix([p for p in predictions if p.item in answered]),
-        }
+        sets = {"items": predictions, "answered": [p for p in predictions if p.item in answered]}
+        matrices = {key: data.matrix(own) for key, own in sets.items()}
         if folds := data.held_out[run.id].by_fold.values():
             matrices["seconds"] = pooled(folds)
-        row = _named(run)
+        row = _named(run) | pooled_row("accuracy_seconds", _over_procedures(data, run.id))
+        for key, own in sets.items():
+            found = mean_of((trial, trial.score) for trial in own)
+            row |= {f"accuracy_{key}_low": found.low, f"accuracy_{key}_high": found.high}
         for key, matrix in matrices.items():
             if isinstance(score := scores(matrix), Scores):
                 row |= {key: score.n, f"accuracy_{key}": score.accuracy}
                 if matrix.undecided.any():
                     row[f"abstained_{key}"] = int(matrix.undecided.sum()) / score.n
         rows.append(row)
-    fields = list(RUN)
+    fields = [MODEL]
     for key, label in [
         ("seconds", "All seconds"),
         ("items", "All items"),
         ("answered", "Items read"),
     ]:
         fields += [
-            Field(f"{label}, n", key, count),
-            Field(f"{label}, accuracy (%)", f"accuracy_{key}", percent),
+            Field(label, key, count),
+            share_field("Accuracy on them", f"accuracy_{key}"),
         ]
         if any(f"abstained_{key}" in row for row in rows):
-            fields.append(Field(f"{label}, no answer (%)", f"abstained_{key}", percent))
+            fields.append(Field("No answer, %", f"abstained_{key}", percent))
     note = (
-        "Pooled. Items lie mid-phase and cover short phases evenly, so only the accuracy on the "
-        "items that were read compares with people's."
+        "Pooled, with intervals over procedures. "
+        + "Items lie mid-phase and cover short phases evenly. " * (not data.is_listed)
+        + "Only the accuracy on the items that were read compares with participants'."
     )
-    if data.is_listed:
-        note = "Pooled. Only the accuracy on the items that were read compares with people's."
     if any(field.keys.startswith("abstained") for field in fields):
         note += f" {ABSTENTIONS}"
     return Table("models_items_seconds", "Models on items and on all seconds", fields, rows, note)

@@ -8,9 +8,16 @@ from phasepanel.analysis.measures import accuracy
 from phasepanel.analysis.prompts import scored_cells
 from phasepanel.analysis.reference import phases_from, undisputed_phases
 from phasepanel.analysis.study_data import StudyData
-from phasepanel.reports.content import Block, Field, Row, Table, count, percent, points
-from phasepanel.reports.contrasts import as_row, estimate_row, mean_field, mean_row, uncertainty
-from phasepanel.reports.naming import MODEL, condition_field, run_names
+from phasepanel.reports.content import Block, Field, Row, Table, count, points
+from phasepanel.reports.contrasts import (
+    DIFFERENCE,
+    as_row,
+    estimate_row,
+    mean_field,
+    mean_row,
+    uncertainty,
+)
+from phasepanel.reports.naming import MODEL, condition_field, every_condition, run_names
 from phasepanel.reports.prose import Prose, say
 from phasepanel.reports.verdicts import NOT_TESTABLE, verdict_row
 from phasepanel.stats.means import mean_of
@@ -22,7 +29,7 @@ from phasepanel.survey.models import Round
 # Each takes a further reading of all trials.
 MOST_ANNOTATORS = 10
 REFERENCE = Field("Reference", "reference")
-READERS = Field("n", "readers", count)
+READERS = Field("Participants", "readers", count)
 
 
 def blocks(data: StudyData) -> list[Block]:
@@ -80,7 +87,7 @@ def _comparisons(views: Mapping[str, StudyData], note: Prose) -> Table:
             row["conclusion"] = NOT_TESTABLE
             if isinstance(each.verdict, Verdict):
                 row |= verdict_row(each.verdict)
-                row["conclusion"] = each.verdict.in_short("people better", "model better")
+                row["conclusion"] = each.verdict.in_short("participants better", "model better")
             rows.append(row)
     models = {(row["condition"], row["title"]) for row in rows}
     fields = [
@@ -90,25 +97,26 @@ def _comparisons(views: Mapping[str, StudyData], note: Prose) -> Table:
         REFERENCE,
         READERS,
         Field("Pairs", "pairs", count),
-        Field("Difference (95% CI)", "difference low high", points),
-        Field("Main, same items", "main_difference", points),
+        DIFFERENCE,
+        Field("Main, same items, points", "main_difference", points),
         Field("Corrected CI, differ", "differ_interval"),
         Field("Verdict", "conclusion"),
     ]
     note += (
-        " Differences are people minus model, in percentage points, with both scored against the "
+        " Differences are participants minus model, with both scored against the "
         "same reference. “Main, same items” scores those items by the study's own annotation, to "
         "tell a change of labels from a change of items. For each reference, verdicts are "
-        "Holm-corrected over the primary comparisons, and people and model differ if the corrected "
+        "Holm-corrected over the primary comparisons, and the sides differ if the corrected "
         "interval excludes zero. Models were not trained again."
     )
     return Table(
-        "reference_people_models", "People against models by reference", fields, rows, note
+        "reference_people_models", "Participants against models by reference", fields, rows, note
     )
 
 
 def _gains(views: Mapping[str, StudyData], note: Prose) -> Table:
-    assisted = next(iter(views.values())).scope.assisted()
+    data = next(iter(views.values()))
+    assisted = data.scope.assisted()
     rows = [
         {"condition": each.cell.condition, "reference": name, "readers": each.cell.readers}
         | mean_row("alone", each.benefit.alone)
@@ -120,15 +128,15 @@ def _gains(views: Mapping[str, StudyData], note: Prose) -> Table:
     ]
     rows.sort(key=lambda row: assisted.index(str(row["condition"])))
     fields = [
-        Field("Condition", "condition"),
+        Field("Condition", "condition", names=every_condition(data)),
         REFERENCE,
         READERS,
         Field("Answers", "assisted_n", count),
-        Field("Alone (%)", "alone", percent),
-        Field("Assisted (%)", "assisted", percent),
-        Field("Gain (95% CI)", "difference low high", points),
+        mean_field("Alone, % (95% CI)", "alone"),
+        mean_field("Assisted, % (95% CI)", "assisted"),
+        Field("Gain, points (95% CI)", "difference low high", points),
     ]
-    note += " All participants. The gain is in percentage points."
+    note += " All participants."
     return Table(
         "reference_assistance", "The gain from assistance by reference", fields, rows, note
     )

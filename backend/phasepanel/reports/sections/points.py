@@ -15,19 +15,18 @@ from phasepanel.reports.content import (
     or_missing,
     p_value,
     percent,
-    points,
 )
-from phasepanel.reports.contrasts import estimate_row
-from phasepanel.reports.naming import NO_READERS
+from phasepanel.reports.contrasts import DIFFERENCE, estimate_row
+from phasepanel.reports.naming import NO_READERS, every_condition, prompt_field
 from phasepanel.reports.prose import Prose, Value, say
 from phasepanel.stats.grouping import grouped
 from phasepanel.stats.points import RADIUS, Pointing, overlap
 from phasepanel.studies.prompts import Points
 from phasepanel_spec.models import SINGLE_FRAME
 
-_NAME, _TITLE = "points_maps", "The model's activation maps near readers' points"
+_NAME, _TITLE = "points_maps", "The model's activation maps near participants' points"
 _HOW = "Draw them under Results in the dashboard, or with `phasepanel report --draw-maps`."
-_CELL = [Field("Prompt", "prompt"), Field("Condition", "condition"), Field("Round", "round")]
+_CELL = ("prompt", "condition", "round")
 
 # The answers to each prompt under each condition and in each round.
 _Answers = dict[tuple[str, str | None, str], list[Pointing]]
@@ -37,7 +36,7 @@ def blocks(data: StudyData) -> list[Block]:
     if not data.scope.pointed:
         return []
     answers = _answers(data)
-    given = or_missing(_given(answers), (answers, NO_READERS))
+    given = or_missing(_given(data, answers), (answers, NO_READERS))
     # Built-in models learn phases, so a study without them can have no map.
     return [given, _against_maps(data, answers)] if answers and data.definition.phases else [given]
 
@@ -52,19 +51,24 @@ def _answers(data: StudyData) -> _Answers:
 
 
 def _names(cell: tuple[str, str | None, str]) -> Row:
-    return dict(zip((field.keys for field in _CELL), cell, strict=True))
+    return dict(zip(_CELL, cell, strict=True))
 
 
-def _given(answers: _Answers) -> Table:
+def _cell_fields(data: StudyData) -> list[Field]:
+    condition = Field("Condition", "condition", names=every_condition(data))
+    return [prompt_field(data), condition, *[Field("Round", "round")] * bool(data.scope.assisted())]
+
+
+def _given(data: StudyData, answers: _Answers) -> Table:
     rows = [
         _names(cell)
         | {"readers": len({each.reader for each in own}), "items": len({each.item for each in own})}
         | {"answers": len(own), "points": sum(len(each.places) for each in own)}
         for cell, own in answers.items()
     ]
-    counts = [Field(key.title(), key, count) for key in ("readers", "items", "answers", "points")]
-    note = "Each item's page in the dashboard shows its points on the picture."
-    return Table("points", "Points that readers placed", [*_CELL, *counts], rows, note)
+    counts = [Field("Participants", "readers", count)]
+    counts += [Field(key.title(), key, count) for key in ("items", "answers", "points")]
+    return Table("points", "Points that participants placed", [*_cell_fields(data), *counts], rows)
 
 
 def _against_maps(data: StudyData, answers: _Answers) -> Block:
@@ -82,12 +86,12 @@ def _against_maps(data: StudyData, answers: _Answers) -> Block:
             row["difference"] = found.own - found.others
         rows.append(row | estimate_row(found.estimate, readers=found.readers))
     fields = [
-        *_CELL,
+        *_cell_fields(data),
         Field("Answers", "answers", count),
         Field("Left out", "left_out", count),
-        Field("Near the item's points (%)", "own", percent),
-        Field("Near other items' points (%)", "others", percent),
-        Field("Difference (95% CI)", "difference low high", points),
+        Field("Near the item's points, %", "own", percent),
+        Field("Near other items' points, %", "others", percent),
+        DIFFERENCE,
         Field("Test", "test"),
         Field("p", "p", p_value),
     ]
@@ -98,9 +102,9 @@ def _note(maps: Maps) -> Prose:
     lacking = say(" Items whose map is not drawn yet: {n}. {how}", n=len(maps.lacking), how=_HOW)
     note = say(
         "The share of the map of {run} that lies within {radius}% of the picture's size from a "
-        "reader's points. Points and maps both favour the centre, so it is set against the share "
-        "near the same reader's points on their other items. Answers without a map are left out. "
-        "No p is corrected.",
+        "participant's points. Points and maps both favour the centre, so it is set against the "
+        "share near the same participant's points on their other items. Answers without a map are "
+        "left out. No p is corrected.",
         run=maps.title,
         radius=Value(RADIUS, fixed(0, scale=100)),
     )

@@ -1,8 +1,9 @@
 """The study's own prompts: against their references, against models, and between readers."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
 from itertools import combinations
+from operator import itemgetter
 from statistics import fmean
 
 from phasepanel.analysis.prompts import (
@@ -20,7 +21,6 @@ from phasepanel.reports.cells import cell_fields, cell_names
 from phasepanel.reports.content import (
     Block,
     Field,
-    Pivot,
     Row,
     Table,
     count,
@@ -29,12 +29,28 @@ from phasepanel.reports.content import (
     or_missing,
     p_value,
     percent,
-    value_or_remark,
+    points,
 )
-from phasepanel.reports.contrasts import estimate_row, mean_field, mean_row, uncertainty
-from phasepanel.reports.naming import MODEL, NO_READERS, run_names, unassisted_note
+from phasepanel.reports.contrasts import (
+    estimate_row,
+    mean_field,
+    mean_row,
+    pooled_row,
+    share_field,
+    uncertainty,
+)
+from phasepanel.reports.naming import (
+    MODEL,
+    NO_READERS,
+    condition_field,
+    prompt_field,
+    run_names,
+    unassisted_note,
+)
+from phasepanel.reports.prose import Format
 from phasepanel.reports.sections.conditions import order_caveat
-from phasepanel.stats.agreement import Agreement, fleiss, krippendorff
+from phasepanel.reports.sections.reliability import AGREEMENT, agreement_row, ratings_of
+from phasepanel.stats.agreement import against_reference, alpha_with_interval
 from phasepanel.stats.clustered import mean_by_design
 from phasepanel.stats.grouping import grouped
 from phasepanel.stats.means import mean_of
@@ -42,26 +58,26 @@ from phasepanel.stats.plain import PlainTrial, accuracy_contrast
 from phasepanel.studies.prompts import Choice, Scale, YesNo
 from phasepanel.survey.models import Round
 
-_ACCURACY = mean_field("Accuracy (%)", "accuracy")
+_ACCURACY = share_field("Accuracy", "accuracy")
 # The name, title and columns of the table for each kind of prompt.
 _KINDS = {
-    Choice: ("prompts_choice", "Choices", [_ACCURACY]),
+    Choice: ("prompts_choice", "Multiple-choice prompts", [_ACCURACY]),
     YesNo: (
         "prompts_yes_no",
-        "Yes or no",
+        "Yes-or-no prompts",
         [
             _ACCURACY,
-            mean_field("Sensitivity (%)", "sensitivity"),
-            mean_field("Specificity (%)", "specificity"),
+            share_field("Sensitivity", "sensitivity"),
+            share_field("Specificity", "specificity"),
         ],
     ),
     Scale: (
         "prompts_scale",
-        "Scales",
+        "Prompts with a scale",
         [
-            mean_field("Exactly right (%)", "accuracy"),
-            mean_field("Mean absolute error", "absolute_error", decimal),
-            Field("Ordinal alpha", "alpha", decimal),
+            share_field("Exactly right", "accuracy"),
+            mean_field("Mean absolute error (95% CI)", "absolute_error", decimal),
+            mean_field("Ordinal alpha (95% CI)", "alpha", decimal),
         ],
     ),
 }
@@ -74,7 +90,7 @@ def blocks(data: StudyData) -> list[Block]:
     alone = [cell for own in cells.values() for cell in own if cell.round == Round.ALONE]
     tables = [*_scores(data, cells), _against_models(data, alone), _conditions(data, alone)]
     agreement = _agreement(data, keys)
-    shared = any(row["items"] for row in agreement.rows), "No item has answers from two readers."
+    shared = any(row["items"] for row in agreement.rows), "No item has two participants' answers."
     return [
         _asked(data, cells),
         *(table for table in tables if table.rows),
@@ -88,18 +104,16 @@ def _asked(data: StudyData, cells: dict[str, list[Cell]]) -> Table:
         | {"items_scored": len({t.item for cell in own for t in cell.trials})}
         for key, own in cells.items()
     ]
-    fields = [Field("Prompt", "prompt"), Field("As asked", "label", prose=True)]
+    fields = [Field("Prompt", "label", prose=True)]
     fields.append(Field("Items read that have a reference", "items_scored", count))
-    note = (
-        "Without a reference there is agreement alone. The consensus export has each item's votes."
-    )
-    return Table("prompts", "What was asked", fields, rows, note)
+    note = "Without a reference there is agreement alone."
+    return Table("prompts", "What was asked", fields, rows, note, file_only=len(rows) == 1)
 
 
 def _scores(data: StudyData, cells: dict[str, list[Cell]]) -> Iterator[Table]:
     note = (
-        f"Pooled, with 95% intervals {uncertainty(data)}. A model is scored once on each item that "
-        "was read, with intervals over procedures. An abstention counts as wrong."
+        f"Pooled, with intervals {uncertainty(data)}; n counts participants. A model is scored "
+        "once on each item that was read, with intervals over procedures. An abstention is wrong."
     )
     for kind, (name, title, measures) in _KINDS.items():
         rows = []
@@ -110,15 +124,17 @@ def _scores(data: StudyData, cells: dict[str, list[Cell]]) -> Iterator[Table]:
                 if own := [trial for item, trial in answers.items() if item in read]:
                     names = {"prompt": key, "group": run.title, "run_id": run.id}
                     rows.append(names | _scored(data, key, own))
-        fields = [*cell_fields(data, rounds=True), Field("Answers", "answers", count), *measures]
+        who = "Group or model" if any("run_id" in row for row in rows) else "Group"
+        fields = [*cell_fields(data, rounds=True, who=who), Field("n", "readers", count)]
+        fields += [Field("Answers", "answers", count), *measures]
         if any(row["abstained"] for row in rows):
-            fields.append(Field("No answer (%)", "abstained", percent))
+            fields.append(Field("No answer, %", "abstained", percent))
         scale = " Error and Krippendorff's alpha against the reference leave it out." * (
             kind is Scale
         )
         if scale and data.is_crossed and any(row["abstained"] for row in rows):
-            scale += " Where that leaves a reader without a procedure, its interval is clustered."
-        yield Table(name, f"{title}, against the reference", fields, rows, note + scale)
+            scale += " Where that leaves a participant without a procedure, it is clustered."
+        yield Table(name, f"{title} against the reference", fields, rows, note + scale)
 
 
 def _scored(data: StudyData, key: str, trials: Sequence[PlainTrial]) -> Row:
@@ -128,8 +144,9 @@ def _scored(data: StudyData, key: str, trials: Sequence[PlainTrial]) -> Row:
         values = ((trial, measure.value(trial)) for trial in trials)
         row |= mean_row(measure.name, mean_of(values, most=measure.most))
     if isinstance(prompt, Scale):
-        pairs = [(t.answer, t.reference) for t in trials if t.answer is not None]
-        row |= value_or_remark("alpha", krippendorff(pairs, ordinal=True))
+        given = (t for t in trials if t.answer is not None)
+        pairs = against_reference((t.reader, t.procedure, t.answer, t.reference) for t in given)
+        row |= pooled_row("alpha", alpha_with_interval(pairs, ordinal=True))
     return row
 
 
@@ -149,18 +166,28 @@ def _against_models(data: StudyData, cells: Sequence[Cell]) -> Table:
         *cell_fields(data),
         MODEL,
         Field("Measure", "measure"),
+        Field("n", "readers", count),
         Field("Pairs", "pairs", count),
+        Field("Participants", "people", percent, show_in=_unit),
+        Field("Model", "model_value", percent, show_in=_unit),
+        Field("Difference (95% CI)", "difference low high", points, show_in=_unit_of_difference),
+        Field("p", "p", p_value),
     ]
-    fields += [Field("People", "people", fixed(3)), Field("Model", "model_value", fixed(3))]
-    fields += [Field("Difference (95% CI)", "difference low high", fixed(3, sign="+"))]
-    fields += [Field("Test", "test"), Field("p", "p", p_value)]
     note = (
-        "People minus model, pooled over answers that the model also has. Shares run from 0 to 1. "
-        "The absolute error is in steps of the scale, and less is better. No p is corrected."
+        "Participants minus model, pooled over answers that the model also has. Shares are in "
+        "percent and their differences in points. The absolute error is in steps of the scale, and "
+        f"less is better. Intervals and tests are {uncertainty(data)}, and not corrected."
     )
-    return Table(
-        "prompts_models", "People against models", fields, rows, note + unassisted_note(data)
-    )
+    title = "Participants against models on the prompts"
+    return Table("prompts_models", title, fields, rows, note + unassisted_note(data))
+
+
+def _unit(row: Row) -> Format:
+    return decimal if row["measure"] == "absolute error" else percent
+
+
+def _unit_of_difference(row: Row) -> Format:
+    return points if _unit(row) == percent else fixed(2, sign="+")
 
 
 def _lead(pairs: Sequence[tuple[PlainTrial, PlainTrial]], measure: Measure) -> Row | None:
@@ -182,32 +209,30 @@ def _conditions(data: StudyData, cells: Sequence[Cell]) -> Table:
         for own in grouped(cells, lambda cell: (cell.prompt, cell.group)).values()
         for a, b in combinations(own, 2)
     ]
-    fields = [Field("Prompt", "prompt"), Field("Group", "group")]
-    fields += [Field("A", "first"), Field("B", "second"), *contrasts.side_fields(percent)]
-    fields += [Field("Test", "test"), Field("p", "p", p_value)]
-    note = f"No p is corrected. {order_caveat(data)}{unassisted_note(data)}"
-    return Table("prompts_conditions", "Accuracy (%) between conditions", fields, rows, note)
+    fields = [prompt_field(data), Field("Group", "group"), condition_field(data, "A", "first")]
+    fields += [condition_field(data, "B", "second"), *contrasts.side_fields(percent)]
+    note = f"{contrasts.choice_of_test(data)} Nor is any p. {order_caveat(data)}" + unassisted_note(
+        data
+    )
+    title = "Accuracy on the prompts between conditions"
+    return Table("prompts_conditions", title, [*fields, Field("p", "p", p_value)], rows, note)
 
 
 def _agreement(data: StudyData, keys: Sequence[str]) -> Table:
     rows = []
     for key in keys:
         for cell in agreement_cells(data, key):
-            items = [
-                [t.answer for t in own] for own in grouped(cell.trials, lambda t: t.item).values()
-            ]
-            alpha = krippendorff(items, ordinal=isinstance(data.scope.prompts[key], Scale))
-            row = cell_names(cell) | {"items": sum(len(answers) > 1 for answers in items)}
-            if isinstance(found := fleiss(items), Agreement):
-                row |= asdict(found)
-            rows.append(row | value_or_remark("alpha", alpha))
-    fields = [*cell_fields(data, rounds=True), Field("n", "readers", count)]
-    fields += [Field("Items", "items", count), Field("Agreement (%)", "observed", percent)]
-    fields += [Field("Kappa", "kappa", decimal), Field("Alpha", "alpha", decimal)]
+            sizes = Counter(trial.item for trial in cell.trials)
+            row = cell_names(cell) | {"items": sum(n > 1 for n in sizes.values())}
+            ordinal = isinstance(data.scope.prompts[key], Scale)
+            alpha = alpha_with_interval(ratings_of(cell.trials), ordinal=ordinal)
+            rows.append(row | agreement_row(cell.trials) | pooled_row("alpha", alpha))
+    fields = [*cell_fields(data, rounds=True), *AGREEMENT]
+    fields.append(mean_field("Alpha (95% CI)", "alpha", decimal))
     note = (
-        "Fleiss' kappa and Krippendorff's alpha, over items that several readers answered, anchor "
-        "items included. Alpha is ordinal for a scale. The other two ask for the very same answer."
+        "Fleiss' kappa and Krippendorff's alpha, over items that several participants answered, "
+        "anchor items included. Alpha is ordinal for a scale. The other two ask for the very same "
+        f"answer. Intervals are {contrasts.JACKKNIFE}."
     )
-    several = len(data.definition.conditions) > 1
-    pivot = Pivot(down="prompt group round", across="condition") if several else None
-    return Table("prompts_agreement", "Agreement between readers", fields, rows, note, pivot=pivot)
+    title = "Agreement between participants on the prompts"
+    return Table("prompts_agreement", title, fields, rows, note, prints=itemgetter("items"))

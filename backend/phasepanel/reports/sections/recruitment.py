@@ -18,10 +18,10 @@ _PEOPLE = [
     Field("Analysed", "analysed", count),
 ]
 _LINK_RATES = [
-    Field("View rate (%)", "view_rate", percent),
-    Field("Participation rate (%)", "participation_rate", percent),
+    Field("View rate, %", "view_rate", percent),
+    Field("Participation rate, %", "participation_rate", percent),
 ]
-_COMPLETION = Field("Completion rate (%)", "completion_rate", percent)
+_COMPLETION = Field("Completion rate, %", "completion_rate", percent)
 
 
 def blocks(data: StudyData) -> list[Block]:
@@ -46,6 +46,7 @@ def blocks(data: StudyData) -> list[Block]:
             [Field("Group", "group"), *stages, _COMPLETION],
             [{"group": group} | asdict(row) for group, row in groups.items()],
             " ".join(["The rates are those of the CHERRIES checklist.", *found.notes]),
+            prints=lambda row: row["consented"] or row["invited"],
         ),
         or_missing(languages, (found.by_language, "Nobody has consented yet."), several),
     ]

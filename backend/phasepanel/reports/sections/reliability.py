@@ -1,10 +1,10 @@
 """Calibration of people and models, and agreement between readers."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from collections.abc import Iterable, Mapping, Sequence
 
 from phasepanel.analysis.consensus import for_agreement
 from phasepanel.analysis.study_data import StudyData
+from phasepanel.analysis.trials import Trial
 from phasepanel.reports.charts.curves import Curve, curves
 from phasepanel.reports.charts.style import model_colour
 from phasepanel.reports.content import (
@@ -20,8 +20,9 @@ from phasepanel.reports.content import (
     or_missing,
     percent,
 )
+from phasepanel.reports.contrasts import JACKKNIFE, mean_field, pooled_row, share_field
 from phasepanel.reports.naming import (
-    BY_CONDITION,
+    BY_GROUP,
     MODEL,
     NO_READERS,
     NO_RUN,
@@ -31,23 +32,28 @@ from phasepanel.reports.naming import (
     shown_as,
 )
 from phasepanel.reports.prose import say
-from phasepanel.stats.agreement import fleiss
+from phasepanel.stats.agreement import Rating, fleiss
 from phasepanel.stats.calibration import Bin, accuracy_by_confidence, model_calibration
-from phasepanel.stats.grouping import grouped
+from phasepanel.stats.plain import PlainTrial
 from phasepanel.stats.unavailable import Unavailable
 
 # A handful of answers has no interval, and would be drawn as if it were certain.
 LEAST_DRAWN = 10
 LEFT_OUT = say("Points with fewer than {n} answers are left out.", n=LEAST_DRAWN)
-BIN = [Field("n", "n", count), Field("Accuracy (%, 95% CI)", "accuracy low high", percent)]
+BIN = [Field("Answers", "n", count), Field("Accuracy, % (95% CI)", "accuracy low high", percent)]
+AGREEMENT = [
+    Field("Participants", "readers", count),
+    Field("Items", "items", count),
+    share_field("Same answer", "observed"),
+    mean_field("Kappa (95% CI)", "kappa", decimal),
+]
 
 
 def blocks(data: StudyData) -> list[Block]:
     agreement = _agreement(data)
     shared = (
-        any("kappa" in row for row in agreement.rows),
-        "Readers share too few items, or all gave one answer. Several readers per procedure, or "
-        "anchor items, let agreement be measured.",
+        any(map(has_agreement, agreement.rows)),
+        "Participants share too few items, or all gave one answer.",
     )
     people = _people(data) if data.definition.design.ask_confidence else []
     return [*people, *_models(data), or_missing(agreement, (data.main, NO_READERS), shared)]
@@ -66,7 +72,7 @@ def _people(data: StudyData) -> list[Block]:
                 chart.append(_curve(group, colour_of(data, group), bins, scale=1))
                 start = {"group": group, "condition": condition}
                 rows += [start | _bin_row(each, "confidence") for each in bins]
-    note = "Pooled over answers, with 95% intervals clustered by reader and by procedure."
+    note = "Pooled over answers, with 95% intervals clustered by participant and by procedure."
     label = "Confidence (1 = a guess, 5 = very confident)"
     title = "Accuracy at each level of confidence"
     figure = Plot(
@@ -94,7 +100,8 @@ def _models(data: StudyData) -> list[Block]:
         if isinstance(result, Unavailable):
             rows.append(row | {"remark": result.reason})
             continue
-        rows.append(row | {"expected_error": result.expected_error, "brier": result.brier})
+        row |= pooled_row("expected_error", result.expected_error)
+        rows.append(row | pooled_row("brier", result.brier))
         bin_rows += [run_names(run) | _bin_row(each, "probability") for each in result.bins]
         charts[run.title] = [_curve(run.title, model_colour(position), result.bins, scale=100)]
     label = "Probability of the predicted phase (%)"
@@ -106,9 +113,12 @@ def _models(data: StudyData) -> list[Block]:
         lambda: curves(charts, label=label, ticks=range(0, 101, 20), diagonal=True),
     )
     fields = [MODEL, Field("Items", "items", count)]
-    fields += [Field("Expected calibration error (points)", "expected_error", percent)]
-    fields += [Field("Brier score", "brier", fixed(3))]
-    note = "Of the predicted phase's probability."
+    fields += [mean_field("Expected calibration error, points (95% CI)", "expected_error")]
+    fields += [mean_field("Brier score (95% CI)", "brier", fixed(3))]
+    note = (
+        "Of the predicted phase's probability, with intervals by the jackknife over procedures. "
+        "Chance alone gives some calibration error, so a small one and its interval read high."
+    )
     table = Table("calibration_models", "Calibration error of the models", fields, rows, note)
     fields = [MODEL, Field("Mean probability", "probability", decimal), *BIN]
     title = "Accuracy in each bin of probability"
@@ -142,15 +152,32 @@ def _agreement(data: StudyData) -> Table:
     for group in data.groups_and_everyone:
         for condition in data.conditions:
             theirs = data.within(usable, group, condition)
-            by_item = grouped(theirs, lambda response: response.item).values()
-            result = fleiss([response.answer for response in answers] for answers in by_item)
-            found = {"remark": result.reason} if isinstance(result, Unavailable) else asdict(result)
-            rows.append({"group": group, "condition": condition} | found)
-    fields = [
-        *group_and_condition(data),
-        Field("Items", "items", count),
-        Field("Answers", "answers", count),
-    ]
-    fields += [Field("Agreement (%)", "observed", percent), Field("Kappa", "kappa", decimal)]
-    note = "Fleiss' kappa over items that several readers named a phase for, anchor items included."
-    return Table("agreement", "Agreement between readers", fields, rows, note, pivot=BY_CONDITION)
+            rows.append({"group": group, "condition": condition} | agreement_row(theirs))
+    note = (
+        "Fleiss' kappa over items that several participants named a phase for, anchor items "
+        f"included. Intervals are {JACKKNIFE}."
+    )
+    fields = [*group_and_condition(data), *AGREEMENT]
+    title = "Agreement between participants"
+    return Table("agreement", title, fields, rows, note, pivot=BY_GROUP, prints=has_agreement)
+
+
+def ratings_of(trials: Iterable[Trial | PlainTrial]) -> list[Rating]:
+    return [Rating(t.reader, t.procedure, t.item, t.answer) for t in trials]
+
+
+def agreement_row(trials: Sequence[Trial] | Sequence[PlainTrial]) -> Row:
+    """The columns of `AGREEMENT`, or the reason why there are none."""
+    if isinstance(found := fleiss(ratings_of(trials)), Unavailable):
+        return {"remark": found.reason}
+    row = {"readers": len({t.reader for t in trials}), "items": found.items}
+    return (
+        row
+        | {"answers": found.answers}
+        | pooled_row("observed", found.observed)
+        | pooled_row("kappa", found.kappa)
+    )
+
+
+def has_agreement(row: Row) -> bool:
+    return "kappa" in row

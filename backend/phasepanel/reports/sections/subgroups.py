@@ -20,17 +20,16 @@ from phasepanel.reports.content import (
     Table,
     count,
     p_value,
-    points,
     value_or_remark,
 )
-from phasepanel.reports.contrasts import estimate_row, uncertainty
+from phasepanel.reports.contrasts import DIFFERENCE, estimate_row, uncertainty
 from phasepanel.reports.naming import run_names, shown_as
 from phasepanel.reports.prose import Prose, See, Value, say
 from phasepanel.stats.corrections import holm
 from phasepanel.stats.grouping import grouped
 from phasepanel.stats.subgroups import MOST_LEVELS
 
-TITLE = "People against models by subgroup"
+TITLE = "Participants against models by subgroup"
 OVERALL = "Overall"
 # Figures beyond these would take long to draw. The table has every row.
 MOST_FIGURES = 4
@@ -115,16 +114,16 @@ def _table(data: StudyData, rows: Sequence[Row], too_small: Sequence[str]) -> Ta
         Field("By", "by"),
         Field("Level", "level"),
         Field("Comparison", "comparison"),
-        Field("Readers", "readers", count),
+        Field("Participants", "readers", count),
         Field("Procedures", "procedures", count),
-        Field("Difference (95% CI)", "difference low high", points),
+        DIFFERENCE,
     ]
     note = say(
-        "People minus model, in percentage points, with the groups of the primary comparisons "
+        "Participants minus model, with the groups of the primary comparisons "
         "taken together. Intervals are {uncertainty} and not corrected. A level is pooled with "
-        "others if it has fewer than {readers} readers, for an attribute fewer than {procedures} "
-        "procedures, or is not among the {levels} largest. Levels were not randomised, and may "
-        "differ in their readers' experience."
+        "others if it has fewer than {readers} participants, for an attribute fewer than "
+        "{procedures} procedures, or is not among the {levels} largest. Levels were not "
+        "randomised, and may differ in their participants' experience."
         + " Not divided, for want of large levels: {small}."
         * bool(too_small),
         uncertainty=uncertainty(data),
@@ -149,23 +148,25 @@ def _tests(data: StudyData, divisions: Sequence[Division]) -> Table:
     fields = [Field("By", "by"), Field("Comparison", "comparison"), Field("p", "p", p_value)]
     fields += [Field("p, Holm", "p_adjusted", p_value)] * bool(planned)
     note = (
-        "Each two levels are compared by a t test clustered by reader and by procedure, and the "
-        f"smallest p is multiplied by the number of these tests. “{NOT_STATED}” takes no part. "
+        "Each two levels are compared by a t test clustered by participant and by procedure, and "
+        f"the smallest p is multiplied by the number of these tests. “{NOT_STATED}” takes no part. "
         "Exploratory tests are not corrected for each other, so some will be small by chance."
         + " Planned ones are Holm-corrected together."
         * bool(planned)
     )
-    title = "Does the difference between people and models vary by subgroup?"
-    return Table("subgroup_tests", title, fields, rows, note, folded=True)
+    title = "Does the difference between participants and models vary by subgroup?"
+    fits = len({row["comparison"] for row in rows}) <= MOST_PANELS
+    pivot = Pivot(down="by", across="comparison") if fits else None
+    return Table("subgroup_tests", title, fields, rows, note, folded=True, pivot=pivot)
 
 
 def _figures(data: StudyData, rows: Sequence[Row], tests: Sequence[Row]) -> list[Plot]:
     margin = data.definition.analysis.margin_points
     notes = {(row["by"], row["comparison"]): _in_short(row) for row in tests}
     caption = say(
-        "Mean differences with uncorrected 95% intervals; n counts readers. The dashed line is the "
-        "overall difference and the band the margin of equivalence, ±{margin} points. Each p tests "
-        "whether the levels differ{see}.",
+        "Mean differences with uncorrected 95% intervals; n counts participants. The dashed line "
+        "is the overall difference and the band the margin of equivalence, ±{margin} points. Each "
+        "p tests whether the levels differ{see}.",
         margin=Value(margin),
         see=See("subgroups", "subgroup_tests"),
     )

@@ -1,0 +1,176 @@
+"""The opening's paragraphs for a study of unassisted reading of the phase."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from phasepanel.analysis.comparisons import ModelComparison, compare_with_models
+from phasepanel.analysis.study_data import StudyData
+from phasepanel.reports.content import Row, Table, points
+from phasepanel.reports.naming import in_a_sentence, shown_as
+from phasepanel.reports.prose import Prose, See, Value, Words, joined, listed, say
+from phasepanel.reports.quoting import coefficient_words, difference_words, share_words
+from phasepanel.reports.verdicts import interval_words
+from phasepanel.stats.grouping import grouped
+from phasepanel.stats.verdicts import Verdict
+from phasepanel.studies.definition.analysis import EVERYONE
+
+Tables = Mapping[str, Table]
+
+# By the verdict in short. Groups with the same one share a sentence.
+_CLAIMS = {
+    "more": "{who} were more accurate than the model",
+    "less": "{who} were less accurate than the model",
+    "more, within the margin": "{who} were more accurate than the model, within {margin} points",
+    "less, within the margin": "{who} were less accurate than the model, within {margin} points",
+    "equivalent": "{who} were as accurate as the model to within {margin} points",
+    "inconclusive": (
+        "For {who}, neither a difference from the model nor equivalence within {margin} points was "
+        "shown"
+    ),
+}
+
+
+def paragraphs(data: StudyData, tables: Tables) -> Iterator[Words]:
+    table = tables.get("people_models")
+    # In the order of that table's rows.
+    comparisons = compare_with_models(data) if table else []
+    yield _too_few(comparisons)
+    for condition in data.conditions:
+        sentences = [_accuracies(data, tables["table3_performance"], condition)]
+        own = [n for n, each in enumerate(comparisons) if each.condition == condition]
+        for positions in grouped(own, lambda n: comparisons[n].name).values():
+            assert table
+            sentences += _against_model(data, table, {n: comparisons[n] for n in positions})
+        yield joined(sentences)
+    yield _on_verdicts(comparisons)
+    yield joined([*_gains(data, tables)])
+    yield _agreement(data, tables)
+
+
+def _accuracies(data: StudyData, table: Table, condition: str) -> Prose:
+    rows = {r["group"]: r for r in table.rows if r["condition"] == condition and r["participants"]}
+    if not rows:
+        return Prose()
+    groups = [
+        say("{group} in {share}", group=group, share=share_words(table, row, "accuracy"))
+        for group, row in rows.items()
+        if group != EVERYONE
+    ]
+    # A group of one has no interval, and says nothing of others.
+    by_group = len(groups) > 1 and all(row["participants"] > 1 for row in rows.values())
+    return say(
+        "On {stimuli}, participants named the right phase in {share} of their answers"
+        + ": {groups}" * by_group
+        + ".",
+        stimuli=in_a_sentence(shown_as(data)[condition]),
+        share=share_words(table, rows[EVERYONE], "accuracy"),
+        groups=listed(groups),
+    )
+
+
+def _against_model(
+    data: StudyData, table: Table, comparisons: Mapping[int, ModelComparison]
+) -> Iterator[Prose]:
+    """On one model under one condition. The comparisons are keyed by their rows' positions."""
+    (overall,) = (table.rows[n] for n, each in comparisons.items() if each.group == EVERYONE)
+    if not overall["pairs"]:
+        yield Prose() + overall["remark"]
+        return
+    yield say(
+        "On the same items, the model {model}"
+        + ", which sees more of the video," * overall["sees_more"]
+        + " was right in {share}.",
+        model=overall["title"],
+        share=share_words(table, overall, "model_accuracy"),
+    )
+    judged = {n: c.verdict for n, c in comparisons.items() if isinstance(c.verdict, Verdict)}
+    for finding, positions in grouped(judged, lambda n: judged[n].in_short("more", "less")).items():
+        groups = [table.rows[n]["group"] for n in positions]
+        who = listed(groups) if groups != [EVERYONE] else "Participants"
+        is_first_word = _CLAIMS[finding].startswith("{who}")
+        yield say(
+            _CLAIMS[finding] + " ({sizes}).",
+            who=who if is_first_word or groups != [EVERYONE] else "participants",
+            margin=Value(data.definition.analysis.margin_points),
+            sizes=joined((_size(table, n, judged[n]) for n in positions), "; "),
+        )
+    if not judged:
+        size = difference_words(table, overall)
+        yield say("Outside the planned tests, participants minus model was {size}.", size=size)
+
+
+def _size(table: Table, position: int, verdict: Verdict) -> Prose:
+    """The difference, with the interval from which its verdict follows."""
+    name = "equivalent" if verdict.finding == "equivalent" else "differ"
+    return say(
+        "{size} points, {interval}",
+        size=table.value(table.rows[position], "difference", points),
+        interval=interval_words(getattr(verdict, name), f"{name}_", (table.name, position)),
+    )
+
+
+def _too_few(comparisons: Sequence[ModelComparison]) -> Prose:
+    primary = [each for each in comparisons if each.verdict and each.pairs]
+    if not (untested := sum(not isinstance(each.verdict, Verdict) for each in primary)):
+        return Prose()
+    return say(
+        "There are too few participants, or their results vary too little, to test "
+        + ("any primary comparison." if untested == len(primary) else "{n:primary comparison}."),
+        n=untested,
+    )
+
+
+def _on_verdicts(comparisons: Sequence[ModelComparison]) -> Prose:
+    if not comparisons:
+        return say("No model is compared with the participants.")
+    primary = [each.verdict for each in comparisons if each.verdict]
+    return say(
+        "Each difference is a group's accuracy minus the model's on that group's items. Its "
+        "interval is at the level of its test"
+        + ", which is corrected for {n} primary comparisons" * (len(primary) > 1)
+        + "{see}.",
+        n=len(primary),
+        see=See("figure_people_models", "people_models"),
+    ) * any(isinstance(each, Verdict) for each in primary)
+
+
+def _gains(data: StudyData, tables: Tables) -> Iterator[Words]:
+    """What each longer stimulus added to the shortest, for participants and for the models."""
+    if not (table := tables.get("tests_conditions")):
+        return
+    names = {key: in_a_sentence(name) for key, name in shown_as(data).items()}
+    rows = [r for r in table.rows if r["first"] == data.conditions[0] and r["n_second"]]
+    rows = [row for row in rows if row["group"] == EVERYONE and row["n_first"]]
+    for row in rows:
+        yield say(
+            "From {first} to {second}, participants' accuracy changed by {size}{see}.",
+            first=names[row["first"]],
+            second=names[row["second"]],
+            size=difference_words(table, row),
+            see=See(table.name),
+        )
+        yield row.get("remark", "") * (row["p"] is not None)
+        if gains := tables.get("snippet_gains"):
+            yield _models_gain(gains, row)
+    if rows and not data.order_varies:
+        yield "Order was fixed, so participants' change includes that of seeing the items again."
+
+
+def _models_gain(table: Table, of: Row) -> Prose:
+    cell = EVERYONE, of["first"], of["second"]
+    own = (r for r in table.rows if (r["group"], r["condition_first"], r["condition"]) == cell)
+    if not (row := next(own, None)) or row["gain_model"] is None:
+        return Prose()
+    gain = table.value(row, "gain_model", points)
+    return say("The models' changed by {gain} points{see}.", gain=gain, see=See(table.name))
+
+
+def _agreement(data: StudyData, tables: Tables) -> Prose:
+    if not (table := tables.get("agreement")):
+        return Prose()
+    kappas = [
+        coefficient_words(table, row, "kappa") + f" on {in_a_sentence(shown_as(data)[c])}"
+        for row in table.rows
+        if row["group"] == EVERYONE and "kappa" in row and (c := row["condition"])
+    ]
+    words = "Agreement between participants, as Fleiss' kappa, was {kappas}{see}."
+    return say(words, kappas=listed(kappas), see=See(table.name)) * bool(kappas)
