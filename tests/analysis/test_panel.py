@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from sqlalchemy import update
+from sqlalchemy import event, update
 
 from phasepanel.actions.change import Caller
 from phasepanel.actions.choosing import ModelChoice, choose_models
@@ -205,3 +205,18 @@ def test_a_run_that_is_primary_by_its_id_cannot_be_deleted(store, name):
         delete_run(Caller(store, study.id), older)
     choose(store, study, name or older, frame="off", snippet="off")
     delete_run(Caller(store, study.id), older)
+
+
+def test_saving_the_choice_reads_the_runs_once_however_many_models_there_are(store):
+    study = add_study(store, procedures=2)
+    models = [add_run(store, study, f"lstm{n}").model for n in range(1, 5)]
+    statements = []
+    event.listen(store.engine, "before_cursor_execute", lambda *given: statements.append(given[2]))
+
+    def queries(names):
+        statements.clear()
+        choices = [ModelChoice(name, {"snippet": "off"}) for name in names]
+        choose_models(Caller(store, study.id), choices)
+        return sum("FROM runs" in statement for statement in statements)
+
+    assert queries(models[:1]) == queries(models[1:])

@@ -1,10 +1,11 @@
 """Choosing which models stand against the readers of each condition."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from phasepanel.accounts import events
-from phasepanel.actions.change import NO_PROCEDURE, Caller, Change, changing
+from phasepanel.actions.change import NO_PROCEDURE, Caller, changing
 from phasepanel.actions.studies import replace_definition
 from phasepanel.analysis.model_list import Part, panel_of, parts_of
 from phasepanel.analysis.panel import Panel
@@ -32,29 +33,31 @@ def choose_models(caller: Caller, choices: Sequence[ModelChoice], *, based_on: s
         before = change.study.definition
         if based_on not in ("", before.hash):
             raise ConflictError("Someone changed the study meanwhile. Reload, and choose again.")
-        definition, wanted, changed = before, {}, []
+        panel = panel_of(change.session, study=change.study)
+        wanted, changed = {}, []
         for model, parts, name in choices:
-            panel = _panel(change, definition)
             model = _listed_as(panel, model)
-            if name and name != model:
-                definition, model = _named(panel, model, name), name
-            had = parts_of(_panel(change, definition), model)
             _check(panel, model, parts)
+            if name and name != model:
+                panel, model = _under(panel, _named(panel, model, name)), name
+            had = parts_of(panel, model)
             if differing := {c: part for c, part in parts.items() if part != had[c]}:
                 wanted[model] = had | differing
                 changed += [f"{model} {part} under {c}" for c, part in differing.items()]
+        definition = panel.chooser.definition
         if wanted:
             definition = _with_primary(definition, wanted)
         for model, parts in wanted.items():
-            definition = _with_secondary(change, definition, model, parts)
+            definition = _with_secondary(panel, definition, model, parts)
         if definition != before:
             replace_definition(change, definition)
         if changed:
             change.record(events.ModelsChosen(choices=changed))
 
 
-def _panel(change: Change, definition: Definition) -> Panel:
-    return panel_of(change.session, study=change.study, definition=definition)
+def _under(panel: Panel, definition: Definition) -> Panel:
+    """The same runs, placed by another plan."""
+    return Panel(replace(panel.chooser, definition=definition))
 
 
 def _edited(definition: Definition, **settings: Any) -> Definition:
@@ -138,12 +141,12 @@ def _with_primary(definition: Definition, wanted: Mapping[str, Mapping[str, Part
 
 
 def _with_secondary(
-    change: Change, definition: Definition, model: str, parts: Mapping[str, Part]
+    panel: Panel, definition: Definition, model: str, parts: Mapping[str, Part]
 ) -> Definition:
     """The model's conditions are listed only if it would not stand against just those anyway."""
     others = {key: each for key, each in definition.analysis.secondary.items() if key != model}
     unlisted = _edited(definition, secondary=others)
-    if parts_of(_panel(change, unlisted), model) == parts:
+    if parts_of(_under(panel, unlisted), model) == parts:
         return unlisted
     listed = [condition for condition, part in parts.items() if part == Part.SECONDARY]
     return _edited(definition, secondary={**definition.analysis.secondary, model: listed})

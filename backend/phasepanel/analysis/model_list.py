@@ -10,7 +10,6 @@ from phasepanel.runs.choice import Chooser
 from phasepanel.runs.labels import run_labels
 from phasepanel.runs.outdated import outdated_runs
 from phasepanel.runs.service import complete_runs
-from phasepanel.studies.definition.document import Definition
 from phasepanel.studies.definition.sampling import Condition
 from phasepanel.studies.models import Study
 
@@ -47,10 +46,10 @@ class ModelRow:
     conditions: list[Cell]
 
 
-def panel_of(session: Session, *, study: Study, definition: Definition) -> Panel:
-    """The study's complete runs, placed by this study file."""
+def panel_of(session: Session, *, study: Study) -> Panel:
+    """The study's complete runs, placed by its study file."""
     complete = complete_runs(session, study=study)
-    return Panel(Chooser(study, definition, complete, outdated_runs(session, study=study)))
+    return Panel(Chooser(study, study.definition, complete, outdated_runs(session, study=study)))
 
 
 def parts_of(panel: Panel, model: str) -> dict[str, Part]:
@@ -66,7 +65,7 @@ def parts_of(panel: Panel, model: str) -> dict[str, Part]:
 def model_rows(session: Session, *, study: Study) -> list[ModelRow]:
     """Every model that the plan names or that has a complete run."""
     definition, labels = study.definition, run_labels(session, study_id=study.id)
-    panel = panel_of(session, study=study, definition=definition)
+    panel = panel_of(session, study=study)
 
     def cell(model: str, condition: Condition, part: Part) -> Cell:
         run, planned = panel.run_under(model, condition), definition.primary_comparisons
