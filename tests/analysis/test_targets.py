@@ -57,7 +57,7 @@ def test_the_report_has_the_dashboards_funnel_and_falls_behind_it(store):
     total = look(store, study, funnel).total
     assert (total.invited, total.analysed) == (4, 1)
     assert groups.rows[-1] == {"group": "All participants"} | asdict(total)
-    assert [(row["language"], row["finished"]) for row in languages.rows] == [("en", 1)]
+    assert languages.reason == "The survey was offered in one language."
     set_quotas(Caller(store, study.id), {"Consultants": 2})
     told = printed(look(store, study, lambda scope, _: methods.blocks(StudyData(scope))))
     assert "Of 4 personal links, 0 were opened and 0 led to consent." in told

@@ -6,18 +6,20 @@ from dataclasses import replace
 from importlib.metadata import version
 
 import pytest
-from sqlalchemy import insert, select
+from sqlalchemy import insert, select, update
 
 from phasepanel.analysis.scope import Scope
 from phasepanel.analysis.study_data import StudyData
+from phasepanel.db.base import utcnow
 from phasepanel.items.models import Reference
+from phasepanel.procedures.models import RecordingPart
 from phasepanel.reports.content import Field, Table, Text, percent
 from phasepanel.reports.document import Results
 from phasepanel.reports.files import as_json
 from phasepanel.reports.prose import say
 from phasepanel.reports.sections.methods.sources import Source
 from phasepanel.reports.service import build_results
-from phasepanel.studies.models import Cohort, Study
+from phasepanel.studies.models import Cohort, PersonalLink, Study
 from tests.exports.designs import AFTER, assisted_study, expert_panel
 from tests.exports.panels import add_run, change
 from tests.reports.documents import html_prose, latex_prose, word_prose
@@ -37,7 +39,28 @@ def with_more_runs_and_a_correction(store):
     change(store, insert(Reference).values(**corrected))
 
 
+def with_much_to_say_in_the_methods(store):
+    study = paper_like(
+        store,
+        8,
+        languages=["en", "de"],
+        sampling={"items": 7},
+        design={"practice_items": 2, "anchor_items": 3, "washout_days": 14},
+        analysis={"exclude": {"median_response_under_ms": 1500, "failures_over_fraction": 0.25}},
+    )
+    add_run(store, study, "longcontext", recipe="frozen")
+    plan = study.definition.analysis.model_copy(update={"margin_points": 7.5, "alpha": 0.01})
+    first = study.definition.model_copy(update={"analysis": plan})
+    change(
+        store,
+        update(Study).values(frozen_definition=first, frozen_at=utcnow()),
+        update(RecordingPart).values(width=1920, height=1080, fps=29.97),
+        insert(PersonalLink).values(study_id=study.id, batch=1, code="c", key="k"),
+    )
+
+
 STUDIES = {
+    "varied": with_much_to_say_in_the_methods,
     "paper": with_more_runs_and_a_correction,
     "assisted": lambda store: assisted_study(store, [AFTER], readers=6, procedures=6),
     "panel": lambda store: expert_panel(store, readers=3),

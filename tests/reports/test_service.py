@@ -289,6 +289,7 @@ def test_a_withdrawn_procedure_leaves_table_1_but_not_the_account_of_sampling(st
     assert "case000" not in set(table(store, study, "segments").procedure)
     assert "17 items each in all 3 procedures" in found["methods"]
     assert "18 were later withdrawn" in found["methods"]
+    assert "That left 1 procedure without any" in found["methods"]
 
 
 def test_the_methods_and_the_flow_account_for_the_design(store):

@@ -95,6 +95,7 @@ def run_whole_study(page, phone, owners_link, folder, training, tmp_path):
         follow(page, "Download the report")
     with zipfile.ZipFile(download.value.path()) as report:
         assert {"report.html", "results.json", "methods.txt"} <= set(report.namelist())
+        assert "checklists/cherries.md" in report.namelist()
         assert "lstm10" in json.dumps(json.loads(report.read("results.json")))
     follow(page, "Participants")
     expect(page.get_by_role("cell", name=f"{len(answers)} of 34")).to_be_visible()

@@ -142,7 +142,7 @@ def _questions(data: StudyData) -> Answers:
             say("Those analysed had {n} screens with an item.", n=between(counts or [0]))
             * bool(counts),
             say(
-                "Besides, there were pages for consent and instructions, {forms}, and a last page.",
+                "The other pages were for consent, instructions, {forms} and the end.",
                 forms=some(definition.section_count, "feedback form"),
             ),
         ],

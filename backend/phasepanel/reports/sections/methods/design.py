@@ -8,7 +8,10 @@ from phasepanel.reports.prose import Gap, Prose, Ref, joined, say
 from phasepanel.reports.sections.methods.sources import Source
 from phasepanel.studies.models import Cohort
 
-SIMULATED = "The participants were simulated by PhasePanel: no person was recruited or answered."
+SIMULATED = (
+    "The participants were simulated by PhasePanel: no person was recruited or answered. The "
+    "survey is described as a person would meet it."
+)
 CONSENT = (
     "Participants consented online before the first question, and could withdraw at any time, "
     "which deleted their answers."

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from phasepanel.analysis.items import CURRENT, ItemRow
 from phasepanel.analysis.study_data import StudyData
+from phasepanel.items.models import ItemStatus
 from phasepanel.reports.phrases import between, listed, out_of, share, some, was
 from phasepanel.reports.prose import Gap, Prose, See, joined, say
 from phasepanel.reports.sections import screening
@@ -87,4 +88,10 @@ def _replaced(data: StudyData) -> Prose:
     happened = listed(
         say("{n} {was} {what}", n=n, was=was(n), what=what) for what, n in counts.items() if n
     )
-    return say("Of the items, {happened}.", happened=happened) * bool(happened)
+    kept = {item.procedure for item in data.items.values() if item.status == ItemStatus.ACTIVE}
+    emptied = len({item.procedure for item in data.withdrawn_items} - kept)
+    return say(
+        "Of the items, {happened}." + " That left {emptied} without any." * bool(emptied),
+        happened=happened,
+        emptied=some(emptied, "procedure"),
+    ) * bool(happened)

@@ -80,7 +80,9 @@ def order(data: StudyData) -> Prose:
         first=leading.get(frozenset(first), "") * has_both,
     )
     washout = say("Conditions were at least {days} apart.", days=some(design.washout_days, "day"))
-    return joined([shuffled, conditions.order_caveat(data), washout * bool(design.washout_days)])
+    # Where only assistance tells the conditions apart, its own paragraph gives the caveat.
+    caveat = conditions.order_caveat(data) * (len(data.conditions) > 1)
+    return joined([shuffled, caveat, washout * bool(design.washout_days)])
 
 
 def _asked(data: StudyData) -> Prose:
@@ -117,6 +119,8 @@ def _extras(data: StudyData) -> Prose:
         * bool(design.practice_items)
         + "Everyone also met {anchors}, used only to measure agreement. "
         * bool(design.anchor_items)
+        + "These came from procedures that were set aside. "
+        * bool(design.practice_items or design.anchor_items)
         + "No {other}answer was marked right or wrong before the end.",
         practice=some(design.practice_items, "practice item"),
         anchors=some(design.anchor_items, "anchor item"),

@@ -7,7 +7,7 @@ from phasepanel.analysis.timelines import segment_rows
 from phasepanel.items.models import Item, Reference
 from phasepanel.procedures.models import Procedure
 from phasepanel.reports.content import fixed
-from phasepanel.reports.phrases import listed, quoted, some
+from phasepanel.reports.phrases import listed, out_of, quoted, some
 from phasepanel.reports.prose import Gap, Prose, See, Value, joined, say
 from phasepanel.reports.sections import annotators
 from phasepanel.studies.prompts import PHASE
@@ -16,10 +16,8 @@ from phasepanel.studies.prompts import PHASE
 def paragraphs(data: StudyData) -> list[Prose]:
     annotated = sum(bool(data.definition.phases and each.segments) for each in data.timelines)
     phases = say(
-        "{procedures} had a timeline of up to {phases}{see}.",
-        procedures="Every procedure"
-        if annotated == len(data.procedures)
-        else say("Of the procedures, {n}", n=annotated),
+        "The reference was a timeline of up to {phases} for {procedures}{see}.",
+        procedures=out_of(annotated, len(data.procedures), "procedure"),
         phases=some(len(data.definition.phases), "phase"),
         see=See("phase_descriptions", "table1_phase_durations"),
     )

@@ -62,7 +62,11 @@ def model(each: Trained) -> Prose:
     head = say(heads[each.model.family], seconds=sees_s, lstm=Source.LSTM, tecno=Source.TECNO)
     sizes = [record.parameters for record in each.records]
     return say(
-        "{head}, on {trunk}" + " ({size} trained parameters)" * bool(sizes) + ".",
+        "{head}, on {trunk}"
+        + " ({size} trained parameters)" * bool(sizes)
+        + ", trained on {part} of the training procedures" * (each.row.fraction < 1)
+        + ".",
+        part=share(each.row.fraction),
         head=head,
         trunk=_trunk(each),
         size=max(sizes, default=0),
@@ -169,9 +173,7 @@ def _split(each: Trained) -> Prose:
             grouped=f" that kept procedures of the same {row.grouped_by} together"
             * bool(row.grouped_by),
         )
-    fewer = say(", using {part} of the training procedures", part=share(row.fraction))
-    safe = "; a prediction used no later frame, and no training on its own procedure"
-    return split + fewer * (row.fraction < 1) + safe
+    return split + "; a prediction used no later frame, and no training on its own procedure"
 
 
 def _epochs(each: Trained) -> Prose:
