@@ -58,7 +58,7 @@ def accuracy(groups, conditions, against):
 def by_phase(groups, count):
     people = [MEAN, Mean(3, 0.0)] * (count // 2) + [MEAN] * (count % 2)
     panels = [
-        phases.ByPhase(group, condition, colour(n), people, [model] * count)
+        phases.ByPhase(group, condition, colour(n), people, [model] * count, [1])
         for condition, model in zip(
             ("Stills", "10 s snippets, first answer"), models(2), strict=True
         )

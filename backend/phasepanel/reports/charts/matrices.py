@@ -107,7 +107,7 @@ def _heat_map(
     shares: NDArray[np.float64] = percent.filled(0)
     has_room = cell_in >= _LEAST_WIDTH_IN - 0.005
     numbers = [
-        (x, y, str(int(shares[y, x] + 0.5)), "white" if shares[y, x] > 60 else INK, cell_in)
+        (x, y, str(int(shares[y, x] + 0.5)), "white" if shares[y, x] > 66 else INK, cell_in)
         for y, x in np.argwhere((shares >= 0.5) & has_room).tolist()
     ]
     step = 1 if has_room else 5

@@ -1,6 +1,6 @@
 """Accuracy phase by phase, of people and of a model on the same items."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from matplotlib.axes import Axes
@@ -13,8 +13,6 @@ from phasepanel.reports.charts.style import BAND, GREY, LINE_IN, point_style
 from phasepanel.reports.charts.text import fit, height_of, width_of
 from phasepanel.stats.means import Mean
 
-# A share of fewer answers than this is not drawn: it would look as sure as the others.
-LEAST_ANSWERS = 10
 _LEAST_ROW_IN = 0.16
 # What a row of panels takes at most besides its lines, and what the key and the axis's name take.
 _AROUND_IN = 0.65
@@ -30,6 +28,8 @@ class ByPhase:
     colour: str
     people: Sequence[Mean]
     model: Sequence[ModelMean]
+    # The lines whose shares rest on too little to be drawn: they would look as sure as the others.
+    too_few: Collection[int] = ()
 
 
 def pages(panels: Sequence[ByPhase]) -> list[Sequence[ByPhase]]:
@@ -67,15 +67,16 @@ def by_phase(panels: Sequence[ByPhase], phases: Sequence[str]) -> Figure:
             ax.set(xlim=(-5, 105), xticks=range(0, 101, 25 if width > 1.15 else 50))
             ax.grid(axis="x", color="#d0d0d0")
             at = [y + (line + 0.5) * row_in for line in range(len(phases))]
-            for mean, middle in zip(panel.people, at, strict=True):
-                sheet.text(x + each - 0.12, middle, f"{mean.n:,}", ha="right")
-                if 0 < mean.n < LEAST_ANSWERS:
-                    sheet.text(x + width / 2, middle, "too few", ha="center", color=GREY)
+            for line, mean in enumerate(panel.people):
+                sheet.text(x + each - 0.12, at[line], f"{mean.n:,}", ha="right")
+                if line in panel.too_few:
+                    sheet.text(x + width / 2, at[line], "too few", ha="center", color=GREY)
+            lines = [line for line in range(len(phases)) if line not in panel.too_few]
             apart = 0.2 * row_in * bool(panel.model)
-            _draw(ax, panel.people, [middle - apart for middle in at], panel.colour)
+            _draw(ax, [(panel.people[n], at[n] - apart) for n in lines], panel.colour)
             if panel.model:
-                means = [model.mean for model in panel.model]
-                _draw(ax, means, [middle + apart for middle in at], panel.model[0].colour)
+                means = [(panel.model[n].mean, at[n] + apart) for n in lines]
+                _draw(ax, means, panel.model[0].colour)
         y += len(phases) * row_in + TICKS_IN + 0.04
     sheet.text((left + RIGHT) / 2, y + LINE_IN / 2 - 0.02, "Accuracy (%)", ha="center")
     return sheet.finish(y + LINE_IN)
@@ -87,8 +88,8 @@ def _across(panels: Sequence[ByPhase]) -> int:
     return evenly(groups if groups > 1 else len(panels), 4)
 
 
-def _draw(ax: Axes, means: Sequence[Mean], at: Sequence[float], colour: str) -> None:
-    shown = [(m, y) for m, y in zip(means, at, strict=True) if m.n >= LEAST_ANSWERS]
+def _draw(ax: Axes, placed: Sequence[tuple[Mean, float]], colour: str) -> None:
+    shown = [(mean, y) for mean, y in placed if mean.n]
     bars = [(y, 100 * m.low, 100 * m.high) for m, y in shown if m.low is not None and m.high]
     if bars:
         ax.hlines(*zip(*bars, strict=True), color=colour, linewidth=0.8)

@@ -39,7 +39,7 @@ def assisted_reading(readings: Sequence[Reading]) -> Figure:
         finding = fit(reading.finding.replace("\n", ". "), RIGHT - EDGE)
         sheet.text(EDGE, y, finding, va="top")
         y = _rows(sheet, reading, y + height_of([finding]) + 0.04) + TICKS_IN
-        label = "Share of those answers (%)"
+        label = "Share of the n answers (%)"
         sheet.text(_PLOT_X + _PLOT_IN / 2, y, label, ha="center", va="top")
         y += LINE_IN + 0.12
     return sheet.finish(y - 0.12)

@@ -1,8 +1,9 @@
 """Timelines as coloured ribbons: the annotated phases above the predicted ones."""
 
 from collections.abc import Mapping, Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
@@ -22,7 +23,10 @@ PHASE_COLOURS = (
 # A stretch carries its phase's number if it takes up this share of the ribbon.
 _ROOM_FOR_NUMBER = 0.024
 _LEFT = 0.7
-_PAIR_IN = 0.38
+_WHITE = (1, 1, 1)
+# Each ribbon is one unit high. The strip of wrong seconds under them is lower.
+_UNIT_IN = 0.18
+_UNITS = 2.6
 _KEY_COLUMNS = 3
 
 
@@ -37,14 +41,16 @@ def ribbons(examples: Mapping[str, Sequence[Example]], phases: Sequence[str]) ->
             heading = f"{each.rank} procedure: {100 * each.accuracy:.1f}% of seconds right"
             sheet.text(_LEFT, y, heading, va="top")
             y += LINE_IN + 0.02
-            ax = sheet.axes(_LEFT, y, width, _PAIR_IN)
+            ax = sheet.axes(_LEFT, y, width, _UNITS * _UNIT_IN)
             for row, name in enumerate(("Annotated", "Predicted")):
                 _ribbon(ax, row, (each.annotated, each.predicted)[row], colours, numbers)
-                sheet.text(_LEFT - 0.05, y + (row + 0.5) * _PAIR_IN / 2, name, ha="right")
-            ax.set(xlim=(0, len(each.annotated) / 60), ylim=(1.5, -0.5))
+                sheet.text(_LEFT - 0.05, y + (row + 0.5) * _UNIT_IN, name, ha="right")
+            _marks(ax, each)
+            sheet.text(_LEFT - 0.05, y + 2.28 * _UNIT_IN, "Wrong", ha="right")
+            ax.set(xlim=(0, len(each.annotated) / 60), ylim=(_UNITS - 0.5, -0.5))
             ax.xaxis.set_major_locator(MaxNLocator(8, steps=[1, 2, 5, 10]))
             ax.spines["left"].set_visible(False)
-            y += _PAIR_IN + TICKS_IN + 0.03
+            y += _UNITS * _UNIT_IN + TICKS_IN + 0.03
     sheet.text(_LEFT + width / 2, y, "Time (minutes)", ha="center", va="top")
     return sheet.finish(_key(sheet, y + LINE_IN + 0.08, colours))
 
@@ -66,6 +72,22 @@ def _ink_on(colour: str) -> str:
     return INK if 0.3 * red + 0.59 * green + 0.11 * blue > 0.5 else "white"
 
 
+def _marks(ax: Axes, example: Example) -> None:
+    """Where the annotated phase changes and where the model is wrong, which grey would hide."""
+    changes = [t / 60 for t, (a, b) in enumerate(pairwise(example.annotated), 1) if a != b]
+    ax.vlines(changes, -0.44, 0.44, color="white", linewidth=0.6)
+    pairs = zip(example.annotated, example.predicted, strict=True)
+    ink = to_rgb(INK)
+    _strip(ax, [ink if a != b else _WHITE for a, b in pairs], 1.6, 1.95)
+
+
+def _strip(ax: Axes, colours: Sequence[tuple[float, ...]], top: float, bottom: float) -> None:
+    """A colour for each second: as a picture, since they can change thousands of times."""
+    pixels = np.rint(255 * np.array([colours])).astype(np.uint8)
+    extent = (0, len(colours) / 60, bottom, top)
+    ax.imshow(pixels, extent=extent, aspect="auto", interpolation="nearest")
+
+
 def _ribbon(
     ax: Axes,
     y: int,
@@ -73,15 +95,12 @@ def _ribbon(
     colours: Mapping[str, str],
     numbers: Mapping[str, str],
 ) -> None:
-    # As a picture, since a model can change its answer thousands of times.
     shades = {phase: to_rgb(colour) for phase, colour in colours.items()}
-    pixels = [[shades.get(phase or "", (1, 1, 1)) for phase in seconds]]
-    extent = (0, len(seconds) / 60, y + 0.44, y - 0.44)
-    ax.imshow(pixels, extent=extent, aspect="auto", interpolation="nearest")
+    _strip(ax, [shades.get(phase or "", _WHITE) for phase in seconds], y - 0.44, y + 0.44)
     start = 0
     for phase, run in groupby(seconds):
         length = len(list(run))
-        if phase in shades and length >= _ROOM_FOR_NUMBER * len(seconds):
+        if phase and phase in shades and length >= _ROOM_FOR_NUMBER * len(seconds):
             middle, ink = (start + length / 2) / 60, _ink_on(colours[phase])
             ax.text(middle, y, numbers[phase], color=ink, ha="center", va="center_baseline")
         start += length

@@ -154,5 +154,6 @@ def _bars(title: str, rows: _Answers, columns: _Answers, colours: Mapping[str, s
                 [counts[row, name] for row in rows[0]],
             )
             for name in columns[0]
+            if name in columns[1] or not columns[1]
         ],
     )

@@ -10,7 +10,7 @@ from phasepanel.analysis.study_data import StudyData
 from phasepanel.analysis.trials import Trial
 from phasepanel.reports.charts import matrices, phases
 from phasepanel.reports.charts.distributions import ModelMean
-from phasepanel.reports.charts.phases import LEAST_ANSWERS, ByPhase
+from phasepanel.reports.charts.phases import ByPhase
 from phasepanel.reports.content import (
     Block,
     Field,
@@ -35,7 +35,10 @@ from phasepanel.stats.metrics import Confusion, phase_scores, pooled
 from phasepanel.studies.definition.analysis import EVERYONE
 
 OVER: tuple[matrices.Over, ...] = ("annotated", "chosen")
-FEW = f"Fewer than {LEAST_ANSWERS} answers."
+# A phase's accuracy is drawn if it rests on so many answers, about so many different items.
+LEAST_ANSWERS = 10
+LEAST_ITEMS = 5
+FEW = f"Fewer than {LEAST_ANSWERS} answers or {LEAST_ITEMS} items."
 READ = "items read"
 
 # Confusion matrices, by whose they are and what they were counted on.
@@ -95,13 +98,15 @@ def _rows(data: StudyData, group: str, condition: str) -> list[Row]:
     for phase in data.definition.phase_names:
         people, own = people_mean(answers.get(phase, [])), pairs.get(phase, [])
         row: Row = {"group": group, "condition": condition, "phase": phase}
+        row["items"] = len({trial.item for trial in answers.get(phase, [])})
         row |= mean_row("people", people) | mean_row("model_accuracy", model_mean(own))
         if run and own:
             row["title"] = run.title
             row["difference"] = sum((p.score or 0) - (m.score or 0) for p, m in own) / len(own)
             if isinstance(lead := lead_over_model(own), Estimate):
                 row["low"], row["high"] = lead.interval()
-        rows.append(row | ({"remark": FEW} if 0 < people.n < LEAST_ANSWERS else {}))
+        is_few = people.n and (people.n < LEAST_ANSWERS or row["items"] < LEAST_ITEMS)
+        rows.append(row | ({"remark": FEW} if is_few else {}))
     return rows
 
 
@@ -114,26 +119,29 @@ def _figures(data: StudyData, rows: Mapping[tuple[str, str], Sequence[Row]]) -> 
         )
         run = data.paired_runs.get(condition)
         models = [ModelMean(run.title, colour_of_run(data, run), m) for m in model] if run else []
-        return ByPhase(group, shown_as(data)[condition], colour_of(data, group), people, models)
+        few = [line for line, row in enumerate(own) if "remark" in row]
+        name, colour = shown_as(data)[condition], colour_of(data, group)
+        return ByPhase(group, name, colour, people, models, few)
 
     panels = [panel(g, c) for c in data.conditions for g in data.groups if (g, c) in rows]
     caption = say(
         "The share of each annotated phase's n answers that was right, with its 95% interval "
-        "({uncertainty}){see}.{model} A share of fewer than {least} answers is not drawn, and one "
-        "without an interval did not vary or is from a single participant or procedure.",
+        "({uncertainty}){see}.{model} A share of fewer than {least} answers or {items} items is "
+        "not drawn. One without an interval did not vary, or is from a single participant.",
         uncertainty=uncertainty(data),
         see=See("phase_accuracy"),
         model=" Hollow markers are the model, on the same items as the group beside it."
         * any(each.model for each in panels),
         least=LEAST_ANSWERS,
+        items=LEAST_ITEMS,
     )
     draw = partial(phases.by_phase, phases=data.definition.phase_names)
     pages = phases.pages(panels) if panels else [panels]
-    is_enough = any(mean.n >= LEAST_ANSWERS for each in panels for mean in each.people)
+    is_enough = any(sum(bool(m.n) for m in each.people) > len(each.too_few) for each in panels)
     return all_or_missing(
         paged("figure_phases", "Accuracy by phase", caption, draw, pages),
         (panels, NO_READERS),
-        (is_enough, f"No group has {LEAST_ANSWERS} answers on any phase."),
+        (is_enough, "No group has enough answers on any phase."),
     )
 
 
@@ -144,6 +152,7 @@ def _accuracy_tables(data: StudyData, rows: Mapping[tuple[str, str], Sequence[Ro
     fields = [
         Field("Phase", "phase"),
         condition_field(data),
+        *[Field("Items", "items", count)] * data.shares_procedures,
         Field("n", "people_n", count),
         mean_field("People, % (95% CI)", "people"),
     ]
