@@ -1,5 +1,8 @@
 """What the figures of a whole report show, held against its tables and the exports."""
 
+import io
+
+import pandas as pd
 import pytest
 from matplotlib.collections import LineCollection
 from scipy import stats
@@ -11,7 +14,7 @@ from phasepanel.reports.service import build_results
 from phasepanel.runs.models import Prediction
 from phasepanel.studies.models import Cohort, Study
 from phasepanel.survey.models import Participant
-from tests.exports.panels import add_readers, add_run, change, table
+from tests.exports.panels import add_readers, add_run, change, exported
 from tests.reports.looking import faults, texts_of
 from tests.reports.reading import paper_like, row
 from tests.support.studies import add_study
@@ -23,6 +26,10 @@ def built(store, cohort=Cohort.LIVE):
     with store.read() as session:
         results = build_results(session, study=session.scalars(select(Study)).one(), cohort=cohort)
         return results, results.blocks
+
+
+def table(store, study, name):
+    return pd.read_csv(io.BytesIO(exported(store, study, name)))
 
 
 def words(plot):
@@ -39,7 +46,7 @@ def test_people_and_models_are_drawn_on_the_same_items(store):
     pairs = answers.merge(predictions, on="item_id")
     shown = words(blocks["figure2_accuracy"])
     title = row(blocks["people_models"].rows, **TRAINEES)["title"]
-    for who, column in [("People", "correct_x"), (title, "correct_y")]:
+    for who, column in [("Participants", "correct_x"), (title, "correct_y")]:
         means = pairs.groupby("participant_id")[column].mean().astype(float)
         expected = means.mean(), *stats.ttest_1samp(means, 0).confidence_interval()
         cell = row(blocks["accuracy"].rows, who=who, **TRAINEES)
@@ -104,3 +111,14 @@ def test_the_flow_accounts_for_everyone_and_models_carry_no_label_of_participant
         assert results.stamp_of(blocks[name]) == "Simulated participants · Synthetic video"
     plots = [block for block in blocks.values() if isinstance(block, Plot)]
     assert {plot.name: found for plot in plots if (found := faults(plot.draw))} == {}
+
+
+def test_each_corrected_interval_shows_its_tests_result(store):
+    paper_like(store, 36, procedures=18)
+    _, blocks = built(store)
+    tests = [*blocks["tests_conditions"].rows[:3], *blocks["position_effects"].rows]
+    assert [each["corrected_level"] for each in tests[:3]] == pytest.approx([1 - 0.05 / 3] * 3)
+    shown = [each["corrected_low"] * each["corrected_high"] > 0 for each in tests]
+    assert shown == [each["p_adjusted"] < 0.05 for each in tests]
+    assert set(shown) == {True, False}
+    assert "not corrected" not in blocks["tests_conditions"].note

@@ -76,7 +76,7 @@ def curves(
             for curve in charts[title]:
                 _draw(ax, curve, shifts[curve.name])
         y += height + TICKS_IN + 0.05
-    measure = "Accuracy (%)" if margin is None else "People minus model (percentage points)"
+    measure = "Accuracy (%)" if margin is None else "Participants minus model (points)"
     sheet.upright(left - 0.38, (top + y - TICKS_IN) / 2, measure)
     sheet.text(left + (across * (width + _GAP) - _GAP) / 2, y + 0.03, label, ha="center")
     return sheet.finish(y + LINE_IN)

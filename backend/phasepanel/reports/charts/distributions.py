@@ -93,7 +93,7 @@ def distributions(panels: Sequence[Panel], scale: Scale) -> Figure:
         names_y = y + height + 0.05
         n_y = names_y + height_of(names.values()) + 0.03
         lines = [n_y + LINE_IN + 0.025 + i * number_in for i in range(1 + listed)]
-        stubs = ["n", "People" if most else "Mean", "Models" if listed > 1 else "Model"]
+        stubs = ["n", "Participants" if most else "Mean", "Models" if listed > 1 else "Model"]
         for stub, at in zip(stubs, [n_y, *lines], strict=False):
             sheet.text(left - 0.06, at, stub, ha="right", va="top")
         for i, panel in enumerate(row):

@@ -77,9 +77,11 @@ def forest(rows: Sequence[Difference], *, margin: float) -> Figure:
     y = top = top + height_of(heads)
     for x, head in zip((numbers_x, tested_x), heads, strict=True):
         sheet.text(x, y, head, bold=True, va="bottom")
-    between = "\n" if width < 2 else " "
+    between = "\n" if width < 2.2 else " "
     sheet.text(left, y, f"← Model{between}better", color=GREY, va="bottom")
-    sheet.text(left + width, y, f"People{between}better →", color=GREY, va="bottom", ha="right")
+    sheet.text(
+        left + width, y, f"Participants{between}better →", color=GREY, va="bottom", ha="right"
+    )
     sheet.line([EDGE, RIGHT], [y + 0.03] * 2)
     placed, stretches = [], []
     for heading, own in grouped(rows, lambda row: row.heading).items():
@@ -105,7 +107,9 @@ def forest(rows: Sequence[Difference], *, margin: float) -> Figure:
     ax.set_xlim(-reach, reach)
     ax.xaxis.set_major_locator(MaxNLocator(int(width / 0.33), steps=[1, 2, 5, 10]))
     y += TICKS_IN + LINE_IN / 2
-    sheet.text(left + width / 2, y, "Accuracy, people minus model (percentage points)", ha="center")
+    sheet.text(
+        left + width / 2, y, "Accuracy, participants minus model (percentage points)", ha="center"
+    )
     return sheet.finish(y + LINE_IN / 2)
 
 

@@ -74,7 +74,7 @@ def levels_forest(panels: Mapping[str, Sequence[Level]], *, margin: float) -> Fi
         ax.plot([level.mean for level in own[1:]], rows[1:], "s", color=INK, markersize=3)
         ax.set_xlim(low - 0.04 * (high - low), high + 0.04 * (high - low))
         ax.xaxis.set_major_locator(MaxNLocator(max(2, int(width / 0.28)), steps=[1, 2, 5, 10]))
-        sheet.text(x, bottom + TICKS_IN, "People minus model (percentage points)", va="top")
+        sheet.text(x, bottom + TICKS_IN, "Participants minus model (points)", va="top")
     return sheet.finish(bottom + TICKS_IN + LINE_IN)
 
 

@@ -106,7 +106,8 @@ def _heat_map(
     ax.spines[:].set(visible=True, color="#aaaaaa", linewidth=0.4)
     shares: NDArray[np.float64] = percent.filled(0)
     has_room = cell_in >= _LEAST_WIDTH_IN - 0.005
-    numbers = [
+    # Each number with its place, its colour and the room that it has.
+    numbers: list[tuple[float, float, str, str, float]] = [
         (x, y, str(int(shares[y, x] + 0.5)), "white" if shares[y, x] > 66 else INK, cell_in)
         for y, x in np.argwhere((shares >= 0.5) & has_room).tolist()
     ]

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from matplotlib.figure import Figure
 
@@ -13,7 +14,11 @@ from phasepanel.stats.means import Mean
 _ROW_IN = 0.16
 _PLOT_X, _PLOT_IN, _N_X, _NUMBERS_X = 1.85, 3.05, 5.45, 5.6
 # The markers of readers alone, the model and assisted readers.
-_ACCURACY = ({"marker": "o"}, {"marker": "D", "mfc": "white"}, {"marker": "s"})
+_ACCURACY: Sequence[Mapping[str, Any]] = (
+    {"marker": "o"},
+    {"marker": "D", "mfc": "white"},
+    {"marker": "s"},
+)
 _MOST_READINGS = 3
 
 

@@ -29,7 +29,7 @@ T = TypeVar("T")
 class Sheet:
     def __init__(self) -> None:
         self.figure = figure = Figure(figsize=(WIDTH_IN, HEIGHT_IN))
-        top = ScaledTranslation(0, 1, figure.transFigure)
+        top = ScaledTranslation(0, 1, figure.transFigure)  # type: ignore[arg-type]
         self.inches = Affine2D().scale(1, -1) + figure.dpi_scale_trans + top
         self._places: dict[Axes, tuple[float, float, float, float]] = {}
 
@@ -41,7 +41,11 @@ class Sheet:
         Lines are placed by their baselines, so that they align whatever letters they have.
         """
         top = y - {"top": 0, "center": 0.5, "bottom": 1}[va] * height_of([text])
-        usual = {"weight": "bold" if bold else "normal", "color": INK, "transform": self.inches}
+        usual: dict[str, Any] = {
+            "weight": "bold" if bold else "normal",
+            "color": INK,
+            "transform": self.inches,
+        }
         for number, line in enumerate(text.split("\n")):
             if line:
                 self.figure.text(x, top + (number + 0.78) * LINE_IN, line, **usual | style)
@@ -50,7 +54,7 @@ class Sheet:
         """The name of a vertical axis, reading upwards and ending at `right`."""
         for number, line in enumerate(reversed(text.split("\n"))):
             x = right - (number + 0.22) * LINE_IN
-            turned = {"rotation": 90, "rotation_mode": "anchor", "ha": "center"}
+            turned: dict[str, Any] = {"rotation": 90, "rotation_mode": "anchor", "ha": "center"}
             self.figure.text(x, middle, line, color=INK, transform=self.inches, **turned)
 
     def heading(self, y: float, text: str, *, lines: int = 2) -> float:

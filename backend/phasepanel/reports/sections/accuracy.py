@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import partial
+from operator import itemgetter
 
 from phasepanel.analysis.comparisons import ModelComparison, compare_with_models
 from phasepanel.analysis.study_data import Reader, StudyData
@@ -25,7 +26,7 @@ from phasepanel.reports.content import (
     or_missing,
     p_value,
 )
-from phasepanel.reports.contrasts import mean_field, mean_row, uncertainty
+from phasepanel.reports.contrasts import mean_row, share_field, uncertainty
 from phasepanel.reports.naming import (
     NO_READERS,
     colour_of,
@@ -38,7 +39,7 @@ from phasepanel.stats.grouping import grouped
 from phasepanel.stats.means import Mean, mean_of
 
 ACCURACY = Scale("Accuracy (%)", range(0, 101, 20), 100)
-PEOPLE = "People"
+PEOPLE = "Participants"
 # With more conditions, their pairs' p values would crowd the figure. The table has them.
 _MOST_WITH_P = 3
 
@@ -107,8 +108,10 @@ def _figures(data: StudyData, compared: Compared, tests: Sequence[Row]) -> list[
     if any(each.unpaired for own in compared.values() for each in own):
         caption += " A model's accuracy leaves out the items for which it has no prediction."
     if any(panel.remark for panel in panels):
-        caption += " Each p compares people's accuracy between conditions, Bonferroni-corrected."
-    who = "of people and models, " * bool(compared)
+        caption += (
+            " Each p compares the participants' accuracy between conditions, Bonferroni-corrected."
+        )
+    who = "of participants and models, " * bool(compared)
     return paged(
         "figure2_accuracy",
         f"Accuracy {who}by group and condition",
@@ -156,7 +159,7 @@ def _table(data: StudyData, compared: Compared) -> Table:
         condition_field(data),
         Field("n", "participants", count),
         Field("Answers", "accuracy_n", count),
-        mean_field("Accuracy, % (95% CI)", "accuracy"),
+        share_field("Accuracy", "accuracy"),
     ]
     note = (
         f"Pooled over the answers of n participants. Intervals are {uncertainty(data)}, and are "
@@ -166,4 +169,12 @@ def _table(data: StudyData, compared: Compared) -> Table:
         + unassisted_note(data)
     )
     pivot = Pivot(down="group who" if compared else "group", across="condition")
-    return Table("accuracy", "Accuracy by group and condition", fields, rows, note, pivot=pivot)
+    return Table(
+        "accuracy",
+        "Accuracy by group and condition",
+        fields,
+        rows,
+        note,
+        pivot=pivot,
+        prints=itemgetter("accuracy_n"),
+    )

@@ -6,13 +6,12 @@ from phasepanel.analysis.assistance import Assisted, assisted_results, baseline_
 from phasepanel.analysis.study_data import StudyData
 from phasepanel.reports import contrasts
 from phasepanel.reports.cells import cell_fields, cell_names
-from phasepanel.reports.charts.reliance import Reading, assisted_reading
+from phasepanel.reports.charts.reliance import Reading, assisted_reading, pages
 from phasepanel.reports.content import (
     Block,
     Field,
     Missing,
     Pivot,
-    Plot,
     Row,
     Table,
     Text,
@@ -22,6 +21,7 @@ from phasepanel.reports.content import (
 )
 from phasepanel.reports.contrasts import estimate_row, mean_row, share_field
 from phasepanel.reports.naming import NO_READERS, every_condition, in_a_sentence, stimuli_of
+from phasepanel.reports.plots import paged
 from phasepanel.reports.prose import Prose, See, Value, Words, joined, listed, say
 from phasepanel.reports.quoting import difference_words, share_words
 from phasepanel.stats.assistance import Synergy
@@ -67,19 +67,20 @@ def blocks(data: StudyData) -> list[Block]:
         if each.cell.group == EVERYONE
     ]
     findings.append(order_caveat(data))
-    figure = Plot(
+    figures = paged(
         "figure_assistance",
         "Participants with and without the model",
         f"All participants. Pooled over answers, with {INTERVALS}. The model "
         "is scored on the suggestions that were shown. Each n counts the answers that could have "
         "gone that way. Overlapping intervals do not test the gain: its own interval does.",
-        lambda: assisted_reading([_reading(data, each) for each in overall]),
+        assisted_reading,
+        pages([_reading(data, each) for each in overall]),
     )
     return [
         Text(
             "assistance_findings", "Did the model help?", [*filter(None, findings)], file_only=True
         ),
-        figure,
+        *figures,
         *tables,
     ]
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from operator import itemgetter
 
 from phasepanel.analysis.comparisons import (
@@ -12,13 +13,12 @@ from phasepanel.analysis.comparisons import (
 from phasepanel.analysis.runs import RunRow
 from phasepanel.analysis.study_data import StudyData
 from phasepanel.analysis.trials import Trial
-from phasepanel.reports.charts.forest import Difference, forest
+from phasepanel.reports.charts.forest import Difference, forest, pages
 from phasepanel.reports.charts.style import INK
 from phasepanel.reports.content import (
     Block,
     Field,
     Missing,
-    Plot,
     Row,
     Table,
     Text,
@@ -42,6 +42,7 @@ from phasepanel.reports.naming import (
     shown_as,
     unassisted_note,
 )
+from phasepanel.reports.plots import all_or_missing, colour_of_run, paged
 from phasepanel.reports.prose import Prose, Value, joined, say
 from phasepanel.reports.sections import other_metrics, snippet_gains, training_data
 from phasepanel.reports.sections.groups import performance
@@ -81,7 +82,7 @@ def blocks(data: StudyData) -> list[Block]:
     needs = [(rows, NO_MODEL), (data.main, NO_READERS), (any(r["pairs"] for r in rows), NO_PAIRS)]
     margin = data.definition.analysis.margin_points
     sampled = "" if data.is_listed else " mid-phase"
-    figure = Plot(
+    figures = paged(
         "figure_people_models",
         "Participants against models",
         say(
@@ -93,7 +94,8 @@ def blocks(data: StudyData) -> list[Block]:
             sampled=sampled,
             margin=Value(margin),
         ),
-        lambda: forest([_difference(data, each) for each in comparisons], margin=margin),
+        partial(forest, margin=margin),
+        pages([_difference(data, each) for each in comparisons]),
     )
     sentences = [
         _sentence(data, each, rows[n], n) for n, each in enumerate(comparisons) if each.verdict
@@ -101,7 +103,8 @@ def blocks(data: StudyData) -> list[Block]:
     tested = any(isinstance(each.verdict, Verdict) for each in comparisons)
     return [
         Text("verdicts", "Primary comparisons", sentences or [NO_MODEL], file_only=not tested),
-        *(or_missing(block, *needs) for block in (figure, table, metrics)),
+        *all_or_missing(figures, *needs),
+        *(or_missing(block, *needs) for block in (table, metrics)),
         *_secondary(data),
         *snippet_gains.blocks(data),
         *training_data.blocks(data),
@@ -139,14 +142,14 @@ def _secondary(data: StudyData) -> list[Block]:
             _difference(data, each),
             heading=f"{shown_as(data)[each.condition]} (n = {_readers(each.people):,})",
             label=_title(each),
-            colour=INK,
+            colour=colour_of_run(data, each.run) if each.run else INK,
             finding="",
         )
         for each in comparisons
         if each.group == EVERYONE
     ]
     title = "Participants against the secondary models"
-    figure = Plot(
+    figures = paged(
         "figure_people_models_secondary",
         title,
         say(
@@ -154,10 +157,11 @@ def _secondary(data: StudyData) -> list[Block]:
             "uncorrected 95% interval. The band is ±{margin} points.",
             margin=Value(margin),
         ),
-        lambda: forest(differences, margin=margin),
+        partial(forest, margin=margin),
+        pages(differences),
     )
     return [
-        figure,
+        *figures,
         Table(
             "people_models_secondary",
             title,

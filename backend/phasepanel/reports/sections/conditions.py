@@ -1,22 +1,31 @@
 """Stills against snippets, and the effects of order."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import combinations
+from typing import Literal
 
 from phasepanel.analysis.contrasts import between_conditions, paired, unpaired
 from phasepanel.analysis.study_data import StudyData
 from phasepanel.analysis.trials import Trial
 from phasepanel.reports import contrasts
-from phasepanel.reports.content import Block, Field, Row, Table, or_missing, percent
+from phasepanel.reports.content import Block, Field, Row, Table, count, or_missing, percent
 from phasepanel.reports.naming import (
     NO_READERS,
     condition_field,
+    shown_as,
     unassisted_note,
 )
 from phasepanel.reports.sections import accuracy
-from phasepanel.stats.corrections import bonferroni, holm
+from phasepanel.stats.clustered import Estimate
+from phasepanel.stats.contrasts import Contrast
+from phasepanel.stats.corrections import bonferroni, holm, holm_levels
 from phasepanel.stats.grouping import grouped
+from phasepanel.stats.verdicts import Interval
 from phasepanel.studies.definition.analysis import EVERYONE
+
+Correction = Literal["Bonferroni", "Holm"]
+# The columns that say what was tested, and the test.
+Tested = tuple[Row, Contrast]
 
 
 def blocks(data: StudyData) -> list[Block]:
@@ -53,25 +62,69 @@ def order_caveat(data: StudyData) -> str:
 
 
 def _tests(data: StudyData) -> Table:
-    def rows(group: str) -> list[Row]:
+    def tested(groups: Sequence[str]) -> list[Tested]:
         return [
-            {"group": group, "first": first, "second": second}
-            | contrasts.as_row(between_conditions(data, group, first, second))
-            for first, second in combinations(data.conditions, 2)
+            ({"group": group, "first": a, "second": b}, between_conditions(data, group, a, b))
+            for group in groups
+            for a, b in combinations(data.conditions, 2)
         ]
 
-    family = contrasts.corrected([row for g in data.groups for row in rows(g)], bonferroni)
+    rows = _corrected(data, tested(data.groups), "Bonferroni")
     # All groups together are no part of the planned family, so their p stays uncorrected.
-    together = [] if EVERYONE in data.groups else rows(EVERYONE)
-    fields = [Field("Group", "group"), condition_field(data, "A", "first")]
-    fields.append(condition_field(data, "B", "second"))
+    together = tested([EVERYONE] * (EVERYONE not in data.groups))
+    rows += [names | contrasts.as_row(contrast) for names, contrast in together]
+    if len(data.conditions) == 2:
+        first, second = shown_as(data).values()
+        fields = _fields(first, second, "Bonferroni")
+    else:
+        fields = [condition_field(data, "A", "first"), condition_field(data, "B", "second")]
+        fields += _fields("A", "B", "Bonferroni")
     return Table(
         "tests_conditions",
-        "Accuracy (%) between conditions",
-        [*fields, *contrasts.side_fields(percent), *contrasts.result_fields("Bonferroni")],
-        family + together,
-        f"{contrasts.choice_of_test(data)} {order_caveat(data)}{unassisted_note(data)}",
-        file_only=contrasts.none_tested(family + together),
+        "Accuracy between conditions",
+        [Field("Group", "group"), *fields],
+        rows,
+        f"{_how_tested(data)} {order_caveat(data)}{unassisted_note(data)}",
+        file_only=contrasts.none_tested(rows),
+    )
+
+
+def _corrected(data: StudyData, family: Sequence[Tested], correction: Correction) -> list[Row]:
+    """Each test's row, with its corrected p and the interval at the level at which it was made."""
+    alpha = data.definition.analysis.alpha
+    rows = [names | contrasts.as_row(contrast) for names, contrast in family]
+    rows = contrasts.corrected(rows, holm if correction == "Holm" else bonferroni)
+    levels = holm_levels([row["p"] for row in rows], alpha)
+    for row, (_, contrast), step in zip(rows, family, levels, strict=True):
+        if step is None or not isinstance(contrast.estimate, Estimate):
+            continue
+        level = 1 - (step if correction == "Holm" else alpha / len(rows))
+        ends = Interval(level, *contrast.estimate.interval(level), limits=(0,))
+        row |= {f"corrected_{key}": getattr(ends, key) for key in ("level", "low", "high")}
+        row["corrected_interval"] = f"{ends.ends} ({ends.percent})"
+        # Only a rank test can be at odds with it.
+        if (ends.low * ends.high > 0) != (row["p_adjusted"] < alpha):
+            row["remark"] = contrasts.RANKS_DECIDE
+    return rows
+
+
+def _fields(first: str, second: str, correction: Correction) -> list[Field]:
+    """The columns of a test between two sides of these names."""
+    return [
+        Field("n", "n_first n_second", count, form="{} v {}"),
+        Field(f"{first}, %", "mean_first", percent),
+        Field(f"{second}, %", "mean_second", percent),
+        contrasts.DIFFERENCE,
+        Field("Corrected CI", "corrected_interval"),
+        *contrasts.result_fields(correction),
+    ]
+
+
+def _how_tested(data: StudyData) -> str:
+    test = contrasts.choice_of_test(data).removesuffix(" Intervals are not corrected.")
+    return (
+        f"n counts participants, and a difference is the second mean minus the first. {test} The "
+        "corrected interval is at the level at which the corrected test was made."
     )
 
 
@@ -82,17 +135,11 @@ def _order(data: StudyData) -> Table:
         else []
     )
     sides = grouped(readers, lambda r: (r.condition, r.person.section_of(r.condition)))
-    rows = [
-        {"condition": c}
-        | contrasts.as_row(unpaired(data, sides.get((c, 1), []), sides.get((c, 2), [])))
-        for c in data.conditions
-    ]
-    return _by_condition(
-        data,
-        "order_effects",
-        "Order: accuracy (%) with the condition first (A) or second (B)",
-        rows,
-    )
+    tests = {
+        c: unpaired(data, sides.get((c, 1), []), sides.get((c, 2), [])) for c in data.conditions
+    }
+    title = "Accuracy by whether the condition came first or second"
+    return _by_condition(data, "order_effects", title, ("Read first", "Read second"), tests)
 
 
 def _fatigue(data: StudyData) -> Table:
@@ -103,21 +150,15 @@ def _fatigue(data: StudyData) -> Table:
         early += theirs[:half]
         late += theirs[len(theirs) - half :]
     halves = [grouped(data.readers_of(part), lambda r: r.condition) for part in (early, late)]
-    rows = [
-        {"condition": c}
-        | contrasts.as_row(paired(data, halves[0].get(c, []), halves[1].get(c, [])))
-        for c in data.conditions
-    ]
-    title = "Accuracy (%) in the first (A) and second (B) half of a section"
-    return _by_condition(data, "position_effects", title, rows)
+    tests = {c: paired(data, halves[0].get(c, []), halves[1].get(c, [])) for c in data.conditions}
+    title = "Accuracy in the first and the second half of a section"
+    return _by_condition(data, "position_effects", title, ("First half", "Second half"), tests)
 
 
-def _by_condition(data: StudyData, name: str, title: str, rows: Sequence[Row]) -> Table:
-    fields = [
-        condition_field(data),
-        *contrasts.side_fields(percent),
-        *contrasts.result_fields("Holm"),
-    ]
-    note = f"All groups together. {contrasts.choice_of_test(data)}"
-    rows = contrasts.corrected(rows, holm)
+def _by_condition(
+    data: StudyData, name: str, title: str, sides: tuple[str, str], tests: Mapping[str, Contrast]
+) -> Table:
+    rows = _corrected(data, [({"condition": c}, each) for c, each in tests.items()], "Holm")
+    fields = [condition_field(data), *_fields(*sides, "Holm")]
+    note = f"All groups together. {_how_tested(data)}"
     return Table(name, title, fields, rows, note, file_only=contrasts.none_tested(rows))

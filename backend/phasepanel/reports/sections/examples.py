@@ -66,7 +66,7 @@ def timelines(data: StudyData) -> list[Block]:
     caption = (
         "Held-out procedures, ranked by the share of their seconds that the model got right. "
         "Numbers are those of the phases below. White is time that is excluded or unlabelled, or "
-        "for which the model named no phase."
+        "for which the model named no phase. The strip under each pair is dark where they differ."
     )
     blocks: list[Block] = []
     for start in range(0, len(drawn), RUNS_A_FIGURE):

@@ -21,9 +21,8 @@ from phasepanel.reports.content import (
     count,
     or_missing,
     percent,
-    points,
 )
-from phasepanel.reports.contrasts import mean_field, mean_row, uncertainty
+from phasepanel.reports.contrasts import DIFFERENCE, mean_row, share_field, uncertainty
 from phasepanel.reports.naming import NO_READERS, NO_RUN, colour_of, condition_field, shown_as
 from phasepanel.reports.plots import all_or_missing, colour_of_run, paged
 from phasepanel.reports.prose import See, say
@@ -154,16 +153,16 @@ def _accuracy_tables(data: StudyData, rows: Mapping[tuple[str, str], Sequence[Ro
         condition_field(data),
         *[Field("Items", "items", count)] * data.shares_procedures,
         Field("n", "people_n", count),
-        mean_field("People, % (95% CI)", "people"),
+        share_field("Participants", "people"),
     ]
     if models:
-        fields.append(mean_field("Model, % (95% CI)", "model_accuracy"))
-        fields.append(Field("Difference, points (95% CI)", "difference low high", points))
+        fields.append(share_field("Model", "model_accuracy"))
+        fields.append(DIFFERENCE)
     named = "; ".join(f"{shown_as(data)[c]}: {title}" for c, title in models.items())
     note = (
         f"Pooled over n answers. Intervals are {uncertainty(data)}, and are not corrected for the "
         "number of phases."
-        + f" The difference is people minus the model, on the same items ({named})."
+        + f" The difference is participants minus the model, on the same items ({named})."
         * bool(models)
     )
     title, fields_by_group = "Accuracy by phase", [Field("Group", "group"), *fields]
@@ -198,11 +197,12 @@ def _matrices(data: StudyData, who: str, panels: Matrices, reason: str) -> list[
     is_read = any(what == READ for _, what in panels)
     items = "the items that participants read" if is_read else "all items"
     on = f"Each model is scored once on {items}. " * (who == "models")
+    whose = "participants" if who == "people" else who
     found: list[Block] = []
     for over in OVER:
         plots: list[Plot] = paged(
             f"figure_confusion_{who}_by_{over}",
-            f"Confusion matrices of {who}, normalised over the {over} phase",
+            f"Confusion matrices of {whose}, normalised over the {over} phase",
             f"{on}A row is one {over} phase, and n counts its answers. The rows add up to 100%"
             f"{rest * (undecided and over == 'annotated')}; hatched ones are empty. Cells that "
             "round to zero are blank.",
