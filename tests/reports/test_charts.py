@@ -136,6 +136,7 @@ CROWDED = {
     "two phases of one group": (by_phase, 1, 2),
     "confusions of fifteen phases": (confusions, 12, 15),
     "confusions of thirty phases": (confusions, 2, 30),
+    "fifty phases": (by_phase, 1, 50),
     "confusions of two phases": (confusions, 12, 2),
     "forest": (differences, 8, 6),
     "secondary forest": (partial(differences, judged=None), 2, 8),

@@ -46,7 +46,7 @@ def test_people_and_models_are_drawn_on_the_same_items(store):
     pairs = answers.merge(predictions, on="item_id")
     shown = words(blocks["figure2_accuracy"])
     title = row(blocks["people_models"].rows, **TRAINEES)["title"]
-    for who, column in [("Participants", "correct_x"), (title, "correct_y")]:
+    for who, column in [("Participants", "correct_x"), ("Model", "correct_y")]:
         means = pairs.groupby("participant_id")[column].mean().astype(float)
         expected = means.mean(), *stats.ttest_1samp(means, 0).confidence_interval()
         cell = row(blocks["accuracy"].rows, who=who, **TRAINEES)
@@ -114,7 +114,7 @@ def test_the_flow_accounts_for_everyone_and_models_carry_no_label_of_participant
 
 
 def test_each_corrected_interval_shows_its_tests_result(store):
-    paper_like(store, 36, procedures=18)
+    paper_like(store, 60, procedures=30)
     _, blocks = built(store)
     tests = [*blocks["tests_conditions"].rows[:3], *blocks["position_effects"].rows]
     assert [each["corrected_level"] for each in tests[:3]] == pytest.approx([1 - 0.05 / 3] * 3)

@@ -26,6 +26,7 @@ _KEY = {
 }
 # So many rows and headings fit a page, if each takes two lines.
 _MOST_ROWS = 21
+_NUMBERS_IN = 1.15
 
 
 @dataclass(frozen=True)
@@ -53,9 +54,9 @@ def pages(rows: Sequence[Difference]) -> list[list[Difference]]:
     """The rows in sets that fit one figure. A heading's rows stay together where they can."""
     found: list[list[Difference]] = [[]]
     for own in grouped(rows, lambda row: row.heading).values():
-        for part in in_sets(own, evenly(len(own), _MOST_ROWS - 1)):
+        for part in in_sets(own, evenly(len(own), int((_MOST_ROWS - 1) / max(map(_room, own))))):
             page = [*found[-1], *part]
-            if len(page) + len({row.heading for row in page}) > _MOST_ROWS:
+            if sum(map(_room, page)) + len({row.heading for row in page}) > _MOST_ROWS:
                 found.append([])
             found[-1] += part
     return found
@@ -69,7 +70,7 @@ def forest(rows: Sequence[Difference], *, margin: float) -> Figure:
         "Difference (95% CI)" + "\nand verdict" * has_findings,
         "Corrected intervals" * is_judged,
     )
-    numbers_in = max(1.15, width_of(*map(_numbers, rows)))
+    numbers_in = max(_NUMBERS_IN, width_of(*map(_numbers, rows)))
     tested_x = RIGHT - max(width_of(*map(_tested, rows)), width_of(heads[1], bold=True))
     numbers_x = tested_x - 0.12 * is_judged - numbers_in
     left = EDGE + 0.2 + min(1.45 if is_judged else 2.8, width_of(*(row.label for row in rows)))
@@ -88,7 +89,7 @@ def forest(rows: Sequence[Difference], *, margin: float) -> Figure:
         y = start = sheet.heading(y + 0.07, heading) + 0.01
         for row in own:
             label = fit(row.label.replace("n = ", "n\xa0=\xa0"), left - EDGE - 0.18)
-            numbers, finding = _numbers(row), fit(row.finding, numbers_in + 0.08, lines=1)
+            numbers, finding = _numbers(row), fit(row.finding, numbers_in + 0.08, lines=3)
             cells = [label, "\n".join(filter(None, (numbers, finding))), _tested(row)]
             height = height_of(cells) + 0.07
             for x, cell in zip((EDGE + 0.1, numbers_x, tested_x), cells, strict=True):
@@ -111,6 +112,11 @@ def forest(rows: Sequence[Difference], *, margin: float) -> Figure:
         left + width / 2, y, "Accuracy, participants minus model (percentage points)", ha="center"
     )
     return sheet.finish(y + LINE_IN / 2)
+
+
+def _room(row: Difference) -> float:
+    """How many usual rows it takes. A verdict is never shortened, so a long one takes more."""
+    return 1 + 0.4 * fit(row.finding, _NUMBERS_IN + 0.08, lines=3).count("\n")
 
 
 def _draw(ax: Axes, row: Difference, y: float) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import partial
+from itertools import product
 from operator import itemgetter
 
 from phasepanel.analysis.comparisons import ModelComparison, compare_with_models
@@ -141,18 +142,21 @@ def _p_values(data: StudyData, tests: Sequence[Row]) -> str:
 
 
 def _table(data: StudyData, compared: Compared) -> Table:
+    # Where each condition has one model, the models share a line and the note names them.
+    is_single = all(len(own) == 1 for own in compared.values())
     rows: list[Row] = []
-    for group in data.groups_and_everyone:
-        for condition in data.conditions:
-            sides = [(PEOPLE, None, [(t, t) for t in data.answers(group, condition)])]
-            own = compared.get((group, condition), [])
-            for who, run_id, pairs in [
-                *sides,
-                *((each.run.title, each.run.id, each.pairs) for each in own if each.run),
-            ]:
-                row = {"group": group, "condition": condition, "who": who, "run_id": run_id}
-                participants = {"participants": len({person.reader for person, _ in pairs})}
-                rows.append(row | participants | mean_row("accuracy", model_mean(pairs)))
+    models = {}
+    for group, condition in product(data.groups_and_everyone, data.conditions):
+        start = {"group": group, "condition": condition}
+        answers = data.answers(group, condition)
+        rows.append(start | {"who": PEOPLE} | _result(answers, people_mean(answers)))
+        for each in compared.get((group, condition), []):
+            assert each.run is not None
+            models[shown_as(data)[condition]] = title = each.run.title
+            who = {"who": "Model" if is_single else title, "title": title, "run_id": each.run.id}
+            rows.append(start | who | _result(each.people, model_mean(each.pairs)))
+    named = "; ".join(f"{condition}: {title}" for condition, title in models.items())
+    named = f" ({named})" * is_single
     fields = [
         Field("Group", "group"),
         *[Field("Answered by", "who")] * bool(compared),
@@ -164,7 +168,7 @@ def _table(data: StudyData, compared: Compared) -> Table:
     note = (
         f"Pooled over the answers of n participants. Intervals are {uncertainty(data)}, and are "
         "left off where there are too few of either, or no variation."
-        + " A model is scored on the items that the group read, once for each answer."
+        + f" A model is scored on the items that the group read, once for each answer{named}."
         * bool(compared)
         + unassisted_note(data)
     )
@@ -178,3 +182,7 @@ def _table(data: StudyData, compared: Compared) -> Table:
         pivot=pivot,
         prints=itemgetter("accuracy_n"),
     )
+
+
+def _result(answers: Sequence[Trial], mean: Mean) -> Row:
+    return {"participants": len({trial.reader for trial in answers})} | mean_row("accuracy", mean)
