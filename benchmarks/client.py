@@ -20,7 +20,8 @@ class Client:
     """One connection to a port of this machine. Like a browser, it follows redirects."""
 
     def __init__(self, port: int, cookie: str = "") -> None:
-        self.port, self.cookie, self.path = port, cookie, "/"
+        self.port, self.path = port, "/"
+        self.headers = {"Host": f"127.0.0.1:{port}", "Cookie": cookie}
 
     async def connect(self) -> None:
         self._reader, self._writer = await asyncio.open_connection(
@@ -42,9 +43,8 @@ class Client:
 
     async def _request(self, method: str, path: str, kind: str = "", body: str = "") -> Reply:
         self.path = path
-        head = (
-            f"{method} {path} HTTP/1.1\r\nHost: 127.0.0.1:{self.port}\r\nCookie: {self.cookie}\r\n"
-        )
+        head = f"{method} {path} HTTP/1.1\r\n"
+        head += "".join(f"{name}: {value}\r\n" for name, value in self.headers.items())
         if body:
             head += f"Content-Type: {kind}\r\nContent-Length: {len(body)}\r\n"
         self._writer.write(f"{head}\r\n{body}".encode())

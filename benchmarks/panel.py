@@ -1,5 +1,6 @@
 """An open study on PostgreSQL, with simulated participants who are ready to answer."""
 
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -32,7 +33,9 @@ class Member(NamedTuple):
         return await self.client.post_json("/s/rapn/answers", given)
 
     async def check_versions(self) -> Reply:
-        return await self.client.get("/s/rapn/versions")
+        reply = await self.client.get("/s/rapn/versions")
+        self.client.headers["Known-Versions"] = json.loads(reply.body)["digest"]
+        return reply
 
     async def load(self, question: str) -> Reply:
         return await self.client.get(f"/s/rapn/stimuli/{question}")

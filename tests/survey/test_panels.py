@@ -19,7 +19,7 @@ from phasepanel.survey import service
 from phasepanel.survey.access import Reason, RefusedError, next_section_opens_at
 from phasepanel.survey.downtime import note_resumed
 from phasepanel.survey.models import Assignment, Participant
-from phasepanel.survey.stimuli import serve_stimulus
+from phasepanel.survey.stimuli import find_stimulus
 from tests.support.studies import add_study, definition
 from tests.survey.readers import SMALL, Reader, being_cut, change, rows
 
@@ -172,9 +172,9 @@ def test_nothing_of_the_next_condition_passes_until_the_washout_ends(store):
 
     def picture():
         with store.write() as session:
-            return serve_stimulus(
+            return find_stimulus(
                 session, slug=study.slug, code=reader.code, question_id=question.id
-            )
+            ).path
 
     assert not receipt.may_go_on
     assert (next_section_opens_at(study, reader.row) - utcnow()).days == 59

@@ -21,6 +21,7 @@ from phasepanel.restrictions import record
 from phasepanel.restrictions.kinds import Hidden
 from phasepanel.studies.models import Study
 from phasepanel.studies.service import lock_study
+from phasepanel.survey.inbox import in_turn
 
 NO_PROCEDURE: Collection[str] = ()
 
@@ -76,7 +77,7 @@ def changing(caller: Caller, *, procedures: Collection[str] | None = None) -> It
 
     Naming the only `procedures` that can be affected just saves the time of checking the others.
     """
-    with caller.store.write() as session:
+    with in_turn(caller.store) as session:
         change = Change(caller, session, lock_study(session, study_id=caller.study_id))
         before = record.last_change(session, change.study.key)
         discarded = _discarded_items(change)

@@ -33,6 +33,7 @@ from phasepanel.restrictions.models import Restriction
 from phasepanel.settings import Settings
 from phasepanel.studies.models import Study, StudyStatus
 from phasepanel.studies.service import list_studies, set_status
+from phasepanel.survey import inbox
 
 _LOCK_TRIES = 100
 
@@ -139,7 +140,7 @@ def _taking_over(settings: Settings, mark: str) -> Iterator[tuple[Store, Session
     store = open_store(settings, heir_of=mark)
     for _ in range(_LOCK_TRIES):
         try:
-            with store.write() as session:
+            with inbox.shut(store), store.write() as session:
                 hold_back_writers(session.connection())
                 yield store, session
             return

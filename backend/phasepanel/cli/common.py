@@ -54,12 +54,28 @@ def progress_bar(doing: str) -> Iterator[Callable[[float, str], None]]:
 @cache
 def store() -> "Store":
     """The installation that is here. A command that may begin one calls `begin_here` first."""
+    from phasepanel.db import inbox
     from phasepanel.db.schema import open_store
     from phasepanel.db.tables import all_tables
     from phasepanel.settings import Settings
 
     all_tables()  # A command's own imports may lack a table that its rows refer to.
-    return open_store(Settings(), create=False)
+    opened = open_store(Settings(), create=False)
+    if inbox.entries(opened, limit=1):  # The server has not got to them, or was killed first.
+        _take_in_answers(opened)
+    return opened
+
+
+def _take_in_answers(opened: "Store") -> None:
+    """A full disk is when data most needs to be taken out, so a failure only brings a warning."""
+    from sqlalchemy.exc import OperationalError
+
+    from phasepanel.survey.inbox import take_in
+
+    try:
+        take_in(opened)
+    except OperationalError as error:
+        say(f"Warning: the latest answers are safe, but not yet in the database: {error.orig}.")
 
 
 def begin_here() -> None:

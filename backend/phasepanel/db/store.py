@@ -1,14 +1,14 @@
 """Transactions on either database."""
 
+import sqlite3
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
-from sqlite3 import Connection as SqliteConnection
 
 from sqlalchemy import URL, Connection, Engine, create_engine, event, func, make_url, select, text
-from sqlalchemy.exc import ArgumentError
+from sqlalchemy.exc import ArgumentError, OperationalError
 from sqlalchemy.orm import Session
 
 from phasepanel.db.base import UtcDateTime, utcnow
@@ -16,6 +16,13 @@ from phasepanel.errors import UserError
 from phasepanel.settings import Settings
 
 _SQLITE_WAIT_S = 60
+# How many of participants' requests use the database at once. PostgreSQL keeps as many connections
+# for them alone.
+RESERVED_CONNECTIONS = 8
+
+
+class BusyError(Exception):
+    """SQLite's one writer is at work, and the caller would not wait for it."""
 
 
 class Store:
@@ -24,15 +31,23 @@ class Store:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.media_dir = settings.media_dir
-        self.engine = _create_engine(_database_url(settings))
-        self.is_sqlite = self.engine.dialect.name == "sqlite"
-        snapshot = {} if self.is_sqlite else {"isolation_level": "REPEATABLE READ"}
-        self._reader = self.engine.execution_options(**snapshot)
+        url = _database_url(settings)
+        self.is_sqlite = url.get_backend_name() == "sqlite"
+        if self.is_sqlite:
+            self.engine = self._reader = self._glancer = self._reserved = _sqlite_engine(url)
+        else:
+            self.engine = _postgres_engine(url, pool_size=20, pool_pre_ping=True)
+            self._reader = self.engine.execution_options(isolation_level="REPEATABLE READ")
+            self._reserved = _postgres_engine(url, pool_size=RESERVED_CONNECTIONS)
+            # With no rollback, which would make the driver forget its prepared statements.
+            self._glancer = _postgres_engine(
+                url, pool_size=RESERVED_CONNECTIONS, isolation_level="AUTOCOMMIT"
+            )
+            for engine in (self._reserved, self._glancer):
+                event.listen(self.engine, "engine_disposed", lambda _, it=engine: it.dispose())
         self._writer = self.engine.execution_options(writes=True)
         # SQLite's own wait is a poll with growing sleeps, which starves threads under load.
-        self._turn: AbstractContextManager[object] = (
-            threading.Lock() if self.is_sqlite else nullcontext()
-        )
+        self._turn = threading.Lock()
 
     @contextmanager
     def read(self) -> Iterator[Session]:
@@ -41,12 +56,46 @@ class Store:
             yield session
 
     @contextmanager
-    def write(self) -> Iterator[Session]:
-        """One transaction, committed when the block ends. Keep it short, and do not nest it."""
-        with self._turn, self._session(self._writer) as session, session.begin():
+    def glance(self) -> Iterator[Session]:
+        """A cheaper `read` for participants' frequent requests. It need not be one snapshot.
+
+        Its connection is not tested first, so try once more if that turns out to be lost.
+        """
+        with self._session(self._glancer) as session:
+            yield session
+
+    @contextmanager
+    def write(self, *, within_s: float | None = None) -> Iterator[Session]:
+        """One transaction, committed when the block ends. Keep it short, and do not nest it.
+
+        `within_s` is for participants' frequent requests. SQLite then raises `BusyError` unless it
+        can begin in that time, and PostgreSQL uses a reserved connection, as `glance` does.
+        """
+        if self.is_sqlite:
+            transaction = self._in_turn(within_s)
+        else:
+            transaction = self._transaction(self._writer if within_s is None else self._reserved)
+        with transaction as session:
             yield session
         for action in session.info.get("after_commit", ()):
             action(self)
+
+    @contextmanager
+    def _transaction(self, engine: Engine) -> Iterator[Session]:
+        with self._session(engine) as session, session.begin():
+            yield session
+
+    @contextmanager
+    def _in_turn(self, within_s: float | None) -> Iterator[Session]:
+        if not self._turn.acquire(timeout=-1 if within_s is None else within_s):
+            raise BusyError
+        try:
+            with self._transaction(self._writer) as session:
+                if within_s is not None:
+                    _begin_within(session, within_s)
+                yield session
+        finally:
+            self._turn.release()
 
     def database_bytes(self) -> int:
         """About how much room the database takes."""
@@ -94,18 +143,29 @@ def _database_url(settings: Settings) -> URL:
     )
 
 
-def _create_engine(url: URL) -> Engine:
-    # Parameters are hidden because errors are logged, and they hold participants' text.
-    if url.get_backend_name() != "sqlite":
-        return create_engine(
-            url,
-            # No overflow: each would be closed after one use, and costs more than many answers.
-            pool_size=20,
-            max_overflow=0,
-            pool_pre_ping=True,
-            hide_parameters=True,
-            connect_args={"connect_timeout": 10},
-        )
+def _begin_within(session: Session, seconds: float) -> None:
+    try:
+        session.connection(execution_options={"wait_s": seconds})
+    except OperationalError as error:
+        # The low byte is the kind of error, and the rest its cause.
+        if getattr(error.orig, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_BUSY:
+            raise BusyError from error
+        raise
+
+
+def _postgres_engine(url: URL, **options: object) -> Engine:
+    return create_engine(
+        url,
+        # No overflow: each would be closed after one use, and costs more than many answers.
+        max_overflow=0,
+        # Errors are logged, and parameters hold participants' text.
+        hide_parameters=True,
+        connect_args={"connect_timeout": 10},
+        **options,
+    )
+
+
+def _sqlite_engine(url: URL) -> Engine:
     engine = create_engine(
         url,
         pool_size=10,
@@ -115,7 +175,7 @@ def _create_engine(url: URL) -> Engine:
     )
 
     @event.listens_for(engine, "connect")
-    def configure(connection: SqliteConnection, _: object) -> None:
+    def configure(connection: sqlite3.Connection, _: object) -> None:
         # secure_delete: the answers of someone who withdraws must not linger in free pages.
         connection.executescript(
             "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; "
@@ -124,8 +184,10 @@ def _create_engine(url: URL) -> Engine:
 
     @event.listens_for(engine, "begin")
     def begin(connection: Connection) -> None:
+        options, raw = connection.get_execution_options(), connection.connection.driver_connection
+        assert raw is not None
+        raw.execute(f"PRAGMA busy_timeout={1000 * options.get('wait_s', _SQLITE_WAIT_S):.0f}")
         # A deferred BEGIN would let two writers read the same row and lose one update.
-        writes = connection.get_execution_options().get("writes")
-        connection.exec_driver_sql("BEGIN IMMEDIATE" if writes else "BEGIN")
+        connection.exec_driver_sql("BEGIN IMMEDIATE" if options.get("writes") else "BEGIN")
 
     return engine

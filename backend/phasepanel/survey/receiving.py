@@ -1,11 +1,11 @@
 """What storing an answer and storing feedback share: finding whose it is, and adding it once."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import Row, bindparam, exists, func, select, update
 from sqlalchemy.dialects import postgresql, sqlite
-from sqlalchemy.orm import Session, aliased
+from sqlalchemy.orm import Session, aliased, defer
 
 from phasepanel.db.base import utcnow
 from phasepanel.errors import NotFoundError
@@ -19,6 +19,11 @@ from phasepanel.survey.models import (
     Question,
     Response,
 )
+
+_UNKNOWN = "This question is not known. Its participant may have withdrawn."
+
+# Parts of a study that are slow to load, and that no answer or stimulus needs.
+LEAN = (defer(Study.wording), defer(Study.frozen_definition))
 
 # Built once: these run for every answer.
 _LATER = aliased(Question)
@@ -37,6 +42,7 @@ _OWNER = (
     .join(Study)
     .where(Question.public_id.in_(bindparam("ids")), Study.slug == bindparam("slug"))
     .order_by(Question.position)
+    .options(*LEAN)
 )
 _TOUCH = (
     update(Participant)
@@ -51,30 +57,45 @@ _INSERT_ONCE = {
 }
 
 
-def claim(
-    session: Session, slug: str, ids: set[str]
-) -> tuple[Study, Participant, Sequence[Row[Any]]]:
-    """Find the participant whose questions these are, lock their row and note their activity.
+class Owner(NamedTuple):
+    """Whose some questions are."""
 
-    Returns the study, the participant, and a row for each question, in the order of asking.
-    It has the question's `id`, `public_id`, `condition` and `role`, and the later ones to `skip`.
-    """
-    unknown = NotFoundError("This question is not known. Its participant may have withdrawn.")
+    study: Study
+    participant: Participant
+    # For each question, in the order of asking: its `id`, `public_id`, `condition` and `role`, and
+    # the later ones to `skip`.
+    questions: Sequence[Row[Any]]
+
+    @property
+    def may_freeze(self) -> bool:
+        """Whether theirs could be the first live answer, which freezes the study."""
+        return self.participant.cohort == Cohort.LIVE and self.study.frozen_at is None
+
+
+def find_owner(session: Session, slug: str, ids: set[str]) -> Owner:
+    """Find the one participant whose questions these are, and lock nothing."""
     rows = (
         session.execute(_OWNER, {"ids": [*ids], "slug": slug}).all() if slug.isprintable() else []
     )
     if len(rows) != len(ids) or len({row.Participant for row in rows}) != 1:
-        raise unknown
+        raise NotFoundError(_UNKNOWN)
     *_, participant, study = rows[0]
-    if participant.cohort == Cohort.LIVE and study.frozen_definition is None:
-        # Only until the first answer, and before the participant's row, as allocation does it.
-        study = lock_study(session, study_id=study.id)
+    return Owner(study, participant, rows)
+
+
+def claim(session: Session, slug: str, ids: set[str]) -> Owner:
+    """Find the participant whose questions these are, lock their row and note their activity."""
+    owner = find_owner(session, slug, ids)
+    participant = owner.participant
+    if owner.may_freeze:
+        # Before the participant's row, as allocation does it. That reads the study again.
+        lock_study(session, study_id=owner.study.id)
     now = session.connection().execute(_TOUCH, {"who": participant.id, "now": utcnow()}).one()
     if (now.status, now.section) != (participant.status, participant.section):
         session.refresh(participant)
     if participant.status == ParticipantStatus.WITHDRAWN:
-        raise unknown
-    return study, participant, rows
+        raise NotFoundError(_UNKNOWN)
+    return owner
 
 
 def is_late(study: Study, participant: Participant) -> bool:

@@ -7,17 +7,19 @@ their private code need not stay behind with it.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, Field, StrictFloat, StrictInt, StringConstraints, model_validator
-from sqlalchemy import bindparam, exists, insert, select, update
+from sqlalchemy import Row, bindparam, exists, insert, select, update
 from sqlalchemy.orm import Session
 
+from phasepanel.db.base import utcnow
 from phasepanel.errors import UserError
 from phasepanel.studies.definition.base import Key, Name
 from phasepanel.studies.definition.document import Definition
 from phasepanel.studies.definition.prompts import MOST_PROMPTS
-from phasepanel.studies.models import Cohort, Study
+from phasepanel.studies.models import Study
 from phasepanel.studies.prompts import CONFIDENCE, PHASE, as_text
 from phasepanel.studies.service import freeze, get_study
 from phasepanel.studies.wording import WORDS
@@ -34,7 +36,7 @@ from phasepanel.survey.models import (
     Role,
     Round,
 )
-from phasepanel.survey.receiving import claim, insert_once, is_late
+from phasepanel.survey.receiving import Owner, claim, find_owner, insert_once, is_late
 
 QuestionId = Annotated[str, StringConstraints(pattern=r"^\w{1,40}$")]
 Rating = Annotated[int, Field(ge=1, le=5)]
@@ -103,35 +105,27 @@ _END_SECOND_ROUND = (
 _INSERT_ANSWERS = insert(Answer)
 
 
-def store_answers(session: Session, *, slug: str, answers: Sequence[GivenResponse]) -> Receipt:
-    """Store answers of one participant. In each round of a question, the first answer stands."""
-    study, participant, rows = claim(session, slug, {each.question for each in answers})
-    questions = {row.public_id: row for row in rows}
-    # Whoever met an older protocol had other prompts, and must not freeze this one.
-    is_current = participant.status != ParticipantStatus.ABANDONED or (
-        participant.protocol_hash == study.protocol_hash
-    )
-    if next_section_opens_at(study, participant) and any(
-        row.condition == participant.arm[participant.section - 1] for row in rows
-    ):
-        raise UserError("This part of the study has not opened yet.")
-    late, values = is_late(study, participant), []
+def store_answers(
+    session: Session, *, slug: str, answers: Sequence[GivenResponse], at: datetime | None = None
+) -> Receipt:
+    """Store answers of one participant. In each round of a question, the first answer stands.
+
+    `at` is when they were received, if that was not just now.
+    """
+    owner = claim(session, slug, {each.question for each in answers})
+    study, questions = owner.study, {row.public_id: row for row in owner.questions}
+    all_texts = [_texts(owner, questions[each.question], each) for each in answers]
     firsts = {questions[each.question].id: each for each in reversed(answers) if not each.second}
     columns = {"outcome", "response_ms", "replays"}
+    shared = {"late": is_late(study, owner.participant), "received_at": at or utcnow()}
     ended = [
-        each.model_dump(include=columns) | {"question_id": id_, "late": late}
+        each.model_dump(include=columns) | shared | {"question_id": id_}
         for id_, each in firsts.items()
     ]
-    new = insert_once(session, Response, ended) if ended else set()
-    for each in answers:
+    new, values = insert_once(session, Response, ended) if ended else set(), []
+    for each, texts in zip(answers, all_texts, strict=True):
         question = questions[each.question]
         assist = study.definition.assist_of(question.condition)
-        if not is_current:
-            texts = {key: as_text(value) for key, value in each.by_prompt.items()}
-        elif each.second and not steps.has_two_rounds(assist, question.role):
-            raise UserError("This question has no second round.")
-        else:
-            texts = _checked(study.definition, each)
         if each.second:
             is_new = _end_second_round(session, question.id, each)
         else:
@@ -139,12 +133,52 @@ def store_answers(session: Session, *, slug: str, answers: Sequence[GivenRespons
         is_assisted = each.second or (assist == "with" and question.role != Role.PRACTICE)
         row = {"question_id": question.id, "round": Round.ASSISTED if is_assisted else Round.ALONE}
         values += [row | {"prompt": key, "value": text} for key, text in texts.items() if is_new]
-    if is_current and participant.cohort == Cohort.LIVE:
+    if owner.may_freeze and _met_this_protocol(owner):
         freeze(session, study=study)
     if values:
         session.connection().execute(_INSERT_ANSWERS, values)
-    skip = (rows[-1].skip or "").split()
-    return Receipt(may_go_on=obstacle(study, participant) is None, skip=skip)
+    return _receipt(owner)
+
+
+def check_answer(session: Session, *, slug: str, given: GivenResponse) -> Receipt | None:
+    """What `store_answers` would give or raise, found without writing.
+
+    None if only storing can tell: the answer may freeze the study, or it is a second answer whose
+    first may still be on its way.
+    """
+    owner = find_owner(session, slug, {given.question})
+    (question,) = owner.questions
+    _texts(owner, question, given)
+    if owner.may_freeze or (given.second and not _has_response(session, question.id)):
+        return None
+    return _receipt(owner)
+
+
+def _receipt(owner: Owner) -> Receipt:
+    skip = (owner.questions[-1].skip or "").split()
+    return Receipt(may_go_on=obstacle(owner.study, owner.participant) is None, skip=skip)
+
+
+def _met_this_protocol(owner: Owner) -> bool:
+    """Whoever met an older protocol had other prompts, and must not freeze this one."""
+    return owner.participant.status != ParticipantStatus.ABANDONED or (
+        owner.participant.protocol_hash == owner.study.protocol_hash
+    )
+
+
+def _texts(owner: Owner, question: Row[Any], given: GivenResponse) -> dict[str, str]:
+    """The text to store for each prompt. Raises unless they may give this response now."""
+    study, participant, _ = owner
+    if next_section_opens_at(study, participant) and (
+        question.condition == participant.arm[participant.section - 1]
+    ):
+        raise UserError("This part of the study has not opened yet.")
+    if not _met_this_protocol(owner):
+        return {key: as_text(value) for key, value in given.by_prompt.items()}
+    assist = study.definition.assist_of(question.condition)
+    if given.second and not steps.has_two_rounds(assist, question.role):
+        raise UserError("This question has no second round.")
+    return _checked(study.definition, given)
 
 
 def _checked(definition: Definition, given: GivenResponse) -> dict[str, str]:
@@ -166,9 +200,13 @@ def _end_second_round(session: Session, question_id: int, given: GivenResponse) 
     ended = {"question": question_id, "ended": given.outcome, "ms": given.response_ms}
     if session.connection().execute(_END_SECOND_ROUND, ended).rowcount:
         return True
-    if not session.scalar(select(exists().where(Response.question_id == question_id))):
+    if not _has_response(session, question_id):
         raise UserError("The second answer to a question comes after the first.")
     return False
+
+
+def _has_response(session: Session, question_id: int) -> bool:
+    return session.scalars(select(exists().where(Response.question_id == question_id))).one()
 
 
 def store_feedback(session: Session, *, slug: str, feedback: SectionFeedback) -> Receipt:

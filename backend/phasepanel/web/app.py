@@ -26,6 +26,7 @@ def create_app(store: Store) -> FastAPI:
     app.state.store = store
     app.add_middleware(Guards)
     add_problem_handlers(app)
+    app.router.routes[:0] = survey.FREQUENT_ROUTES
     app.include_router(survey.router, include_in_schema=False)
     app.include_router(admin.router, include_in_schema=False)
     app.include_router(api.router)

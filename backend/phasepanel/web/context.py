@@ -36,12 +36,12 @@ templates = Environment(
 templates.globals["static"] = lambda path: f"{static_prefix()}/{path}"
 
 
-async def _store(request: Request) -> Store:
+async def store_of(request: Request) -> Store:
     store: Store = request.app.state.store
     return store
 
 
-StoreDep = Annotated[Store, Depends(_store)]
+StoreDep = Annotated[Store, Depends(store_of)]
 
 
 def page(template: str, values: Mapping[str, Any], *, status: int = 200) -> HTMLResponse:

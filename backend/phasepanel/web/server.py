@@ -1,6 +1,8 @@
 """Running the web application."""
 
+import gc
 import socket
+import sys
 
 import uvicorn
 
@@ -37,4 +39,15 @@ def run_server(store: Store, listener: socket.socket) -> None:
         access_log=False,
         server_header=False,
     )
+    _keep_pauses_short()
     uvicorn.Server(config).run([listener])
+
+
+def _keep_pauses_short() -> None:
+    """Keep answers quick while a researcher's request or a backup computes in another thread."""
+    # An answer needs the interpreter's lock about thirty times, and would wait 5 ms for each.
+    sys.setswitchinterval(0.0005)
+    # A full collection stops every thread. It need not visit the code, nor come so often.
+    gc.collect()
+    gc.freeze()
+    gc.set_threshold(5000)

@@ -20,6 +20,7 @@ from phasepanel.logs import log_as_json
 from phasepanel.restrictions.copies import complete_copies
 from phasepanel.settings import Settings
 from phasepanel.survey.downtime import note_serving
+from phasepanel.survey.inbox import take_in
 
 _BACKUP_CHECK_S = 60
 
@@ -46,6 +47,7 @@ def background_tasks(store: Store) -> Iterator[None]:
             note_serving(session)
 
     def back_up() -> None:
+        take_in(store)
         if path := back_up_if_due(store):
             logger.info("A backup was taken.", extra={"file": path.name})
 
@@ -57,6 +59,7 @@ def background_tasks(store: Store) -> Iterator[None]:
     for task in (
         ("Starting the job runner", SWEEP_EVERY_S, start_runner_if_dead),
         ("Noting that the server runs", SWEEP_EVERY_S, note_server_alive),
+        ("Storing the inbox's answers", SWEEP_EVERY_S, lambda: take_in(store)),
         ("Sweeping jobs", SWEEP_EVERY_S, lambda: sweep(store)),
         ("The backup", _BACKUP_CHECK_S, back_up),
     ):

@@ -3,8 +3,9 @@
 from fastapi import APIRouter
 
 from phasepanel.web.survey import answering, entry, pages, washout
+from phasepanel.web.survey.answering import FREQUENT_ROUTES
 
-__all__ = ["router"]
+__all__ = ["FREQUENT_ROUTES", "router"]
 
 router = APIRouter()
 # Routes are tried in order, and most requests are for the first.

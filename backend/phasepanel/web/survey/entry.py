@@ -16,6 +16,7 @@ from phasepanel.survey import service
 from phasepanel.survey.access import Reason, RefusedError, tidy_link_code
 from phasepanel.survey.codes import code_from, is_ticket, new_ticket
 from phasepanel.survey.forms import FormError
+from phasepanel.survey.inbox import in_turn
 from phasepanel.survey.workload import expected_workload
 from phasepanel.web.context import StoreDep
 from phasepanel.web.survey.common import (
@@ -75,7 +76,7 @@ def start(request: Request, store: StoreDep, slug: str, form: FormDep) -> Respon
             raise FormError(WORDS["forms"]["no_consent"])
         if not is_offered:
             raise FormError(WORDS["forms"]["changed"])
-        with store.write() as session:
+        with in_turn(store) as session:
             code = service.consent(
                 session,
                 study_id=visit.study.id,

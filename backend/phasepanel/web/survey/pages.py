@@ -5,6 +5,7 @@ from sqlalchemy.orm import Session
 
 from phasepanel.survey import steps
 from phasepanel.survey.access import Reason, next_section_opens_at
+from phasepanel.survey.inbox import in_turn
 from phasepanel.survey.models import Participant, ParticipantStatus
 from phasepanel.survey.scores import load_results
 from phasepanel.survey.stimuli import stimulus_versions
@@ -18,7 +19,7 @@ router = APIRouter(prefix=PREFIX)
 
 @router.get("/go")
 def step(request: Request, store: StoreDep, slug: str) -> Response:
-    with store.write() as session:
+    with in_turn(store) as session:
         visit = Visit(request, session, slug)
         study, participant = visit.study, visit.participant
         if participant is None:

@@ -1,0 +1,73 @@
+"""A second, small SQLite file beside the database, for what cannot wait for its one writer.
+
+It holds texts in the order of their arrival, as safely as the database would. `survey.inbox` says
+what they are. PostgreSQL has many writers, and so no inbox.
+"""
+
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from weakref import WeakKeyDictionary
+
+from sqlalchemy import Column, Integer, MetaData, Row, Table, Text, delete, event, insert, select
+from sqlalchemy.orm import Session
+
+from phasepanel.db.store import Store
+
+_ENTRIES = Table(
+    "entries",
+    MetaData(),
+    Column("number", Integer, primary_key=True),
+    Column("text", Text, nullable=False),
+    # A number never comes back, so `remove` cannot take a later entry for one that was read.
+    sqlite_autoincrement=True,
+)
+_IN_ORDER = select(_ENTRIES.c.number, _ENTRIES.c.text).order_by(_ENTRIES.c.number)
+
+_opened: WeakKeyDictionary[Store, Store] = WeakKeyDictionary()
+_opening = threading.Lock()
+
+
+def entries(store: Store, *, limit: int | None = None) -> Sequence[Row[int, str]]:
+    """The number and text of each entry, oldest first. Asking makes no file."""
+    if not (store.is_sqlite and _path(store).exists()):
+        return ()
+    with _inbox(store).read() as session:
+        return session.execute(_IN_ORDER.limit(limit)).all()
+
+
+@contextmanager
+def locked(store: Store, *, within_s: float | None = None) -> Iterator[Session]:
+    """A transaction on the inbox, to pass to `add`. Nobody else adds or removes meanwhile."""
+    with _inbox(store).write(within_s=within_s) as session:
+        session.connection()  # A transaction begins only when it is first used.
+        yield session
+
+
+def add(inbox: Session, text: str) -> None:
+    inbox.execute(insert(_ENTRIES), {"text": text})
+
+
+def remove(store: Store, *, up_to: int) -> None:
+    with locked(store) as inbox:
+        inbox.execute(delete(_ENTRIES).where(_ENTRIES.c.number <= up_to))
+
+
+def _path(store: Store) -> Path:
+    return Path(f"{store.engine.url.database}-inbox")
+
+
+def _inbox(store: Store) -> Store:
+    with _opening:
+        if store not in _opened:
+            url = store.engine.url.set(database=str(_path(store))).render_as_string()
+            inbox = Store(store.settings.model_copy(update={"database_url": url}))
+            with inbox.read() as session:
+                is_new = not inbox.engine.dialect.has_table(session.connection(), _ENTRIES.name)
+            if is_new:
+                with inbox.write() as session:
+                    _ENTRIES.create(session.connection(), checkfirst=True)
+            event.listen(store.engine, "engine_disposed", lambda _: inbox.engine.dispose())
+            _opened[store] = inbox
+        return _opened[store]

@@ -1,0 +1,125 @@
+"""Taking answers at once, even while SQLite's one writer is busy with a long action.
+
+What finds the database busy is checked against its last committed state, and then committed to the
+inbox. It is stored as soon as the writer is free, exactly as if it had waited. Whatever depends on
+answers that were confirmed before it began calls `take_in` first.
+"""
+
+import logging
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from datetime import datetime
+from typing import Generic, TypeVar
+
+from pydantic import BaseModel, Field, TypeAdapter, ValidationError
+from sqlalchemy.orm import Session
+
+from phasepanel.db import inbox
+from phasepanel.db.base import utcnow
+from phasepanel.db.store import BusyError, Store
+from phasepanel.errors import UserError
+from phasepanel.survey.responses import GivenResponse, Receipt, check_answer, store_answers
+from phasepanel.survey.stimuli import note_served
+
+Result = TypeVar("Result")
+
+# Long enough for a few other answers' commits, and too short to be noticed.
+_PATIENCE_S = 0.02
+# Only a restore holds the inbox for longer.
+_INBOX_PATIENCE_S = 1
+_TAKING_IN = ThreadPoolExecutor(1, "inbox")
+
+logger = logging.getLogger(__name__)
+
+
+class Arrival(BaseModel, Generic[Result]):
+    """Something that a participant's page sends all the time. Storing it twice does no harm."""
+
+    at: datetime = Field(default_factory=utcnow)
+
+    def store(self, session: Session) -> Result:
+        raise NotImplementedError
+
+    def check(self, session: Session) -> Result:
+        """What `store` would give or raise, without writing. `BusyError` if only that can tell."""
+        raise NotImplementedError
+
+
+class Answered(Arrival[Receipt]):
+    slug: str
+    given: GivenResponse
+
+    def store(self, session: Session) -> Receipt:
+        return store_answers(session, slug=self.slug, answers=[self.given], at=self.at)
+
+    def check(self, session: Session) -> Receipt:
+        if receipt := check_answer(session, slug=self.slug, given=self.given):
+            return receipt
+        raise BusyError
+
+
+class Served(Arrival[None]):
+    """A question's stimulus was asked for by its holder."""
+
+    question: str
+
+    def store(self, session: Session) -> None:
+        note_served(session, question_id=self.question, at=self.at)
+
+    def check(self, session: Session) -> None:
+        return None
+
+
+_ENTRY: TypeAdapter[Answered | Served] = TypeAdapter(Answered | Served)
+
+
+def receive(store: Store, arrival: Arrival[Result]) -> Result:
+    """Commit it to the database or the inbox. On `BusyError`, use `in_turn` to store it."""
+    # It must not overtake what waits there: of two answers to one question, the first stands.
+    if not inbox.entries(store, limit=1):
+        with suppress(BusyError), store.write(within_s=_PATIENCE_S) as session:
+            return arrival.store(session)
+    with inbox.locked(store, within_s=_INBOX_PATIENCE_S) as waiting, store.glance() as session:
+        result = arrival.check(session)
+        inbox.add(waiting, arrival.model_dump_json())
+    # A running server also does this every few seconds, and logs any failure then.
+    _TAKING_IN.submit(take_in, store)
+    return result
+
+
+@contextmanager
+def in_turn(store: Store) -> Iterator[Session]:
+    """A transaction that sees every answer which was confirmed before it."""
+    take_in(store)
+    with store.write() as session:
+        yield session
+
+
+def take_in(store: Store) -> None:
+    """Store what is in the inbox now. If there is something, this waits for the writer."""
+    if not (entries := inbox.entries(store)):
+        return
+    with store.write() as session:
+        for _, text in entries:
+            try:
+                with session.begin_nested():
+                    _ENTRY.validate_json(text).store(session)
+            except (UserError, ValidationError) as error:
+                # As after a withdrawal. Had it waited, its browser would have discarded it.
+                logger.warning("An entry of the inbox was refused (%s).", type(error).__name__)
+    inbox.remove(store, up_to=entries[-1].number)
+
+
+@contextmanager
+def shut(store: Store) -> Iterator[None]:
+    """Keep the inbox empty during the block, so that answers wait for the database itself."""
+    if not store.is_sqlite:
+        yield
+        return
+    while True:
+        take_in(store)
+        with inbox.locked(store):
+            if not inbox.entries(store, limit=1):
+                yield
+                return
