@@ -22,7 +22,7 @@ from phasepanel.stats.metrics import Confusion
 Over = Literal["annotated", "chosen"]
 
 # A cell of this width holds two digits, and one of this height a phase's name.
-_LEAST_WIDTH_IN = 0.135
+_LEAST_WIDTH_IN = 0.132
 _LEAST_ROW_IN = LINE_IN + 0.002
 # Up to so many phases, two matrices fit across the page.
 _MOST_FOR_TWO = 16
@@ -53,7 +53,7 @@ def matrices(counts: Mapping[str, Confusion], labels: Sequence[str], over: Over)
     across = min(len(counts), 1 + (k <= _MOST_FOR_TWO))
     rows = in_sets(list(counts), across)
     n_in = 0.05 + width_of(f"{max(_rows(matrix, over)[1].max() for matrix in counts.values()):,}")
-    spare = RIGHT - across * (k * _LEAST_WIDTH_IN + n_in + 0.1) - 0.2
+    spare = RIGHT - across * (k * _LEAST_WIDTH_IN + n_in + 0.1) - 0.16
     left = names_end(names, min(2.2, max(1, spare)))
     width = min(0.42 * k + 0.6, (RIGHT - left + 0.1) / across - n_in - 0.1)
     # Line by line, so that a long group's name cannot push out the condition under it.

@@ -9,7 +9,7 @@ from phasepanel.reports.charts.text import fit, width_of
 
 def names_end(names: Sequence[str], most_in: float) -> float:
     """Where the first panel can start."""
-    return EDGE + LINE_IN + 0.14 + min(most_in, width_of(*names))
+    return EDGE + LINE_IN + 0.1 + min(most_in, width_of(*names))
 
 
 def write_names(
@@ -19,5 +19,5 @@ def write_names(
     height = row_in * len(names)
     sheet.upright(EDGE + LINE_IN, top + height / 2, f"{kind} phase" if height > 0.6 else "Phase")
     for row, name in enumerate(names):
-        text = fit(name, left - EDGE - LINE_IN - 0.13, lines=1 + (row_in > 2 * LINE_IN))
+        text = fit(name, left - EDGE - LINE_IN - 0.09, lines=1 + (row_in > 2 * LINE_IN))
         sheet.text(left - 0.05, top + (row + 0.5) * row_in, text, ha="right")
