@@ -20,6 +20,11 @@ SCALE = Wording("", {str(step): str(step) for step in range(-1, 11)}, None)
         ("- Clipping", "Clipping"),
         ('```json\n{"phase": "Clipping"}\n```', "Clipping"),
         ("<think>Preparation? No.</think>\nClipping", "Clipping"),
+        ("Preparation? No.\n</think>\n\nClipping", "Clipping"),
+        ("<think>Hm.</think><answer>\nClipping\n</answer>", "Clipping"),
+        ("<|begin_of_box|>Clipping<|end_of_box|>", "Clipping"),
+        ("\\boxed{Clipping}", "Clipping"),
+        ("This is the Preparation phase.", "Preparation"),
     ],
 )
 def test_one_option_is_read_however_it_is_dressed(reply, answer):
@@ -42,6 +47,10 @@ def test_one_option_is_read_however_it_is_dressed(reply, answer):
         "Clipping and",
         "1",
         "<think>Preparation",
+        "Preparation</think>",
+        "<answer>Preparation</answer><answer>Clipping</answer>",
+        "Not \\boxed{Clipping}",
+        "This is not the Preparation phase.",
         '{"answer": "Preparation", "answer": "Clipping"}',
         '{"not": "Preparation"}',
         '[["answer", "Preparation"]]',

@@ -14,7 +14,10 @@ from phasepanel.runs.abstentions import CANNOT_TELL
 from phasepanel.runs.asking.wording import Wording
 from phasepanel.runs.models import Verdict
 
-_THOUGHTS = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
+# Some chat templates open the thoughts themselves, so the reply holds only their end.
+_THOUGHTS = re.compile(r"\A.*?</think>", re.DOTALL)
+# What reasoning models are trained to put around their final answer.
+_BOXES = (("<answer>", "</answer>"), ("<|begin_of_box|>", "<|end_of_box|>"), ("\\boxed{", "}"))
 _FENCE = re.compile(r"\A```(?:json|text)?\s(.*)```\Z", re.DOTALL)
 _LEAD_IN = re.compile(
     r"\A(?:(?:(?:the|my|this) )?(?:final |correct )?(?:answer|phase)\**(?::| is:?)"
@@ -33,7 +36,8 @@ class Parsed(NamedTuple):
 def parse(reply: str, wording: Wording) -> Parsed:
     """What the reply says. Case, quotes, a full stop and a lead-in like `Answer:` do not count."""
     said = _plain(_unwrapped(reply))
-    for form in (said, _plain(_LEAD_IN.sub("", said))):
+    bare = _plain(_LEAD_IN.sub("", said))
+    for form in (said, bare, _plain(bare.removeprefix("the ").removesuffix(" phase"))):
         meant = [value for value, label in wording.options.items() if _is_same(form, label)]
         if meant:
             is_clear = len(meant) == 1  # Two options may have one translation.
@@ -44,8 +48,12 @@ def parse(reply: str, wording: Wording) -> Parsed:
 
 
 def _unwrapped(reply: str) -> str:
-    """The reply without a reasoning model's thoughts, a code fence, or JSON around one value."""
-    text = _FENCE.sub(r"\1", _THOUGHTS.sub("", reply).strip())
+    """The reply without a reasoning model's thoughts and box, a code fence, or JSON."""
+    text = _THOUGHTS.sub("", reply).strip()
+    for opening, closing in _BOXES:
+        if text.startswith(opening) and text.endswith(closing):
+            text = text[len(opening) : -len(closing)].strip()
+    text = _FENCE.sub(r"\1", text)
     try:
         # As pairs, since a dict would hide that a key came twice.
         match json.loads(text, object_pairs_hook=tuple):
