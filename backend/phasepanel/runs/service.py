@@ -126,7 +126,8 @@ def stop_for_deletion(session: Session, *, study: Study, run: Run) -> None:
             "The study file names this run in “Runs” under Analysis. Remove it there first."
         )
     definition = study.definition
-    planned = (each.model for each in (*definition.conditions, *definition.primary_comparisons))
+    planned = [each.model for each in definition.conditions]
+    planned += [each.model for each in definition.primary_comparisons]
     # No later run could take its place, as one can for a model that the plan names otherwise.
     if any(model and definition.analysis.meaning(model) == run.public_id for model in planned):
         raise UserError(

@@ -15,12 +15,12 @@ function valuesOf(control) {
 function requestOf(form, files) {
   const action = form.getAttribute("action");
   if (!files.length) return [action, bodyOf(form)];
-  const fields = new FormData();
+  const isMultipart = form.enctype === "multipart/form-data";
+  const fields = isMultipart ? new FormData() : new URLSearchParams();
   for (const control of [...form.elements].filter(({ name }) => name)) {
     for (const value of valuesOf(control)) fields.append(control.name, value);
   }
-  if (form.enctype === "multipart/form-data") return [action, fields];
-  return [`${action}?${new URLSearchParams(fields)}`, files[0]];
+  return isMultipart ? [action, fields] : [`${action}?${fields}`, files[0]];
 }
 
 async function send(form) {
