@@ -7,7 +7,7 @@ from itertools import groupby, zip_longest
 from operator import itemgetter
 from string import ascii_lowercase
 
-from phasepanel.reports.content import NO_VALUE, Field, Row, Table, count
+from phasepanel.reports.content import NO_VALUE, Field, Pivot, Row, Table, count
 from phasepanel.reports.prose import Prose, Words
 from phasepanel.stats.grouping import grouped
 
@@ -60,7 +60,7 @@ def grid_of(table: Table) -> Grid:
     ]
     remarks = dict.fromkeys(row["remark"] for row in rows if row.get("remark"))
     marks = {text: ascii_lowercase[i % 26] * (i // 26 + 1) for i, text in enumerate(remarks)}
-    if pivot := table.pivot:
+    if pivot := table.pivot and _turned(table.pivot, rows):
         down = pivot.down.split()
         lines = _lines(rows, down, pivot.across)
         stub_fields = [field for field in fields if field.keys in down]
@@ -69,7 +69,7 @@ def grid_of(table: Table) -> Grid:
         columns = _columns(stub_fields, [next(iter(line.values())) for line in lines], {})
         if pivot.stacked:
             columns = [replace(c, cells=[x for x in c.cells for _ in repeated]) for c in columns]
-            labels = [Cell(field.label) for _ in lines for field in repeated]
+            labels = [Cell(_unbroken(field.label)) for _ in lines for field in repeated]
             columns.append(Column(Field("Measure", ""), labels))
         stubs = len(columns)
         for value, own in grouped(rows, itemgetter(pivot.across)).items():
@@ -88,6 +88,19 @@ def grid_of(table: Table) -> Grid:
         ]
         columns[i] = replace(columns[i], cells=cells)
     return Grid(columns, stubs, {mark: text for text, mark in marks.items()})
+
+
+def _turned(pivot: Pivot, rows: Sequence[Row]) -> Pivot:
+    """A stacked table that would have a single column has its last `down` key across instead."""
+    if not (pivot.stacked and pivot.down) or len({row[pivot.across] for row in rows}) > 1:
+        return pivot
+    *others, last = pivot.down.split()
+    return replace(pivot, down=" ".join([pivot.across, *others]), across=last)
+
+
+def _unbroken(label: str) -> str:
+    """A heading whose unit stays on one line."""
+    return re.sub(r"(% )?\(95% CI\)|mean ± \w+", lambda unit: unit[0].replace(" ", "\xa0"), label)
 
 
 def _stacked(columns: Sequence[Column], heading: str) -> Column:
@@ -120,7 +133,7 @@ def _columns(
 
     return [
         Column(
-            field,
+            replace(field, label=_unbroken(field.label)),
             [cell(field, row) for row in rows],
             spanner,
             follows_number=i > 0 and fields[i - 1].is_number and not field.is_number,

@@ -1,5 +1,6 @@
 """Which blocks make the report's short main part. All others are in the supplement."""
 
+import re
 from collections.abc import Mapping, Sequence
 
 from phasepanel.analysis.scope import Scope
@@ -23,7 +24,14 @@ def main_part(scope: Scope) -> dict[str, list[str]]:
 
 
 def divided(sections: Sections, main: Mapping[str, Sequence[str]]) -> tuple[Sections, Sections]:
-    """The main part, of those named blocks that the study has, and the sections without them."""
+    """The main part, of those named blocks that the study has, and the sections without them.
+
+    A figure brings its further pages, whose names end in their numbers.
+    """
     rest = {block.name: block for blocks in sections.values() for block in blocks}
-    first = {title: [rest.pop(n) for n in names if n in rest] for title, names in main.items()}
+
+    def take(name: str) -> list[Block]:
+        return [rest.pop(each) for each in [*rest] if re.fullmatch(rf"{name}(_\d+)?", each)]
+
+    first = {title: [b for name in names for b in take(name)] for title, names in main.items()}
     return first, {title: [b for b in own if b.name in rest] for title, own in sections.items()}

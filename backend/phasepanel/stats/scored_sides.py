@@ -29,13 +29,12 @@ def balanced_accuracy_and_f1(
     occurs = truth[:, None] == labels
     chosen = [side[:, None] == labels for side in answers]
     # By answer and side: whether each label was true, was chosen, and was both.
-    parts = np.stack([np.stack([occurs, own, occurs & own], axis=1) for own in chosen], axis=1)
+    marks = [np.stack([occurs, own, occurs & own], axis=1) for own in chosen]
+    parts = np.stack(marks, axis=1, dtype=np.float64)
 
     def sides(score: Statistic) -> Sides:
         def pooled(statistic: Statistic, lowest: float = 0) -> Pooled:
-            return jackknife(
-                parts.astype(float), statistic, procedures, readers, within=(lowest, 1)
-            )
+            return jackknife(parts, statistic, procedures, readers, within=(lowest, 1))
 
         return Sides(
             pooled(lambda sums: score(sums[:, 0])),

@@ -148,16 +148,24 @@ def _gains(data: StudyData, tables: Tables) -> Iterator[Words]:
             size=difference_words(table, row),
             see=See(table.name),
         )
+        if row.get("p_adjusted") not in (None, row["p"]):
+            yield say("The corrected p is {p}.", p=table.value(row, "p_adjusted"))
         yield row.get("remark", "") * (row["p"] is not None)
         if gains := tables.get("snippet_gains"):
-            yield _models_gain(gains, row)
+            yield _models_gain(data, gains, row)
     if rows and not data.order_varies:
         yield "Order was fixed, so participants' change includes that of seeing the items again."
 
 
-def _models_gain(table: Table, of: Row) -> Prose:
-    cell = EVERYONE, of["first"], of["second"]
-    own = (r for r in table.rows if (r["group"], r["condition_first"], r["condition"]) == cell)
+def _models_gain(data: StudyData, table: Table, of: Row) -> Prose:
+    """Between the two conditions' own models."""
+    runs = [run and run.id for run in map(data.paired_runs.get, (of["first"], of["second"]))]
+    own = (
+        row
+        for row in table.rows
+        if [row["run_id_first"], row["run_id_second"]] == runs
+        and (row["group"], row["condition"]) == (EVERYONE, of["second"])
+    )
     if not (row := next(own, None)) or row["gain_model"] is None:
         return Prose()
     gain = table.value(row, "gain_model", points)

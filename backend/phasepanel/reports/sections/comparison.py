@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
-from operator import itemgetter
 
 from phasepanel.analysis.comparisons import (
     ModelComparison,
@@ -34,6 +33,7 @@ from phasepanel.reports.contrasts import (
     uncertainty,
 )
 from phasepanel.reports.naming import (
+    BY_GROUP,
     MODEL,
     NO_READERS,
     colour_of,
@@ -68,9 +68,10 @@ NOT_PRIMARY = "not primary"
 _ACCURACIES = [
     MODEL,
     Field("Group", "group"),
-    Field("n", "readers", count),
-    share_field("Participants", "people"),
-    share_field("Model", "model_accuracy"),
+    Field("Participants", "readers", count),
+    Field("Pairs", "pairs", count),
+    share_field("Their accuracy", "people"),
+    share_field("Model's accuracy", "model_accuracy"),
     DIFFERENCE,
 ]
 
@@ -120,9 +121,12 @@ def _table(data: StudyData, comparisons: Sequence[ModelComparison] | None = None
     margin = data.definition.analysis.margin_points
     family = say("{n:primary comparison}", n=primary)
     note = joined([_pairing(data, comparisons), verdict_note(margin, family)])
-    return Table(
-        "people_models", "Participants against models on the same items", fields, rows, note
-    )
+    title = "Participants against models on the same items"
+    return Table("people_models", title, fields, rows, note, pivot=BY_GROUP, prints=_has_answers)
+
+
+def _has_answers(row: Row) -> bool:
+    return bool(row["pairs"] or row["unpaired"])
 
 
 def _secondary(data: StudyData) -> list[Block]:
@@ -169,7 +173,8 @@ def _secondary(data: StudyData) -> list[Block]:
             rows,
             note,
             folded=True,
-            prints=itemgetter("pairs"),
+            pivot=BY_GROUP,
+            prints=_has_answers,
         ),
     ]
 
@@ -179,8 +184,8 @@ def _pairing(data: StudyData, comparisons: Sequence[ModelComparison]) -> Prose:
     runs = list(dict.fromkeys(each.run for each in comparisons if each.run))
     first_only = " Order varied, so each participant counts with their first section only."
     return say(
-        "n is the number of participants. Accuracies are pooled over pairs of an answer and the "
-        "{kind} for its item. Answers without a pair: {unpaired}. Intervals and tests are "
+        "Accuracies are pooled over pairs of an answer and the {kind} for its item. "
+        "Answers without a pair: {unpaired}. Intervals and tests are "
         "{uncertainty}.{cautions}",
         kind=_kinds(runs),
         unpaired=sum(each.unpaired for each in comparisons if each.group == EVERYONE),

@@ -1,7 +1,6 @@
 """Where people and models err alike, where they differ, and where the label may be what errs."""
 
 from collections import Counter
-from dataclasses import replace
 from statistics import fmean
 
 from phasepanel.analysis.comparisons import compare_with_models
@@ -86,7 +85,7 @@ def _overlap(data: StudyData) -> Table:
         fields,
         rows,
         f"Pooled over pairs of an answer and a prediction. Intervals are {uncertainty(data)}.",
-        pivot=replace(BY_GROUP, down="condition" + " title" * several),
+        pivot=BY_GROUP,
     )
 
 
@@ -175,6 +174,6 @@ def _suspects(data: StudyData) -> Table:
     ]
     note = (
         "Most answers and most models chose the same phase, and it is not the annotated one. "
-        "Some of these agree by chance: look at the recording before you correct a label."
+        "Some of these agree by chance, so they are candidates for review and no more."
     )
     return Table("label_errors", "Likely label errors", fields, rows, note, folded=True)

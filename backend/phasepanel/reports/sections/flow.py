@@ -1,7 +1,7 @@
 """The procedures and participants: who and what is in the analysis, and who and what is not."""
 
 from collections import Counter
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from operator import itemgetter
 
 from phasepanel.analysis.participants import NOT_STATED, ParticipantRow, count_standings
@@ -95,10 +95,19 @@ def _participant_flow(data: StudyData) -> Table:
         **({"In second sections": second} if data.order_varies else {}),
         "Responses in the main analysis": len(data.counted),
     }
+    # The files keep the steps' names, in which a profile question has its key.
+    names = {
+        "Their responses to main questions": "Their answers to main questions",
+        "Responses in the main analysis": "Answers in the main analysis",
+    }
+    for question in data.definition.profile:
+        start = f"Excluded: Their answer to {question.key} is "
+        said = f"Excluded: Their answer to “{question.label}” is "
+        names |= {step: step.replace(start, said) for step in steps if step.startswith(start)}
     return Table(
         "flow_participants",
         "Flow of participants",
-        STEPS,
+        [replace(STEPS[0], names=names), STEPS[1]],
         [{"step": step, "n": n} for step, n in steps.items()],
         "The analysis takes those who answered every question, or met a technical failure on it, "
         "whether or not they sent the closing feedback."
@@ -138,13 +147,15 @@ def _profiles(data: StudyData) -> Table:
                 f"share_{g}": counts[g][option] / len(own) for g, own in groups.items() if own
             }
             rows.append(row | shares)
-    fields = [Field("Characteristic", "question"), Field("Answer", "answer")]
+    names = {q.label: q.key.replace("_", " ").capitalize() for q in _choices(data)}
+    fields = [Field("Characteristic", "question", names=names), Field("Answer", "answer")]
     fields += [
         Field(f"{g} (n\xa0=\xa0{len(own):,})", f"n_{g}", count, one_key=True, share=f"share_{g}")
         for g, own in groups.items()
         if own
     ]
-    note = "Number (%) of the participants in the analysis, by their own description."
+    asked = "; ".join(f"“{label}”" for label in names)
+    note = f"Number (%) of the participants in the analysis, by their own answers to {asked}."
     title = "Participants' characteristics"
     return Table("profiles", title, fields, rows, note, prints=itemgetter(f"n_{EVERYONE}"))
 

@@ -141,6 +141,7 @@ def between_readers(data: StudyData, name: str, title: str, sides: Iterable[Side
     rated = data.definition.design.ask_confidence
     rows = [
         {"measure": measure, "condition": condition, "first": a, "second": b}
+        | {"comparison": f"{b} v {a}"}
         | contrasts.as_row(unpaired(data, first, second, measure), bound=bound)
         for condition, a, first, b, second in sides
         for measure, bound in [("accuracy", 1), *[("confidence", 4)] * rated]
@@ -150,14 +151,13 @@ def between_readers(data: StudyData, name: str, title: str, sides: Iterable[Side
     def unit(of_accuracy: Format, of_confidence: Format) -> Callable[[Row], Format]:
         return lambda row: of_accuracy if row["measure"] == "accuracy" else of_confidence
 
-    means = Field("Mean, A v B", "mean_first mean_second", percent, form="{} v {}")
-    difference = Field("B − A (95% CI)", "difference low high", points)
+    means = Field("Means", "mean_second mean_first", percent, form="{} v {}")
+    difference = Field("Difference (95% CI)", "difference low high", points)
     fields = [
-        Field("Measure", "measure", names={"accuracy": "Accuracy", "confidence": "Confidence"}),
-        Field("A", "first"),
-        Field("B", "second"),
+        Field("Outcome", "measure", names={"accuracy": "Accuracy", "confidence": "Confidence"}),
         condition_field(data),
-        Field("n, A v B", "n_first n_second", count, form="{} v {}"),
+        Field("Comparison", "comparison"),
+        Field("Participants", "n_second n_first", count, form="{} v {}"),
         replace(means, show_in=unit(percent, decimal)),
         replace(difference, show_in=unit(points, fixed(2, sign="+"))),
         Field("p", "p", p_value),
@@ -171,7 +171,7 @@ def between_readers(data: StudyData, name: str, title: str, sides: Iterable[Side
         "Accuracy is in percent and its differences in points. "
         + "Confidence is on its scale of 1 to 5. " * rated
         + f"{contrasts.choice_of_test(data)} Holm's correction runs over this table.",
-        pivot=Pivot(down="measure first second", across="condition"),
+        pivot=Pivot(down="measure condition", across="comparison", stacked=True),
         file_only=contrasts.none_tested(rows),
         prints=lambda row: row["n_first"] and row["n_second"],
     )
@@ -216,7 +216,8 @@ def _correlations(data: StudyData) -> Table:
                     rows.append(row | {"p": None, "remark": found.reason})
                 else:
                     rows.append(row | asdict(found))
-    fields = [Field("Accuracy against", "measure"), *group_and_condition(data)]
+    names = {name: name.capitalize() for name in measures.values()}
+    fields = [Field("Accuracy against", "measure", names=names), *group_and_condition(data)]
     fields += [Field("n", "n", count), Field("Rho (95% CI)", "rho low high", decimal)]
     fields.append(Field("p", "p", p_value))
     note = (

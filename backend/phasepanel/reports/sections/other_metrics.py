@@ -1,7 +1,6 @@
 """Balanced accuracy, F1 and spread of participants and models, on the very same items."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from phasepanel.analysis.comparisons import ModelComparison
 from phasepanel.analysis.measures import abstention_rate, spread_of
@@ -49,7 +48,7 @@ def table(data: StudyData, comparisons: Sequence[ModelComparison]) -> Table:
         fields,
         [_row(data, each, abstains=abstains) for each in paired],
         note,
-        pivot=replace(BY_GROUP, down="condition" + " title" * several),
+        pivot=BY_GROUP,
     )
 
 

@@ -8,7 +8,7 @@ from phasepanel.analysis.measures import accuracy
 from phasepanel.analysis.prompts import scored_cells
 from phasepanel.analysis.reference import phases_from, undisputed_phases
 from phasepanel.analysis.study_data import StudyData
-from phasepanel.reports.content import Block, Field, Row, Table, count, points
+from phasepanel.reports.content import Block, Field, Pivot, Row, Table, count, points
 from phasepanel.reports.contrasts import (
     DIFFERENCE,
     as_row,
@@ -29,7 +29,7 @@ from phasepanel.survey.models import Round
 # Each takes a further reading of all trials.
 MOST_ANNOTATORS = 10
 REFERENCE = Field("Reference", "reference")
-READERS = Field("Participants", "readers", count)
+READERS = Field("n", "readers", count)
 
 
 def blocks(data: StudyData) -> list[Block]:
@@ -42,8 +42,8 @@ def blocks(data: StudyData) -> list[Block]:
     references |= {title: own for title, own in theirs.items() if title in largest}
     views = {"Main analysis": data} | {name: data.against(own) for name, own in references.items()}
     note = say(
-        "Sensitivity analysis. Undisputed items have two or more annotators, who all agree. An "
-        "annotator's rows have only the items to which they gave a phase."
+        "Sensitivity analysis; n counts participants. Undisputed items have several annotators, "
+        "who all agree. An annotator's rows have only the items to which they gave a phase."
         + " These are the {shown} annotators with most items, of {all}."
         * (theirs.keys() > {*largest}),
         shown=len(largest),
@@ -66,7 +66,8 @@ def _accuracies(views: Mapping[str, StudyData], note: Prose) -> Table:
     fields = [condition_field(data), REFERENCE, READERS, Field("Answers", "accuracy_n", count)]
     fields.append(mean_field("Accuracy, % (95% CI)", "accuracy"))
     note += f" All participants, pooled over answers. Intervals are {uncertainty(data)}."
-    return Table("reference_accuracy", "Participants' accuracy by reference", fields, rows, note)
+    title, pivot = "Participants' accuracy by reference", Pivot("reference", "condition")
+    return Table("reference_accuracy", title, fields, rows, note, pivot=pivot)
 
 
 def _comparisons(views: Mapping[str, StudyData], note: Prose) -> Table:
@@ -93,7 +94,7 @@ def _comparisons(views: Mapping[str, StudyData], note: Prose) -> Table:
     fields = [
         condition_field(data),
         *[MODEL] * (len(models) > len(dict(models))),
-        Field("Group", "group"),
+        *[Field("Group", "group")] * (len(data.groups) > 1),
         REFERENCE,
         READERS,
         Field("Pairs", "pairs", count),

@@ -27,7 +27,10 @@ def blocks(data: StudyData) -> list[Block]:
         "Stretches left out, for a flag or otherwise": _stretches(data),
     }
     rows = [{"step": step, "n": n} for step, n in steps.items()]
-    return [Table("screening", "Screening for faces, rooms and names", STEPS, rows)]
+    title = "Screening for faces, rooms and names"
+    # With a single count, the methods have said it all.
+    is_stub = sum(map(bool, steps.values())) < 2
+    return [Table("screening", title, STEPS, rows, file_only=is_stub, prints=lambda row: row["n"])]
 
 
 def methods(data: StudyData) -> Prose:

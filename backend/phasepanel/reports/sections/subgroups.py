@@ -114,8 +114,7 @@ def _table(data: StudyData, rows: Sequence[Row], too_small: Sequence[str]) -> Ta
         Field("By", "by"),
         Field("Level", "level"),
         Field("Comparison", "comparison"),
-        Field("Participants", "readers", count),
-        Field("Procedures", "procedures", count),
+        Field("Participants / procedures", "readers procedures", count, form="{} / {}"),
         DIFFERENCE,
     ]
     note = say(
@@ -130,7 +129,7 @@ def _table(data: StudyData, rows: Sequence[Row], too_small: Sequence[str]) -> Ta
         readers=subgroups.FEWEST_READERS,
         procedures=subgroups.FEWEST_PROCEDURES,
         levels=MOST_LEVELS,
-        small="; ".join(too_small),
+        small="; ".join(key.replace("_", " ") for key in too_small),
     )
     fits = len({row["comparison"] for row in rows}) <= MOST_PANELS
     pivot = Pivot(down="by level", across="comparison") if fits else None
