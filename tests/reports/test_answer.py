@@ -2,7 +2,6 @@
 
 import re
 
-import pytest
 from scipy import stats
 from sqlalchemy import select
 
@@ -10,9 +9,7 @@ from phasepanel.reports.content import Field, Pivot, Table, Text, count, percent
 from phasepanel.reports.contrasts import RANKS_DECIDE, as_row
 from phasepanel.reports.grid import grid_of
 from phasepanel.reports.outline import divided
-from phasepanel.reports.prose import say
 from phasepanel.reports.service import build_results
-from phasepanel.reports.verdicts import plain
 from phasepanel.stats.contrasts import paired
 from phasepanel.studies.models import Cohort, Study
 from tests.exports.designs import AFTER, assisted_study, expert_panel
@@ -164,8 +161,3 @@ def test_a_figure_brings_its_further_pages_to_the_main_part():
     first, second, other = (Text(name, "", []) for name in ("plot", "plot_2", "plot_more"))
     parts = divided({"Groups": [first, other, second]}, {"Results": ["plot"]})
     assert parts == ({"Results": [first, second]}, {"Groups": [other]})
-
-
-@pytest.mark.parametrize(("n", "words"), [(1, "1 item, 1 was"), (1200, "1,200 items, 1,200 were")])
-def test_a_count_takes_its_word(n, words):
-    assert plain(say("{n:item}, {n:was|were}", n=n)) == words

@@ -99,17 +99,13 @@ Paragraph = Words | Heading | Bullets
 def say(template: str, /, **parts: Prose | Part | int) -> Prose:
     """The template with each {name} filled in. An int is a count; other numbers are a `Value`.
 
-    A count can take the word that follows it: `{n:item}` gives "1 item" or "2 items", and
-    `{n:was|were}` names both forms. Users' text goes into `parts`, never into the template.
+    Users' text goes into `parts`, never into the template.
     """
     found = Prose()
-    for text, name, word, _ in Formatter().parse(template):
+    for text, name, _, _ in Formatter().parse(template):
         part = "" if name is None else parts[name]
         found += text
         found += Value(part, Format(",.0f")) if isinstance(part, int) else part
-        if word:
-            one, _, several = word.partition("|")
-            found += f" {one if part == 1 else several or one + 's'}"
     return found
 
 
@@ -119,12 +115,6 @@ def joined(pieces: Iterable[Prose | Part], separator: str = " ") -> Prose:
     for piece in filter(None, pieces):
         found = found + separator * bool(found) + piece
     return found
-
-
-def listed(pieces: Iterable[Prose | Part]) -> Prose:
-    """The pieces as in "a, b and c"."""
-    every = list(pieces)
-    return joined([joined(every[:-1], ", "), *every[-1:]], " and ")
 
 
 def parts_of(words: Prose | Part) -> tuple[Part, ...]:

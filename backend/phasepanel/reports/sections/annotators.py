@@ -11,6 +11,7 @@ from phasepanel.analysis.reference import Compared, compare_annotators
 from phasepanel.analysis.study_data import StudyData
 from phasepanel.reports.content import Block, Field, Row, Table, count, decimal, fixed, percent
 from phasepanel.reports.contrasts import mean_field, pooled_row
+from phasepanel.reports.phrases import some
 from phasepanel.reports.prose import Gap, Prose, See, joined, say
 from phasepanel.reports.sections import other_references
 from phasepanel.stats import annotators as measures
@@ -50,7 +51,6 @@ def methods(data: StudyData) -> Prose:
     several = [own for own in kept.values() if len(own) > 1]
     voted = sum(not any(each.set_aside for each in own) for own in several)
     counts = {
-        "all": len(labelled),
         "people": len(annotators_of(kept)),
         "several": len(several),
         "voted": voted,
@@ -58,7 +58,7 @@ def methods(data: StudyData) -> Prose:
         "lost": len(labelled) - len(kept),
     }
     templates = [
-        "Phases were annotated by {people} annotators, and {several} of {all:procedure} by more "
+        "Phases were annotated by {people} annotators, and {several} of {all} by more "
         "than one{see}." * bool(several),
         "For {voted} of these, the reference is the phase that more than half of them gave."
         * bool(voted),
@@ -69,13 +69,16 @@ def methods(data: StudyData) -> Prose:
         + ", so agreement between annotators was not measured."
         if kept and not several
         else "",
-        "For {lost} of {all:procedure}, an earlier release of PhasePanel kept only the final "
+        "For {lost} of {all}, an earlier release of PhasePanel kept only the final "
         "timeline, so their annotators cannot be compared until the annotations are imported again."
         * bool(counts["lost"]),
     ]
+    every = some(len(labelled), "procedure")
     see = See(AGREEMENT, BOUNDARIES, DISPUTED)
     who = Gap("who annotated the phases, their experience, and whether they worked independently")
-    return joined([*(say(each, see=see, **counts) for each in templates), who]) * bool(labelled)
+    return joined([*(say(each, see=see, all=every, **counts) for each in templates), who]) * bool(
+        labelled
+    )
 
 
 def _agreement(pairs: dict[str, list[Compared]]) -> Table:

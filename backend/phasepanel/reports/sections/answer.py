@@ -9,7 +9,8 @@ from collections.abc import Iterator, Mapping
 from phasepanel.analysis.study_data import StudyData
 from phasepanel.reports.content import Block, Table, Text
 from phasepanel.reports.naming import NO_READERS
-from phasepanel.reports.prose import Paragraph, Prose, See, listed, say
+from phasepanel.reports.phrases import listed, some, was
+from phasepanel.reports.prose import Paragraph, Prose, See, say
 from phasepanel.reports.sections import answer_on_phases, answer_on_prompts
 from phasepanel.studies.definition.analysis import EVERYONE
 
@@ -39,17 +40,18 @@ def _who(data: StudyData) -> Prose:
     groups = [group for group in data.groups if group != EVERYONE]
     present = [say("{group} (n = {n})", group=g, n=sizes[g]) for g in groups if sizes[g]]
     who = say(
-        "Of {started:participant} who started, {analysed:was|were} analysed"
+        "Of {started} who started, {analysed} {were} analysed"
         + ": {groups}" * bool(present)
-        + ". The results rest on {answers:answer} to {items:item} from {procedures:procedure}"
+        + ". The results rest on {answers} to {items} from {procedures}"
         + ", all of which every participant read" * (data.is_crossed and len(data.analysed) > 1)
         + "{see}.",
-        started=len(data.participants),
+        started=some(len(data.participants), "participant"),
+        were=was(len(data.analysed)),
         analysed=len(data.analysed),
         groups=listed(present),
-        answers=len(data.counted),
-        items=len({trial.item for trial in data.counted}),
-        procedures=len({trial.procedure for trial in data.counted}),
+        answers=some(len(data.counted), "answer"),
+        items=some(len({trial.item for trial in data.counted}), "item"),
+        procedures=some(len({trial.procedure for trial in data.counted}), "procedure"),
         see=See("figure_flow", "profiles"),
     )
     absent = listed(group for group in groups if not sizes[group])

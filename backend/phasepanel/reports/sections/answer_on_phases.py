@@ -6,7 +6,8 @@ from phasepanel.analysis.comparisons import ModelComparison, compare_with_models
 from phasepanel.analysis.study_data import StudyData
 from phasepanel.reports.content import Row, Table, points
 from phasepanel.reports.naming import in_a_sentence, shown_as
-from phasepanel.reports.prose import Prose, See, Value, Words, joined, listed, say
+from phasepanel.reports.phrases import listed, some
+from phasepanel.reports.prose import Prose, See, Value, Words, joined, say
 from phasepanel.reports.quoting import coefficient_words, difference_words, share_words
 from phasepanel.reports.verdicts import interval_words
 from phasepanel.stats.grouping import grouped
@@ -112,10 +113,10 @@ def _too_few(comparisons: Sequence[ModelComparison]) -> Prose:
     primary = [each for each in comparisons if each.verdict and each.pairs]
     if not (untested := sum(not isinstance(each.verdict, Verdict) for each in primary)):
         return Prose()
+    which = some(untested, "primary comparison")
     return say(
-        "There are too few participants, or their results vary too little, to test "
-        + ("any primary comparison." if untested == len(primary) else "{n:primary comparison}."),
-        n=untested,
+        "There are too few participants, or their results vary too little, to test {which}.",
+        which="any primary comparison" if untested == len(primary) else which,
     )
 
 

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Mapping
 from phasepanel.analysis.study_data import StudyData
 from phasepanel.reports.content import Row, Table
 from phasepanel.reports.naming import every_condition, in_a_sentence
-from phasepanel.reports.prose import Prose, See, joined, listed, say
+from phasepanel.reports.phrases import listed
+from phasepanel.reports.prose import Prose, See, joined, say
 from phasepanel.reports.quoting import coefficient_words, difference_words, share_words
 from phasepanel.studies.definition.analysis import EVERYONE
 from phasepanel.survey.models import Round

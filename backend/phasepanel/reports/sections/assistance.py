@@ -21,8 +21,9 @@ from phasepanel.reports.content import (
 )
 from phasepanel.reports.contrasts import estimate_row, mean_row, share_field
 from phasepanel.reports.naming import NO_READERS, every_condition, in_a_sentence, stimuli_of
+from phasepanel.reports.phrases import listed
 from phasepanel.reports.plots import paged
-from phasepanel.reports.prose import Prose, See, Value, Words, joined, listed, say
+from phasepanel.reports.prose import Prose, See, Value, Words, joined, say
 from phasepanel.reports.quoting import difference_words, share_words
 from phasepanel.stats.assistance import Synergy
 from phasepanel.stats.means import mean_of

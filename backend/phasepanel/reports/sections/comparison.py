@@ -42,6 +42,7 @@ from phasepanel.reports.naming import (
     shown_as,
     unassisted_note,
 )
+from phasepanel.reports.phrases import some
 from phasepanel.reports.plots import all_or_missing, colour_of_run, paged
 from phasepanel.reports.prose import Prose, Value, joined, say
 from phasepanel.reports.sections import other_metrics, snippet_gains, training_data
@@ -119,7 +120,7 @@ def _table(data: StudyData, comparisons: Sequence[ModelComparison] | None = None
     fields = [condition_field(data), *_ACCURACIES, *VERDICT_FIELDS]
     primary = sum(each.verdict is not None for each in comparisons)
     margin = data.definition.analysis.margin_points
-    family = say("{n:primary comparison}", n=primary)
+    family = some(primary, "primary comparison")
     note = joined([_pairing(data, comparisons), verdict_note(margin, family)])
     title = "Participants against models on the same items"
     return Table("people_models", title, fields, rows, note, pivot=BY_GROUP, prints=_has_answers)

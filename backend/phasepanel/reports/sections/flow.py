@@ -10,6 +10,7 @@ from phasepanel.analysis.study_data import StudyData
 from phasepanel.items.models import ItemStatus
 from phasepanel.reports.content import Block, Field, Missing, Row, Table, count, fixed, or_missing
 from phasepanel.reports.naming import NO_READERS
+from phasepanel.reports.phrases import some
 from phasepanel.reports.prose import say
 from phasepanel.reports.sections import people_figures, recruitment
 from phasepanel.stats.durations import phase_durations
@@ -127,7 +128,9 @@ def _durations(data: StudyData) -> Block:
         Field("Procedures with it", "procedures", count),
         Field("Minutes, mean ± SD", "mean_min sd_min", fixed(1)),
     ]
-    note = say("Over {n:procedure}. An absent phase counts as zero minutes.", n=len(timelines))
+    note = say(
+        "Over {n}. An absent phase counts as zero minutes.", n=some(len(timelines), "procedure")
+    )
     return Table(name, title, fields, [asdict(duration) for duration in durations], note)
 
 
