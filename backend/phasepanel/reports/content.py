@@ -57,7 +57,7 @@ class Field:
         first, *rest = (row.get(key) for key in self.columns)
         if first is None:
             return NO_VALUE
-        show = self.show_in(row) if self.show_in else self.show
+        show: Callable[[Any], str] = self.show_in(row) if self.show_in else self.show
         if not rest or None in rest:
             shown = self.names.get(show(first), show(first))
             return f"{shown} ({percent(row[self.share])})" if row.get(self.share) else shown

@@ -137,12 +137,7 @@ def _by_video(data: StudyData) -> Table:
             for measure in ("accuracy", "f1", "f1_macro", "jaccard"):
                 row |= mean_and(measure, (each[measure] for each in by_seed))
             rows.append(row)
-    for row in rows:
-        for measure in ("accuracy", "f1", "f1_macro", "jaccard"):
-            if sd := row.get(f"{measure}_sd"):
-                mean = Estimate(row[measure], sd / math.sqrt(row["n"]), row["n"] - 1)
-                low, high = mean.interval()
-                row |= {f"{measure}_low": max(low, 0), f"{measure}_high": high}
+    rows = [each | _intervals(each) for each in rows]
     repeated = any(row["over"] == "runs" for row in rows)
     fields = [
         MODEL,
@@ -163,6 +158,16 @@ def _by_video(data: StudyData) -> Table:
         "and then over procedures."
     )
     return Table("tableS7_models_per_video", "Models, per procedure", fields, rows, note)
+
+
+def _intervals(row: Row) -> Row:
+    """The t interval of each mean that has an SD."""
+    found = {}
+    for key in ("accuracy", "f1", "f1_macro", "jaccard"):
+        if sd := row.get(f"{key}_sd"):
+            low, high = Estimate(row[key], sd / math.sqrt(row["n"]), row["n"] - 1).interval()
+            found |= {f"{key}_low": max(low, 0.0), f"{key}_high": high}
+    return found
 
 
 def _on_items(data: StudyData) -> Table:
