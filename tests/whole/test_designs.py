@@ -196,7 +196,7 @@ def test_a_trained_models_answer_after_the_readers_own(page, phone, folder, trun
     read_over_http(link, 4)
 
     report, trials = close_and_report(page)
-    assert "Did the model help?" in report
+    assert "The gain from assistance" in report
     assert given_by_a_reader(trials, [each["answer"] for each in answers])
 
 
@@ -236,7 +236,7 @@ def test_an_imported_models_answer_from_the_start(page, phone, folder, store, tm
     assert len(answers) == 8
 
     report, trials = close_and_report(page)
-    assert "Did the model help?" in report
+    assert "The gain from assistance" in report
     assert given_by_a_reader(trials, [each["answer"] for each in answers])
 
 

@@ -162,7 +162,7 @@ def _by_video(data: StudyData) -> Table:
 
 def _intervals(row: Row) -> Row:
     """The t interval of each mean that has an SD."""
-    found = {}
+    found: Row = {}
     for key in ("accuracy", "f1", "f1_macro", "jaccard"):
         if sd := row.get(f"{key}_sd"):
             low, high = Estimate(row[key], sd / math.sqrt(row["n"]), row["n"] - 1).interval()
