@@ -119,6 +119,7 @@ def test_a_panel_on_its_own_prompts_has_a_paragraph_for_each(store):
     cleared, _, _, safe = (line for line in lines if line.startswith("“"))
     assert re.search("triangle cleared.*sensitivity of.*alpha of.*the model outside", cleared)
     assert re.fullmatch(r"“Is it safe to divide\?”: participants agreed .* \(95% CI .*\)\.", safe)
+    assert any("fewer than ten procedures" in line for line in lines)
     leads = printed(results.blocks["prompts_models"])
     at = leads[0].index("Measure")
     for measure, pattern in [("accuracy", r"\d\d\.\d"), ("absolute error", r"\d\.\d\d")]:

@@ -12,6 +12,7 @@ from phasepanel.studies.definition.analysis import EVERYONE
 from phasepanel.survey.models import Round
 
 _SCORED = ("prompts_choice", "prompts_yes_no", "prompts_scale")
+_QUOTED = EVERYONE, "accuracy"
 TABLES = (*_SCORED, "prompts_agreement", "points")
 
 
@@ -23,8 +24,11 @@ def paragraphs(data: StudyData, tables: Mapping[str, Table]) -> Iterator[Prose]:
             if sentences := joined(_sentences(tables, cell)):
                 where = f", on {in_a_sentence(name)}" * (len(conditions) > 1)
                 yield f"“{data.scope.label_of(key)}”{where}: " + sentences
-    if "prompts_models" in tables:
-        yield say("No comparison with a model is corrected{see}.", see=See("prompts_models"))
+    if leads := tables.get("prompts_models"):
+        quoted = (row for row in leads.rows if (row["group"], row["measure"]) == _QUOTED)
+        cautions = dict.fromkeys(row.get("remark", "") for row in quoted)
+        words = say("No comparison with a model is corrected{see}.", see=See(leads.name))
+        yield joined([words, *cautions])
     if "points" in tables:
         yield say("The supplement has the points on the pictures{see}.", see=See("points"))
 

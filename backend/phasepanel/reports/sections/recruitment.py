@@ -36,7 +36,7 @@ def blocks(data: StudyData) -> list[Block]:
             {"name": language_name(code), "language": code} | asdict(row)
             for code, row in found.by_language.items()
         ],
-        "People choose their language when they consent, so earlier stages have none.",
+        "Participants choose their language at consent, so earlier stages have none.",
     )
     several = len(data.definition.languages) > 1, "The survey was offered in one language."
     return [
