@@ -4,6 +4,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from phasepanel_spec.models import LstmSize
+
 
 class Head(nn.Module):
     """`forward` maps (clips, seconds, features) to (stages, clips, seconds, classes).
@@ -28,24 +30,25 @@ class Linear(Head):
 
 
 class Lstm(Head):
-    def __init__(self, width: int, classes: int, *, buffer_s: int) -> None:
+    def __init__(self, width: int, classes: int, *, buffer_s: int, size: LstmSize) -> None:
         super().__init__()
         self.buffer_s = buffer_s
-        self.lstm = nn.LSTM(width, 512, batch_first=True)
-        self.classify = nn.Linear(512, classes)
+        self.narrow = nn.Linear(width, size.inputs) if size.inputs else nn.Identity()
+        self.lstm = nn.LSTM(size.inputs or width, size.units, batch_first=True)
+        self.classify = nn.Linear(size.units, classes)
 
     def forward(self, features: Tensor) -> Tensor:
-        logits: Tensor = self.classify(self.lstm(features)[0])
+        logits: Tensor = self.classify(self.lstm(self.narrow(features))[0])
         return logits[None]
 
     def every_second(self, features: Tensor) -> Tensor:
         """Each second's answer comes from a fresh buffer that ends on it.
 
-        Four fifths of an LSTM step is the product with its input, which overlapping buffers
-        share. So that is computed once, and all buffers then advance together.
+        Overlapping buffers share the product with their input, which can be most of a step.
+        So that is computed once, and all buffers then advance together.
         """
         weight, recurrent, bias, recurrent_bias = self.lstm.parameters()
-        inputs = functional.linear(features, weight, bias + recurrent_bias)
+        inputs = functional.linear(self.narrow(features), weight, bias + recurrent_bias)
         hidden = features.new_zeros(len(features), self.lstm.hidden_size)
         cell = torch.zeros_like(hidden)
         for lag in reversed(range(min(self.buffer_s, len(features)))):
@@ -58,15 +61,40 @@ class Lstm(Head):
         return logits
 
 
+class _Convolution(nn.Conv1d):
+    """A convolution that reads no later second, over (clips, seconds, maps).
+
+    It is one matrix product, which a CPU learns from twice as fast as from torch's own.
+    """
+
+    def forward(self, maps: Tensor) -> Tensor:
+        (taps,), (step,), seconds = self.kernel_size, self.dilation, maps.shape[1]
+        if taps > 1:
+            past = functional.pad(maps, (0, 0, (taps - 1) * step, 0))
+            maps = torch.cat([past.narrow(1, tap * step, seconds) for tap in range(taps)], dim=2)
+        return functional.linear(maps, self.weight.mT.flatten(1), self.bias)
+
+
+class _HalfDropout(nn.Module):
+    """Dropout of one half that gets eight choices from each random number, and so is quicker."""
+
+    def forward(self, maps: Tensor) -> Tensor:
+        if not self.training:
+            return maps
+        draws = maps.new_empty(maps.numel() // 8, dtype=torch.int64).random_(-(2**63), None)
+        zeros_and_twos = draws.view(torch.uint8) & 2
+        return maps * zeros_and_twos.view_as(maps).to(maps.dtype)
+
+
 class _Residual(nn.Module):
     def __init__(self, maps: int, dilation: int) -> None:
         super().__init__()
         self.layers = nn.Sequential(
-            nn.ConstantPad1d((2 * dilation, 0), 0.0),  # on the past's side only
-            nn.Conv1d(maps, maps, 3, dilation=dilation),
+            nn.Identity(),  # Stored weights are named by their layer's position.
+            _Convolution(maps, maps, 3, dilation=dilation),
             nn.ReLU(),
-            nn.Conv1d(maps, maps, 1),
-            nn.Dropout(0.5),
+            _Convolution(maps, maps, 1),
+            _HalfDropout(),
         )
 
     def forward(self, maps: Tensor) -> Tensor:
@@ -76,7 +104,7 @@ class _Residual(nn.Module):
 
 def _tecno_stage(width: int, classes: int, maps: int = 64, layers: int = 9) -> nn.Sequential:
     residuals = (_Residual(maps, 2**layer) for layer in range(layers))
-    return nn.Sequential(nn.Conv1d(width, maps, 1), *residuals, nn.Conv1d(maps, classes, 1))
+    return nn.Sequential(_Convolution(width, maps, 1), *residuals, _Convolution(maps, classes, 1))
 
 
 class Tecno(Head):
@@ -86,5 +114,5 @@ class Tecno(Head):
         self.second = _tecno_stage(classes, classes)
 
     def forward(self, features: Tensor) -> Tensor:
-        first = self.first(features.transpose(1, 2))
-        return torch.stack([first, self.second(first.softmax(dim=1))]).transpose(2, 3)
+        first = self.first(features)
+        return torch.stack([first, self.second(first.softmax(dim=2))])

@@ -37,6 +37,17 @@ class Optimisation:
 
 
 @dataclass(frozen=True, kw_only=True)
+class LstmSize:
+    units: int
+    # How many values a linear layer narrows each second's features to. None leaves them whole.
+    inputs: int | None = None
+
+
+PAPER_LSTM = LstmSize(units=512)
+SMALL_LSTM = LstmSize(units=128, inputs=64)
+
+
+@dataclass(frozen=True, kw_only=True)
 class Model:
     # Its key in study files, commands and exports. It says nothing of a run's trunk.
     name: str
@@ -49,6 +60,7 @@ class Model:
     reads_whole_operation: bool = False
     has_activation_maps: bool = False
     optimisation: Optimisation = Optimisation()
+    lstm_size: LstmSize = PAPER_LSTM
 
     @property
     def clip_s(self) -> int | None:

@@ -1,12 +1,13 @@
 """What the server may ask of the training process. See docs/training-process.md."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field, SerializerFunctionWrapHandler, model_serializer
 
 from phasepanel_spec.message import Message
-from phasepanel_spec.models import PAPER_TRUNK, Model, Recipe, model_named
+from phasepanel_spec.models import PAPER_TRUNK, SMALL_LSTM, Model, Recipe, model_named
 from phasepanel_spec.screening import Screen
 
 UNLABELLED = -1
@@ -55,6 +56,13 @@ class Settings(Message):
     trunk_learning_rate: float = 1e-4
     head_learning_rate: float = 1e-3
     tecno_learning_rate: float = 5e-4
+    # An LSTM is `SMALL_LSTM` and not the paper's, which takes a CPU many times as long.
+    small_lstm: bool = False
+
+    def model(self, name: str) -> Model:
+        """The model of this name, at the size that these settings give it."""
+        model = model_named(name)
+        return replace(model, lstm_size=SMALL_LSTM) if self.small_lstm else model
 
     @property
     def frames_per_batch(self) -> int:

@@ -1,11 +1,12 @@
 import pytest
 import torch
+from torch.nn import functional
 
-from phasepanel_ml.heads import Lstm
+from phasepanel_ml.heads import Lstm, Tecno
 from phasepanel_ml.longcontext import at_another_pace
 from phasepanel_ml.network import Network, make_head
 from phasepanel_ml.trunks import load_encoder
-from phasepanel_spec.models import model_named
+from phasepanel_spec.models import PAPER_LSTM, SMALL_LSTM, model_named
 from tests.ml.folds import MODELS
 
 
@@ -63,8 +64,35 @@ def test_longcontext_remembers_the_start_of_a_four_hour_operation():
     )
 
 
-def test_each_lstm_answer_is_that_of_a_fresh_buffer_ending_on_its_second():
-    head, features = Lstm(12, 4, buffer_s=10), torch.randn(25, 12)
+def test_tecno_computes_what_torchs_own_convolutions_do():
+    head, features = Tecno(12, 4).eval(), torch.randn(2, 700, 12)
+
+    def convolved(layer, maps):
+        padded = functional.pad(maps, ((layer.kernel_size[0] - 1) * layer.dilation[0], 0))
+        return functional.conv1d(padded, layer.weight, layer.bias, dilation=layer.dilation)
+
+    def stage(layers, maps):
+        maps = convolved(layers[0], maps)
+        for each in layers[1:-1]:
+            maps = maps + convolved(each.layers[3], convolved(each.layers[1], maps).relu())
+        return convolved(layers[-1], maps)
+
+    first = stage(head.first, features.mT)
+    expected = torch.stack([first, stage(head.second, first.softmax(dim=1))]).mT
+    torch.testing.assert_close(head(features), expected)
+
+
+def test_tecnos_dropout_drops_each_map_half_the_time_and_independently():
+    factors = Tecno(4, 3).first[1].layers[-1](torch.ones(1, 20_000, 64))[0]
+
+    assert factors.unique().tolist() == [0, 2]
+    assert (factors.mean(dim=0) - 1).abs().max() < 0.04
+    assert (torch.corrcoef(factors.T) - torch.eye(64)).abs().max() < 0.04
+
+
+@pytest.mark.parametrize("size", [PAPER_LSTM, SMALL_LSTM])
+def test_each_lstm_answer_is_that_of_a_fresh_buffer_ending_on_its_second(size):
+    head, features = Lstm(12, 4, buffer_s=10, size=size), torch.randn(25, 12)
 
     with torch.no_grad():
         fresh = [head(features[None, max(t - 9, 0) : t + 1])[0, 0, -1] for t in range(25)]
