@@ -1,10 +1,10 @@
 """ResNet50 features, from pictures and from video, against the usual way of getting them.
 
-    python -m benchmarks.features [--footage VIDEO] [--float32]
+    python -m benchmarks.features [--footage VIDEO] [--floats]
 
 The baseline is torchvision's ResNet50, eager and in float32, with the same weights. From video it
 is fed by OpenCV, JPEG files and a DataLoader. Loading the weights is timed on neither side.
-`--float32` shows what a CPU without bfloat16 instructions gets.
+`--floats` shows what other ResNets get, which are not computed in 8 bits.
 """
 
 import argparse
@@ -43,7 +43,7 @@ def compare_pictures(encoder: Encoder, embedder: Embedder, frames: FrameFile) ->
         f"{ours:.0f} /s",
         f"{theirs:.0f} /s",
         ours / theirs,
-        f"{hardware.device_name()}, {hardware.trunk_precision()}; cosine at least {cosine:.4f}",
+        f"{hardware.device_name()}, {embedder.precision}; cosine at least {cosine:.4f}",
         ("Frames to features", PAPER_VIDEO_S / ours, PAPER_VIDEO_S / theirs),
     )
 
@@ -51,7 +51,7 @@ def compare_pictures(encoder: Encoder, embedder: Embedder, frames: FrameFile) ->
 def ours_from_video(recording: Recording, embedder: Embedder, folder: Path) -> None:
     write_frames(recording, folder / "frames.zip", size=SIZE)
     features = embedder.recording(FrameFile(folder / "frames.zip"), lambda _: None)
-    write_features(folder / "features", features, precision=hardware.trunk_precision())
+    write_features(folder / "features", features, precision=embedder.precision)
 
 
 def theirs_from_video(video: Path, encoder: Encoder, model: torch.nn.Module, folder: Path) -> None:
@@ -64,7 +64,7 @@ def theirs_from_video(video: Path, encoder: Encoder, model: torch.nn.Module, fol
 
 def measure(options: argparse.Namespace, folder: Path) -> Iterator[Row]:
     hardware.configure()
-    encoder = load_encoder(Trunk())
+    encoder = load_encoder(Trunk(int8=not getattr(options, "floats", False)))
     embedder, model = Embedder(encoder), eager_model(encoder)
     _, first = next(recordings(options, folder))
     write_frames(first, folder / "frames.zip", size=SIZE)
@@ -85,11 +85,8 @@ def measure(options: argparse.Namespace, folder: Path) -> Iterator[Row]:
 
 def main() -> None:
     parser = parser_for(__doc__)
-    parser.add_argument("--float32", action="store_true")
-    options = parser.parse_args()
-    if options.float32:
-        hardware.trunk_dtype = lambda: torch.float32
-    run(options, measure)
+    parser.add_argument("--floats", action="store_true")
+    run(parser.parse_args(), measure)
 
 
 if __name__ == "__main__":

@@ -42,8 +42,9 @@ def accuracies(
     *,
     classes: list[str],
     seed: int,
+    **settings: object,
 ) -> list[float]:
-    """One for each test video, from the product's own training with its default settings."""
+    """One for each test video, from the product's own training with the frozen recipe."""
     with tempfile.TemporaryDirectory() as scratch:
         held_out = [
             spec.HeldOut(
@@ -53,7 +54,7 @@ def accuracies(
         ]
         task = spec.Train(
             model=model,
-            settings=spec.Settings(recipe="frozen"),
+            settings=spec.Settings(recipe="frozen", **settings),
             classes=classes,
             seed=seed,
             folder=Path(scratch),
@@ -62,7 +63,12 @@ def accuracies(
         )
         perform(task, lambda _: None)
         return [
-            float((np.load(answer.probabilities).argmax(axis=1) == video.labels).mean())
+            float(
+                np.mean(
+                    np.load(answer.probabilities).argmax(axis=1) == video.labels,
+                    where=np.not_equal(video.labels, spec.UNLABELLED),
+                )
+            )
             for answer, video in zip(held_out, test, strict=True)
         ]
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 
-from phasepanel_ml import hardware
 from phasepanel_ml.caches import FrameFile, write_features
 from phasepanel_ml.trunks import Embedder
 from phasepanel_spec.events import Progress, Report
@@ -29,5 +28,5 @@ def embed_missing(
         # Another worker may have reached it meanwhile.
         if not recording.features.exists():
             features = embedder.recording(FrameFile(recording.frames), on_progress)
-            write_features(recording.features, features, precision=hardware.trunk_precision())
+            write_features(recording.features, features, precision=embedder.precision)
     return len(missing)

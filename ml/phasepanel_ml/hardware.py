@@ -5,6 +5,7 @@ import platform
 from importlib.metadata import version
 
 import torch
+from torch.backends.cpu import get_cpu_capability
 
 from phasepanel_ml.errors import InputError
 from phasepanel_spec.gpu import has_gpu, is_cpu_chosen
@@ -40,11 +41,13 @@ def trunk_dtype() -> torch.dtype:
     if device().type == "cuda":
         native = torch.cuda.is_bf16_supported(including_emulation=False)
         return torch.bfloat16 if native else torch.float16
-    return torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
+    # The second is false where ATEN_CPU_CAPABILITY holds torch to older instructions.
+    native = torch.cpu._is_avx512_bf16_supported() and get_cpu_capability() == "AVX512"
+    return torch.bfloat16 if native else torch.float32
 
 
 def is_x86_cpu() -> bool:
-    return device().type == "cpu" and torch.backends.cpu.get_cpu_capability().startswith("AVX")
+    return device().type == "cpu" and get_cpu_capability().startswith("AVX")
 
 
 def trunk_precision() -> str:

@@ -48,6 +48,8 @@ def explain(task: Explain, report: Report) -> dict[int, str]:
         )
     encoder, network = fold.encoder(task.trunk).eval().to(hardware.device()), fold.network()
     frames = FrameFile(task.frames)
+    # A map is of the class that the run answered, which the trunk in floats might not.
+    embedder = Embedder(encoder)
     answers = {}
     for done, (second, path) in enumerate(task.pictures.items()):
         report(Progress.of(done, len(task.pictures), "Drawing activation maps"))
@@ -58,15 +60,16 @@ def explain(task: Explain, report: Report) -> dict[int, str]:
             raise InputError(f"Activation maps need a convolutional trunk, not {task.trunk.name}.")
         features = encoder.trunk.forward_head(maps.requires_grad_(), pre_logits=True)
         logits = network(features[None]).flatten()
+        answer = int(network.probabilities(embedder.batch(picture)).argmax())
         # Under average pooling and a linear head, these gradients are the head's own weights.
-        (weights,) = torch.autograd.grad(logits.max() - logits.mean(), maps)
+        (weights,) = torch.autograd.grad(logits[answer] - logits.mean(), maps)
         heat = (weights.mean(dim=(2, 3), keepdim=True) * maps.detach()).sum(dim=1, keepdim=True)
         drawn = _overlaid(picture[0], heat.cpu())
         with written_aside(task.values_of(path)) as file:
             np.save(file, _scaled(heat.cpu(), (_GRID, _GRID)).numpy().astype(np.float16))
         with written_aside(path) as file:
             drawn.resize(task.size or drawn.size).save(file, "JPEG", quality=90)
-        answers[second] = fold.classes[int(logits.argmax())]
+        answers[second] = fold.classes[answer]
     return answers
 
 

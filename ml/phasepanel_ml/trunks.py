@@ -13,17 +13,24 @@ from phasepanel_ml.caches import FrameFile, prefetched
 from phasepanel_ml.checkpoints import load_whole, read_checkpoint
 from phasepanel_ml.errors import InputError
 from phasepanel_ml.fusion import fuse_convolutions
+from phasepanel_ml.integers import IntegerResNet
 from phasepanel_spec.tasks import Trunk
 
 
 class Encoder(nn.Module):
-    """A trunk with the colour statistics that it expects."""
+    """A trunk with the colour statistics that it expects.
+
+    `int8` says that its features are to come from its copy in integers. See `Embedder`.
+    """
 
     mean: Tensor
     std: Tensor
 
-    def __init__(self, trunk: Any, *, mean: Sequence[float], std: Sequence[float]) -> None:
+    def __init__(
+        self, trunk: Any, *, mean: Sequence[float], std: Sequence[float], int8: bool = False
+    ) -> None:
         super().__init__()
+        self.int8 = int8
         self.trunk = trunk.to(memory_format=torch.channels_last)
         self.width: int = getattr(trunk, "head_hidden_size", trunk.num_features)
         self.register_buffer("mean", torch.tensor(mean, dtype=torch.float32))
@@ -70,7 +77,8 @@ def load_encoder(trunk: Trunk, *, pretrained: bool = True) -> Encoder:
         ):
             load_whole(network, read_checkpoint(file))
     config = network.pretrained_cfg
-    return Encoder(network, mean=trunk.mean or config["mean"], std=trunk.std or config["std"])
+    mean, std = trunk.mean or config["mean"], trunk.std or config["std"]
+    return Encoder(network, mean=mean, std=std, int8=trunk.int8)
 
 
 @contextmanager
@@ -92,27 +100,24 @@ class Embedder:
     """
 
     def __init__(self, encoder: Encoder, batch_frames: int | None = None) -> None:
-        from timm.models.resnet import ResNet
-        from torch.fx.experimental.optimization import fuse
-
-        self._encoder = copy.deepcopy(encoder).eval().to(hardware.device())
-        trunk: Any = self._encoder.trunk
-        if type(trunk) is ResNet:  # other architectures cannot all be traced
-            trunk = fuse(trunk, inplace=True)
-            if hardware.is_x86_cpu():
-                fuse_convolutions(trunk)
-        self._encoder.trunk = trunk.to(hardware.trunk_dtype(), memory_format=torch.channels_last)
+        encoder = copy.deepcopy(encoder).eval().to(hardware.device())
+        self._width = encoder.width
+        self.precision = "int8" if encoder.int8 else hardware.trunk_precision()
+        self._embed = (
+            IntegerResNet(encoder.trunk, mean=encoder.mean, std=encoder.std)
+            if encoder.int8
+            else _in_floats(encoder)
+        )
         # A CPU is fastest while a batch's activations fit its cache.
         self.batch_frames = (batch_frames or 256) if hardware.device().type == "cuda" else 8
 
     @torch.no_grad()
     def batch(self, pictures: Tensor) -> Tensor:
-        inputs = self._encoder.normalised(pictures.to(hardware.device()))
-        features: Tensor = self._encoder.trunk(inputs.to(hardware.trunk_dtype()))
+        features: Tensor = self._embed(pictures.to(hardware.device()))
         return features.half().cpu()
 
     def recording(self, frames: FrameFile, on_progress: Callable[[float], None]) -> Tensor:
-        features = torch.empty(len(frames), self._encoder.width, dtype=torch.float16)
+        features = torch.empty(len(frames), self._width, dtype=torch.float16)
         starts = range(0, len(frames), self.batch_frames)
         batches = prefetched(lambda start: frames.read(start, start + self.batch_frames), starts)
         for start, pictures in zip(starts, batches, strict=True):
@@ -127,3 +132,18 @@ class Embedder:
             features[start : start + len(pictures)] = rows
             on_progress((start + len(pictures)) / len(frames))
         return features
+
+
+def _in_floats(encoder: Encoder) -> Callable[[Tensor], Tensor]:
+    """The encoder, rewritten in place to be as quick as this machine's floats allow."""
+    from timm.models.resnet import ResNet
+    from torch.fx.experimental.optimization import fuse
+
+    trunk: Any = encoder.trunk
+    if type(trunk) is ResNet:  # other architectures cannot all be traced
+        trunk = fuse(trunk, inplace=True)
+        if hardware.is_x86_cpu():
+            fuse_convolutions(trunk)
+    dtype = hardware.trunk_dtype()
+    trunk = trunk.to(dtype, memory_format=torch.channels_last)
+    return lambda pictures: trunk(encoder.normalised(pictures).to(dtype))

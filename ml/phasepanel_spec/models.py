@@ -8,6 +8,7 @@ Recipe = Literal["paper", "frozen"]
 
 LONGEST_BUFFER_S = 300
 PAPER_TRUNK = "resnet50.tv_in1k"
+PAPER_IMAGE_SIZE = 224
 
 
 class Family(StrEnum):

@@ -2,12 +2,19 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
-from pydantic import AfterValidator, Field, SerializerFunctionWrapHandler, model_serializer
+from pydantic import AfterValidator, Field
 
-from phasepanel_spec.message import Message
-from phasepanel_spec.models import PAPER_TRUNK, SMALL_LSTM, Model, Recipe, model_named
+from phasepanel_spec.message import Later, Message
+from phasepanel_spec.models import (
+    PAPER_IMAGE_SIZE,
+    PAPER_TRUNK,
+    SMALL_LSTM,
+    Model,
+    Recipe,
+    model_named,
+)
 from phasepanel_spec.screening import Screen
 
 UNLABELLED = -1
@@ -32,17 +39,19 @@ class Trunk(Message):
     name: str = PAPER_TRUNK
     # Its weights. Without a file, the published ones are downloaded.
     file: Path | None = None
-    image_size: int = 224
+    image_size: int = PAPER_IMAGE_SIZE
     # Colour statistics by channel, in place of those that are published with the name.
-    mean: tuple[float, ...] = ()
-    std: tuple[float, ...] = ()
-    imported: Imported | None = None
+    mean: Later[tuple[float, ...]] = ()
+    std: Later[tuple[float, ...]] = ()
+    imported: Later[Imported | None] = None
+    # Its features are computed in 8-bit integers.
+    int8: Later[bool] = False
 
-    @model_serializer(mode="wrap")
-    def _without_unused(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
-        """Stored keys are digests of this, so a field that came later shows only when it is set."""
-        later = ("mean", "std", "imported")
-        return {name: value for name, value in dump(self).items() if value or name not in later}
+    @property
+    def suits_int8(self) -> bool:
+        """Whether it is just the default trunk, the only one whose accuracy in 8 bits is known."""
+        altered = self.file or self.mean or self.imported or self.image_size != PAPER_IMAGE_SIZE
+        return self.name == PAPER_TRUNK and not altered
 
 
 class Settings(Message):
@@ -57,7 +66,7 @@ class Settings(Message):
     head_learning_rate: float = 1e-3
     tecno_learning_rate: float = 5e-4
     # An LSTM is `SMALL_LSTM` and not the paper's, which takes a CPU many times as long.
-    small_lstm: bool = False
+    small_lstm: Later[bool] = False
 
     def model(self, name: str) -> Model:
         """The model of this name, at the size that these settings give it."""

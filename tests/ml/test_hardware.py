@@ -75,6 +75,7 @@ def test_a_gpu_embeds_as_many_frames_at_once_as_the_settings_say(bench, monkeypa
     class Hardware:
         device = staticmethod(lambda: CpuCalledCuda("cpu"))
         trunk_dtype = staticmethod(lambda: torch.float32)
+        trunk_precision = staticmethod(lambda: "float32")
         is_x86_cpu = staticmethod(lambda: False)
 
     sizes, batch = set(), trunks.Embedder.batch

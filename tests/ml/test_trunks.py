@@ -12,6 +12,16 @@ from tests.ml.folds import LABELS, pictures_of
 from tests.ml.trunks import TINY_TRUNK
 
 
+def footage_frames(real_data):
+    import av
+
+    with av.open(real_data / "footage" / "laparoscopy_720p.mp4") as video:
+        frames = [
+            f.to_ndarray(width=224, height=224, format="rgb24") for f in video.decode(video=0)
+        ]
+    return torch.stack([torch.from_numpy(frame) for frame in frames[::25]])
+
+
 def plain_features(encoder, pictures):
     with torch.no_grad():
         return encoder.eval().trunk(encoder.normalised(pictures))
@@ -93,13 +103,7 @@ def test_a_training_checkpoint_with_a_head_of_its_own_serves(tmp_path, trunk_fil
 @pytest.mark.acceptance
 @pytest.mark.real_data
 def test_resnet50_features_of_real_footage_match_eager_float32(real_data):
-    import av
-
-    with av.open(real_data / "footage" / "laparoscopy_720p.mp4") as video:
-        frames = [
-            f.to_ndarray(width=224, height=224, format="rgb24") for f in video.decode(video=0)
-        ]
-    pictures = torch.stack([torch.from_numpy(frame) for frame in frames[::25]])
+    pictures = footage_frames(real_data)
     encoder = load_encoder(Trunk())
 
     fast = Embedder(encoder).batch(pictures)

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 from sqlalchemy import select
 
@@ -5,6 +7,7 @@ from phasepanel.errors import UserError
 from phasepanel.jobs.models import Dependency, Job
 from phasepanel.procedures.service import list_procedures
 from phasepanel.runs.estimates import duration_text, request_estimate
+from phasepanel.runs.inputs import Files
 from phasepanel.runs.plans import PAPER_FRACTIONS, plan_training
 from phasepanel.runs.replication import plan_replication
 from phasepanel_spec.models import PAPER_MODELS
@@ -168,3 +171,44 @@ def test_keys_are_those_of_release_0_1_so_that_its_runs_are_not_trained_again(st
 
     assert keys("paper") == ["ed259dd57f3eb0ce5b4b87e04516593f", "61c0be37394fef212fe41c0adc5a9864"]
     assert keys("frozen") == ["b2c3cf229c11c9915aa3b76e0584a9db"]
+
+
+def shortcuts_of(store, study, model="lstm10", recipe="frozen"):
+    (plan,) = plans_of(store, study, models=[model], recipe=recipe)
+    return plan.settings.trunk.int8, plan.settings.small_lstm
+
+
+def test_only_the_frozen_recipe_takes_shortcuts_and_only_the_default_trunk_is_in_8_bits(store):
+    study = add_study(store, procedures=5)
+
+    assert shortcuts_of(store, study) == (True, True)
+    assert shortcuts_of(store, study, recipe="paper") == (False, False)
+    for other in ({"trunk": "resnet18"}, {"image_size": 112}):
+        study.definition = definition(training=other)
+        assert shortcuts_of(store, study) == (False, True)
+
+
+def test_a_study_goes_on_as_its_earlier_runs_began_until_its_file_says_otherwise(store):
+    without = {"frozen_precision": "float", "frozen_lstm": "paper"}
+    study = add_study(store, procedures=5, training=without)
+    (linear,), _ = request(store, study, models=["resnet50"], recipe="frozen")
+
+    study.definition = definition()
+    assert shortcuts_of(store, study) == (False, True)
+    assert plans_of(store, study, models=["resnet50"], recipe="frozen")[0].key == linear.key
+
+    study.definition = definition(training={"frozen_precision": "int8"})
+    (plan,), files = plans_of(store, study, models=["resnet50"], recipe="frozen"), Files(Path(), 1)
+    assert plan.key != linear.key
+    assert files.frozen_features("a", plan.settings.trunk) != files.features("a", linear, 1)
+
+
+def test_an_lstm_of_the_papers_size_is_not_trained_again_as_a_small_one(store):
+    study = add_study(store, procedures=5, training={"frozen_lstm": "paper"})
+    (run,), _ = request(store, study, models=["lstm10"], recipe="frozen")
+
+    def key_with(**training):
+        study.definition = definition(training=training)
+        return plans_of(store, study, models=["lstm10"], recipe="frozen")[0].key
+
+    assert key_with() == run.key != key_with(frozen_lstm="small")

@@ -18,6 +18,7 @@ from phasepanel.reports.stored import note_inputs, report_file
 from phasepanel.restrictions.record import last_change
 from phasepanel.studies.models import Cohort, Study
 from phasepanel.studies.service import lock_study
+from phasepanel_spec.message import Later
 
 # Matplotlib's settings are global, and media jobs share a process.
 _drawing = threading.Lock()
@@ -30,7 +31,7 @@ class ReportJob(Payload):
     queue = Queue.MEDIA
 
     cohort: Cohort
-    stills: bool = False
+    stills: Later[bool] = False
 
 
 def request_report(caller: Caller, *, cohort: Cohort, stills: bool = False) -> Job:

@@ -125,6 +125,7 @@ class Files:
         if trunk.imported:
             return self.imported_features(recording_key, trunk.imported.digest)
         name = digest(trunk.name, trunk.file_hash, trunk.image_size, *trunk.mean, *trunk.std)
+        name += "-int8" if trunk.int8 else ""
         return self.root / "features" / recording_key / f"{name}.safetensors"
 
     def features(self, recording_key: str, run: Run, fold: int) -> Path:

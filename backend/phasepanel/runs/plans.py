@@ -15,10 +15,11 @@ from phasepanel.runs.groups import group_of, parted_pair
 from phasepanel.runs.inputs import Source, sources_of, usable_procedures
 from phasepanel.runs.pretraining import published_pretraining
 from phasepanel.runs.settings import RunSettings, RunTrunk, setting_name
+from phasepanel.runs.shortcuts import with_shortcuts
 from phasepanel.runs.splits import Split, cross_validation, fixed_split, with_fraction
 from phasepanel.studies.definition.training import Training
 from phasepanel.studies.models import Study
-from phasepanel_spec.models import MODELS, Model, Recipe, model_named
+from phasepanel_spec.models import MODELS, Family, Model, Recipe, model_named
 
 PAPER_FRACTIONS = (0.25, 0.5, 0.75, 1.0)
 _GROUPING = setting_name("group_folds_by")
@@ -48,6 +49,8 @@ class Plan:
         # Otherwise trying another rate for TeCNO would fine-tune the trunks that it reads again.
         if self.model.optimisation.learning_rate != "tecno_learning_rate":
             del settings["tecno_learning_rate"]
+        if self.model.family != Family.LSTM:
+            settings.pop("small_lstm", None)
         recipe = (self.model.name, self.settings.recipe, self.fraction, settings)
         return digest(*recipe, self.seed, self.phases, [*map(vars, self.splits)], self.inputs)
 
@@ -143,7 +146,8 @@ def settings_for(
     if features is None and not is_named:
         trunk = RunTrunk.of(training, media_dir=media_dir)
         pretrained_on = training.pretrained_on or published_pretraining(trunk)
-        return RunSettings.of(training, recipe=chosen, trunk=trunk), pretrained_on
+        settings = RunSettings.of(training, recipe=chosen, trunk=trunk)
+        return with_shortcuts(session, settings, study=study), pretrained_on
     name = training.trunk if features is None else features
     stored = feature_set_named(session, study_id=study.id, name=name)
     if recipe == "paper":
@@ -153,7 +157,8 @@ def settings_for(
         )
     trunk = as_trunk(stored, sources=sources, media_dir=media_dir)
     stated = training.pretrained_on if name == training.trunk else None
-    return RunSettings.of(training, recipe="frozen", trunk=trunk), stored.pretrained_on or stated
+    settings = RunSettings.of(training, recipe="frozen", trunk=trunk)
+    return with_shortcuts(session, settings, study=study), stored.pretrained_on or stated
 
 
 def _recipe_named(name: str) -> Recipe:

@@ -109,6 +109,17 @@ class Training(Section):
         default=5e-4, gt=0, le=1, description="The learning rate of TeCNO."
     )
 
+    frozen_precision: Literal["int8", "float"] | None = Field(
+        default=None,
+        description="How the default trunk computes with the frozen recipe. A CPU does int8 twice "
+        "as fast. Unless given: as in the study's earlier runs, or else int8.",
+    )
+    frozen_lstm: Literal["small", "paper"] | None = Field(
+        default=None,
+        description="The size of LSTMs with the frozen recipe. A small one trains many times as "
+        "fast as the paper's. Unless given: as in the study's earlier runs, or else small.",
+    )
+
     @model_validator(mode="after")
     def _colours_are_whole(self) -> Self:
         for key in ("trunk_mean", "trunk_std"):

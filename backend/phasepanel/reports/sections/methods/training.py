@@ -17,7 +17,7 @@ from phasepanel.runs.scores import RunScores
 from phasepanel.runs.settings import RunSettings
 from phasepanel_spec import augmentation
 from phasepanel_spec.events import FoldRecord
-from phasepanel_spec.models import Family, Model, model_named
+from phasepanel_spec.models import Family, Model
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Trained:
 
     @property
     def model(self) -> Model:
-        return model_named(self.run.model)
+        return self.settings.model(self.run.model)
 
     @property
     def tunes_trunk(self) -> bool:
@@ -50,16 +50,24 @@ class Trained:
 
 def model(each: Trained) -> Prose:
     """What the run's network is, and what it sees."""
-    sees_s = each.model.sees_s or 0
+    sees_s, size = each.model.sees_s or 0, each.model.lstm_size
     heads = {
         Family.LINEAR: "a linear classifier of the single frame",
-        Family.LSTM: "an LSTM{lstm} over the last {seconds} s, starting from an empty state",
+        Family.LSTM: "a linear layer of {inputs} units and " * bool(size.inputs)
+        + "an LSTM{lstm} of {units} units over the last {seconds} s, starting from an empty state",
         Family.TECNO: "TeCNO{tecno}, a causal temporal convolutional network over up to "
         "{seconds} s",
         Family.LONGCONTEXT: "running summaries and a small LSTM{lstm} over the whole operation so "
         "far",
     }
-    head = say(heads[each.model.family], seconds=sees_s, lstm=Source.LSTM, tecno=Source.TECNO)
+    head = say(
+        heads[each.model.family],
+        seconds=sees_s,
+        inputs=size.inputs or 0,
+        units=size.units,
+        lstm=Source.LSTM,
+        tecno=Source.TECNO,
+    )
     sizes = [record.parameters for record in each.records]
     return say(
         "{head}, on {trunk}"
@@ -138,6 +146,8 @@ def _pictures(each: Trained) -> Prose:
 
 def _features(each: Trained) -> Prose:
     clause = "the head was trained on standardised features, without augmentation"
+    if each.settings.trunk.int8:
+        clause = f"the trunk was quantised, with ranges from synthetic pictures, and {clause}"
     return say(clause) * (not each.tunes_trunk)
 
 
