@@ -28,7 +28,9 @@ MENDED_TEXTS = [
     (r"\(resnet50: (run \w+), frozen\)", rf"({LABEL}: \1)"),
     # Its reasons called participants "readers".
     (r"Every reader and", "Every participant and"),
-    (r"(least two|that several|on which) readers", r"\1 participants"),
+    (r"(least two|that several|on which|which earlier) readers", r"\1 participants"),
+    (r"for people and models alike", "for participants and models alike"),
+    (r"clustered by reader", "clustered by participant"),
     (r"rest on 10 answers or more", "rest on enough answers"),
 ]
 # The methods have been rewritten. These words of the release's must still be among them.
@@ -42,7 +44,7 @@ FACTS = [
     "condition and order are confounded",
     "frozen test_resnet trunk",
     "3 epochs",
-    "t tests clustered by reader and by procedure (Bonferroni-corrected)",
+    "t tests clustered by participant and by procedure (Bonferroni-corrected)",
     "out-of-fold prediction",
     "over 6 primary comparisons",
 ]

@@ -100,7 +100,7 @@ def test_the_flow_accounts_for_everyone_and_models_carry_no_label_of_participant
         "Participants analysed | n = 5",
         "n = 4 | No analysed participant | 2 | Not assigned | 2",
         "Procedures analysed | n = 5",
-        "Items | 85 | Responses | 170",
+        "Items | 85 | Answers | 170",
     ]:
         assert box in flow
     assert "has no prediction" in blocks["figure2_accuracy"].caption

@@ -41,7 +41,10 @@ def test_the_tests_on_models_can_be_redone_from_the_exports(store):
     assert row(found["training_data_needed"], group=ALL)["smallest_fraction"] == 0.75
 
     assert len(found["snippet_gains"]) == 2 * 4
-    for first, second, conclusion in [(runs[1], lstm, "people gain"), (short, long, "model gains")]:
+    for first, second, conclusion in [
+        (runs[1], lstm, "participants gain"),
+        (short, long, "model gains"),
+    ]:
         gain = row(found["snippet_gains"], group=ALL, run_id_first=first, run_id_second=second)
         assert_t_test(gain, people.snippet - people.frame - models[second] + models[first])
         assert gain["conclusion"].startswith(conclusion)

@@ -57,6 +57,6 @@ def notices(scope: Scope, runs: Sequence[RunRow]) -> list[Notice]:
         )
         found.append(Notice("Exploratory", text))
     if outdated := [f"{run.title}: {r.sentence}" for run in runs if (r := run.outdated_reason)]:
-        text = f"These runs are outdated, so train or import them again. {' '.join(outdated)}"
+        text = f"These runs are outdated, so train, import or ask them again. {' '.join(outdated)}"
         found.append(Notice("Outdated run", text))
     return found + [Notice(*each) for each in pretraining_notices(runs)]

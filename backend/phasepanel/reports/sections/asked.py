@@ -15,11 +15,11 @@ from phasepanel.runs.models import Origin, Run, Verdict
 from phasepanel.runs.service import get_run
 
 _FOR_ALL = (
-    "Each request held one stimulus as readers got it, masks included, and one prompt with the "
-    "readers' descriptions and options. Requests were independent and in random order, and held no "
-    "example, reference, time or identifier. A reply counted as an answer only if the whole of it "
-    "was one option; abstentions and all other replies counted as wrong. Requests that got no "
-    "reply were repeated, and none that had one was."
+    "Each request held one stimulus as participants got it, masks included, and one prompt with "
+    "the participants' descriptions and options. Requests were independent and in random order, "
+    "and held no example, reference, time or identifier. A reply counted as an answer only if the "
+    "whole of it was one option; abstentions and all other replies counted as wrong. Requests "
+    "that got no reply were repeated, and none that had one was."
 )
 _VERDICTS = {
     Verdict.ANSWERED: "Answers",

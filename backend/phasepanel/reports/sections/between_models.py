@@ -35,9 +35,9 @@ def blocks(data: StudyData) -> list[Block]:
         Field("Model A", "title_first"),
         Field("Model B", "title_second"),
         Field("Items", "items", count),
-        Field("A (%)", "accuracy_first", percent),
-        Field("B (%)", "accuracy_second", percent),
-        Field("B − A (95% CI)", "difference low high", points),
+        Field("A, %", "accuracy_first", percent),
+        Field("B, %", "accuracy_second", percent),
+        Field("B − A, points (95% CI)", "difference low high", points),
         CONCLUSION,
         DIFFER,
     ]

@@ -89,7 +89,7 @@ def _responses(data: StudyData) -> Box:
     failed = sum(trial.outcome == Outcome.FAILED for trial in asked)
     parts = {
         "Items": len({trial.item for trial in data.counted}),
-        "Responses": len(data.counted),
+        "Answers": len(data.counted),
     }
     left_out = {
         "technical failures": failed,
@@ -97,7 +97,7 @@ def _responses(data: StudyData) -> Box:
         - failed,
         "in second sections": sum(t.analysed for t in asked) - len(data.counted),
     }
-    parts |= {f"Responses left out: {why}": n for why, n in left_out.items() if n}
+    parts |= {f"Answers left out: {why}": n for why, n in left_out.items() if n}
     return Box("Main analysis", None, parts)
 
 

@@ -22,32 +22,36 @@ def blocks(data: StudyData) -> list[Block]:
         Field("Model", "title"),
         *[condition_field(data)] * (len({row["condition"] for row in rows}) > 1),
         Field("Group", "group"),
-        Field("Readers", "readers", count),
-        Field("People's gain", "gain_people", points),
+        Field("n", "readers", count),
+        Field("Participants' gain", "gain_people", points),
         Field("Model's gain", "gain_model", points),
-        Field("Difference (95% CI)", "difference low high", points),
+        Field("Difference, points (95% CI)", "difference low high", points),
         *VERDICT_FIELDS,
     ]
     if any(each.gains.is_paired for each in found):
         design = (
-            "Each reader counts with the items that have a pair under both conditions, and "
-            f"intervals are {uncertainty(data)}. Order was fixed, so people's gain includes what "
-            "they gained by meeting the items a second time. The model's does not."
+            "Each participant counts with the items that have a pair under both conditions, and "
+            f"intervals are {uncertainty(data)}. Order was fixed, so participants' gain includes "
+            "what they gained by meeting the items a second time. The model's does not."
         )
     else:
         design = (
-            "Each reader counts with their first section only, so different readers gave the two "
-            "sides. Each is set against the model on their own items, and intervals are clustered "
-            "by reader and by procedure."
+            "Each participant counts with their first section only, so different participants "
+            "gave the two sides. Each is set against the model on their own items, and intervals "
+            "are clustered by participant and by procedure."
         )
     note = (
         "Secondary. A gain is accuracy on snippets minus that on stills, in points, and the "
-        f"difference is people's minus the model's. {design} "
+        f"difference is participants' minus the model's. {design} "
         + verdict_note(plan.margin_points, "rows of this table")
         + unassisted_note(data)
     )
-    table = Table("snippet_gains", "What people and models gain from snippets", fields, rows, note)
-    return [or_missing(table, (rows, "No model stands against readers on stills and on snippets."))]
+    table = Table(
+        "snippet_gains", "What participants and models gain from snippets", fields, rows, note
+    )
+    return [
+        or_missing(table, (rows, "No model stands against participants on stills and on snippets."))
+    ]
 
 
 def _row(each: SnippetGain, verdict: Verdict | Unavailable) -> Row:
@@ -60,5 +64,5 @@ def _row(each: SnippetGain, verdict: Verdict | Unavailable) -> Row:
     row |= estimate_row(gains.estimate, readers=gains.readers, bound=_BOUND)
     if isinstance(verdict, Unavailable):
         return row | {"conclusion": NOT_TESTABLE}
-    conclusion = verdict.in_short("people gain more", "model gains more")
+    conclusion = verdict.in_short("participants gain more", "model gains more")
     return row | verdict_row(verdict) | {"conclusion": conclusion}

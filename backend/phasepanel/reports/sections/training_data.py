@@ -15,26 +15,25 @@ from phasepanel.reports.content import (
     Row,
     Table,
     count,
-    fixed,
     points,
 )
 from phasepanel.reports.contrasts import estimate_row, uncertainty
 from phasepanel.reports.naming import MODEL, colour_of, condition_field, run_names, shown_as
-from phasepanel.reports.prose import Value, say
+from phasepanel.reports.prose import Format, Value, say
 from phasepanel.reports.verdicts import SEES_MORE
 from phasepanel.stats.grouping import grouped
 from phasepanel.stats.model_tests import matching_fractions
 from phasepanel.studies.definition.analysis import EVERYONE
 
 TITLE = "The training data that matches each group"
-_SHARE = fixed(0, scale=100)
+_SHARE = Format("g", 100)
 
 
 def blocks(data: StudyData) -> list[Block]:
     margin = data.definition.analysis.margin_points
     rows = [row for need in data_needs(data) for row in _rows(need, margin / 100)]
     if not rows:
-        reason = "No model that meets readers was trained on several shares of the data."
+        reason = "No model that meets participants was trained on several shares of the data."
         return [Missing("training_data_needed", TITLE, reason)]
     cell = [MODEL, condition_field(data), Field("Group", "group")]
     keys = ("title", "model", "condition", "group", "readers", "pairs", "smallest_fraction")
@@ -42,28 +41,28 @@ def blocks(data: StudyData) -> list[Block]:
     needed = Table(
         "training_data_needed",
         TITLE,
-        [*cell, Field("Readers", "readers", count), Field("Smallest share", "conclusion")],
+        [*cell, Field("Participants", "readers", count), Field("Smallest share", "conclusion")],
         [{key: own[0][key] for key in keys} | _conclusion(own) for own in cells.values()],
         say(
             "Secondary. The smallest share of the training procedures with which the model is "
             "shown to be no more than {margin} points behind the group: the 95% interval of "
-            "people minus model ends below that margin, there and at every larger share. Testing "
-            "from the largest share down needs no correction over shares, and none is made over "
-            "groups or models. “None shown” may mean too few readers, and does not show that "
-            "the model is worse.",
+            "participants minus model ends below that margin, there and at every larger share. "
+            "Testing from the largest share down needs no correction over shares, and none is "
+            "made over groups or models. “None shown” may mean too few participants, and does "
+            "not show that the model is worse.",
             margin=Value(margin),
         ),
     )
     differences = Table(
         "training_data_differences",
-        "People minus model at each share of the training data",
+        "Participants minus model at each share of the training data",
         [
             *cell,
             Field("Training data", "share"),
-            Field("Difference (95% CI)", "difference low high", points),
+            Field("Difference, points (95% CI)", "difference low high", points),
         ],
         rows,
-        f"In points, on the same responses at every share. Intervals are {uncertainty(data)}.",
+        f"In points, on the same answers at every share. Intervals are {uncertainty(data)}.",
         folded=True,
         pivot=Pivot(down="title condition group", across="share"),
     )

@@ -51,9 +51,9 @@ def _amendments(data: StudyData) -> list[Prose]:
             person.protocol_hash != data.scope.study.protocol_hash
             for person in data.analysed.values()
         ),
-        "Items withdrawn, for people and models alike": len(data.withdrawn_items),
-        "Amendments that added a mask, which earlier readers did not have": masks_added,
-        "Amendments that lifted a mask, which earlier readers had": masks_lifted,
+        "Items withdrawn, for participants and models alike": len(data.withdrawn_items),
+        "Amendments that added a mask, which earlier participants did not have": masks_added,
+        "Amendments that lifted a mask, which earlier participants had": masks_lifted,
         "Labels corrected, in a sensitivity analysis only": len(data.corrections),
     }
     return [say("{what}: {n}.", what=what, n=n) for what, n in counts.items() if n]
@@ -69,7 +69,7 @@ def _runs(data: StudyData) -> list[Words]:
 def _of_run(data: StudyData, each: ModelComparison) -> Iterator[Words]:
     plan, planned, run = data.definition.analysis, data.definition.training.recipe, each.run
     if run is None:
-        yield f"{each.name} has no complete run to compare with people."
+        yield f"{each.name} has no complete run to compare with participants."
         return
     meant = plan.meaning(each.name)
     if run.is_external:
@@ -86,11 +86,11 @@ def _of_run(data: StudyData, each: ModelComparison) -> Iterator[Words]:
         is_named = each.name in plan.runs or meant == run.id
         how = "named in the study file" if is_named else "by a rule that ignores accuracy"
         if each.condition in data.scope.assisted() and each.condition in run.conditions:
-            how = "as the one whose answers readers were shown"
+            how = "as the one whose answers participants were shown"
         template = "Of {n} runs of {model}, {run} was chosen, {how}."
         yield say(template, n=n, model=run.model, run=run.id, how=how)
     if n := each.unpaired:
-        template = "Responses under {condition} that have no prediction to pair with: {n}."
+        template = "Answers under {condition} that have no prediction to pair with: {n}."
         yield say(template, condition=each.condition, n=n)
 
 

@@ -27,7 +27,11 @@ def allocation(data: StudyData) -> Prose:
     among = ""
     if design.readers_per_procedure > 1:
         is_balanced = data.scope.study.allocation == Allocation.BALANCED
-        rule = "the fewest readers of their own group" if is_balanced else "the most readers so far"
+        rule = (
+            "the fewest participants of their own group"
+            if is_balanced
+            else "the most participants so far"
+        )
         among = f", among those with a free place and {rule}"
     return say(
         "Each participant was assigned {procedures} at random{among}.",

@@ -58,7 +58,7 @@ def _panel(data: StudyData) -> str:
     readers, several = len(data.analysed), len({trial.procedure for trial in data.counted}) > 1
     if data.definition.design.is_crossed and readers > 1 and several and not data.is_crossed:
         return (
-            "Not every reader had an analysed answer on every procedure, so the "
+            "Not every participant had an analysed answer on every procedure, so the "
             "Obuchowski–Rockette method did not apply to the whole panel."
         )
     caveat = THREE_READERS.replace("this test", "the Obuchowski–Rockette test")
@@ -102,7 +102,7 @@ def _against_models(data: StudyData) -> Prose:
 def _among_people(data: StudyData) -> Prose:
     definition = data.definition
     if data.shares_procedures:
-        conditions = groups = "t tests clustered by reader and by procedure"
+        conditions = groups = "t tests clustered by participant and by procedure"
         if data.is_crossed and not data.order_varies:
             conditions = "t tests with the standard errors above"
     else:
@@ -117,8 +117,8 @@ def _among_people(data: StudyData) -> Prose:
         * (len(data.conditions) > 1)
         + " Groups were compared by {groups} (Holm-corrected{holm})." * has_groups
         + " Accuracy was correlated with {measures} by Spearman's rho (Holm-corrected{holm})."
-        + " Agreement between participants was measured by Fleiss' kappa{fleiss}."
-        * (data.shares_procedures or definition.design.anchor_items > 0),
+        + " Agreement between participants was measured by Fleiss' kappa{fleiss}, with jackknife "
+        "intervals." * (data.shares_procedures or definition.design.anchor_items > 0),
         conditions=conditions,
         groups=groups,
         measures=listed(
@@ -133,12 +133,12 @@ def _among_models(data: StudyData) -> Prose:
     """A sentence for each secondary test on models."""
     places = [place for run in data.phase_runs for place in run.places]
     sentences = {
-        "Other models were set against the same readers as secondary comparisons, without "
+        "Other models were set against the same participants as secondary comparisons, without "
         "correction.": any(not p.primary and p.condition in data.conditions for p in places),
         "Models were compared with each other on the items that both answered, with standard "
         "errors clustered by procedure and Holm's correction.": len(data.phase_runs) > 1,
-        "People's gain from stills to snippets was tested against the model's, as a difference of "
-        "gains.": any(snippet_gains(data)),
+        "Participants' gain from stills to snippets was tested against the model's, as a "
+        "difference of gains.": any(snippet_gains(data)),
         "The least training data with which a model was no worse than a group, within the margin, "
         "was found by one-sided tests from the largest share down.": any(data_needs(data)),
     }
@@ -185,10 +185,10 @@ def _assistance(data: StudyData) -> Prose:
     assisted = [each for each in assisted_results(data) if each.cell.group == EVERYONE]
     return say(
         "Assisted accuracy was compared with unassisted accuracy ({gain}) and with that of the "
-        "suggestions shown ({lead}), without correction. Reader and model were taken to beat the "
-        "better of the two only if both differences were above zero. An answer that lacked its "
-        "other round was left out of the gain. Unassisted results used no answer given with a "
-        "suggestion on show.",
+        "suggestions shown ({lead}), without correction. Participant and model were taken to "
+        "beat the better of the two only if both differences were above zero. An answer that "
+        "lacked its other round was left out of the gain. Unassisted results used no answer "
+        "given with a suggestion on show.",
         gain=_named(each.benefit.gain.test for each in assisted),
         lead=_named(_test_of(each.benefit.lead) for each in assisted),
     ) * bool(assisted)
@@ -209,7 +209,8 @@ def _maps(data: StudyData) -> Prose:
         return Prose()
     return say(
         "The share of each class activation map{source} of {run} within {radius} of the picture's "
-        "size from a reader's points was compared with the share near their points on other items.",
+        "size from a participant's points was compared with the share near their points on other "
+        "items.",
         source=Source.ACTIVATION_MAPS,
         run=maps.title,
         radius=share(RADIUS),
