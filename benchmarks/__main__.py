@@ -5,7 +5,17 @@ python -m benchmarks [--footage VIDEO]
 
 from collections import defaultdict
 
-from benchmarks import answers, commands, crowd, cutting, features, frames, screening, training
+from benchmarks import (
+    answers,
+    commands,
+    crowd,
+    cutting,
+    features,
+    frames,
+    heads,
+    screening,
+    training,
+)
 from benchmarks.measuring import (
     PAPER_ITEMS,
     PAPER_PROCEDURES,
@@ -15,7 +25,7 @@ from benchmarks.measuring import (
     run,
 )
 
-PARTS = (cutting, screening, frames, features, training, answers, crowd, commands)
+PARTS = (cutting, screening, frames, features, heads, training, answers, crowd, commands)
 
 
 def hours(seconds: tuple[float, ...]) -> str:
