@@ -5,14 +5,17 @@ import json
 import os
 import struct
 import zipfile
+from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cached_property
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from PIL import Image
 from safetensors.torch import save
 from torch import Tensor
@@ -26,10 +29,31 @@ Loaded = TypeVar("Loaded")
 _ZIP_HEADER = struct.Struct("<26xHH")
 
 
-class FrameFile:
+class CacheFile(ABC):
+    """What is kept of each second of one recording."""
+
+    @abstractmethod
+    def __len__(self) -> int: ...
+
+    @abstractmethod
+    def blank(self, *counts: int) -> NDArray[Any]:
+        """Zeros with room for one second in each place of an array of this shape."""
+
+    @abstractmethod
+    def fill(self, out: NDArray[Any], start: int) -> None:
+        """Write the seconds from `start` on into the rows of `out`."""
+
+    def read(self, start: int, stop: int) -> Tensor:
+        rows = self.blank(min(stop, len(self)) - start)
+        self.fill(rows, start)
+        return torch.from_numpy(rows)
+
+
+class FrameFile(CacheFile):
     """A recording's cached frames: an uncompressed ZIP of `0.jpg`, `1.jpg`, ...
 
-    Keeps 16 bytes a frame where an open ZipFile keeps some 500, which matters at a million.
+    A second is read as bytes shaped (height, width, RGB). This keeps 16 bytes a frame where an open
+    ZipFile keeps some 500, which matters at a million.
     """
 
     def __init__(self, path: Path) -> None:
@@ -41,19 +65,28 @@ class FrameFile:
     def __len__(self) -> int:
         return len(self._places)
 
-    def read(self, start: int, stop: int) -> Tensor:
-        """Bytes shaped (seconds, height, width, RGB)."""
-        pictures = []
+    def blank(self, *counts: int) -> NDArray[np.uint8]:
+        return np.zeros((*counts, *self._shape), np.uint8)
+
+    def fill(self, out: NDArray[Any], start: int) -> None:
+        for row, picture in enumerate(self._pictures(start, start + len(out))):
+            out[row] = picture
+
+    @cached_property
+    def _shape(self) -> tuple[int, ...]:
+        (first,) = self._pictures(0, 1)
+        return first.shape
+
+    def _pictures(self, start: int, stop: int) -> Iterator[NDArray[np.uint8]]:
         with self.path.open("rb") as file:
             for offset, size in self._places[start:stop]:
                 file.seek(offset)
                 file.seek(sum(_ZIP_HEADER.unpack(file.read(_ZIP_HEADER.size))), os.SEEK_CUR)
                 picture = Image.open(io.BytesIO(file.read(size)), formats=["JPEG"])
-                pictures.append(np.asarray(picture.convert("RGB")))
-        return torch.from_numpy(np.stack(pictures))
+                yield np.asarray(picture.convert("RGB"))
 
 
-class FeatureFile:
+class FeatureFile(CacheFile):
     """A recording's cached features: a safetensors file of one float16 row per second.
 
     Read with plain seeks: mapped pages would pile up in the process as an epoch touched them.
@@ -71,13 +104,14 @@ class FeatureFile:
     def __len__(self) -> int:
         return self._seconds
 
-    def read(self, start: int, stop: int) -> Tensor:
-        rows = np.empty((min(stop, len(self)) - start, self.width), np.float16)
-        with self.path.open("rb", buffering=0) as file:
-            file.seek(self._first_byte + start * rows.strides[0])
-            if file.readinto(rows.data) != rows.nbytes:
+    def blank(self, *counts: int) -> NDArray[np.float16]:
+        return np.zeros((*counts, self.width), np.float16)
+
+    def fill(self, out: NDArray[Any], start: int) -> None:
+        with io.FileIO(self.path) as file:
+            file.seek(self._first_byte + start * out.strides[0])
+            if file.readinto(out.data) != out.nbytes:
                 raise OSError(f"{self.path} is cut short. Delete it and train again.")
-        return torch.from_numpy(rows)
 
 
 def write_features(path: Path, features: Tensor, *, precision: str) -> None:

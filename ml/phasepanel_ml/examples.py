@@ -7,10 +7,9 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
-from torch.nn.utils.rnn import pad_sequence
 
 from phasepanel_ml import hardware
-from phasepanel_ml.caches import FeatureFile, FrameFile
+from phasepanel_ml.caches import CacheFile
 from phasepanel_spec.tasks import UNLABELLED
 
 # Rows of (index of an example, first second, second after the last).
@@ -21,7 +20,7 @@ COLOUR_SAMPLE_FRAMES = 100
 
 @dataclass(frozen=True)
 class Example:
-    source: FrameFile | FeatureFile
+    source: CacheFile
     labels: NDArray[np.int16]
 
     @property
@@ -56,14 +55,15 @@ def epoch_batches(
 
 def load_batch(examples: Sequence[Example], clips: Clips) -> tuple[Tensor, Tensor]:
     """Inputs and labels. Short clips are padded at the end, where no model looks."""
-    rows = [(examples[index], start, stop) for index, start, stop in clips.tolist()]
-    inputs = pad_sequence([one.source.read(start, stop) for one, start, stop in rows], True)
-    labels = np.full(inputs.shape[:2], UNLABELLED, np.int64)
-    for row, (one, start, stop) in enumerate(rows):
-        labels[row, : stop - start] = one.labels[start:stop]
+    shape = (len(clips), int((clips[:, 2] - clips[:, 1]).max()))
+    inputs, labels = examples[0].source.blank(*shape), np.full(shape, UNLABELLED, np.int64)
+    for row, (index, start, stop) in enumerate(clips.tolist()):
+        examples[index].source.fill(inputs[row, : stop - start], start)
+        labels[row, : stop - start] = examples[index].labels[start:stop]
+    batch = torch.from_numpy(inputs), torch.from_numpy(labels)
     if hardware.device().type == "cuda":  # pinned, a batch is copied while the GPU works
-        return inputs.pin_memory(), torch.from_numpy(labels).pin_memory()
-    return inputs, torch.from_numpy(labels)
+        return batch[0].pin_memory(), batch[1].pin_memory()
+    return batch
 
 
 def median_frequency_weights(examples: Sequence[Example], classes: int) -> Tensor:

@@ -51,7 +51,8 @@ class Network(nn.Module):
         return self
 
     def standardised(self, features: Tensor) -> Tensor:
-        return (features.to(hardware.device()) - self.feature_mean).div_(self.feature_scale)
+        copy = features.to(hardware.device(), torch.float32, copy=True)
+        return copy.sub_(self.feature_mean).div_(self.feature_scale)
 
     def forward(self, clips: Tensor) -> Tensor:
         if self.encoder:
