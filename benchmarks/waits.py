@@ -46,6 +46,8 @@ DATABASES = {"sqlite": "SQLite", "postgresql": "PostgreSQL"}
 # Procedures, finished participants, and those who answer meanwhile.
 TINY, TENFOLD = (6, 4, 1), (10 * PAPER_PROCEDURES, 1000, 40)
 INTERVAL_S = 0.02
+# The server tidies up once a change has ended, and these meet that.
+ANSWERS_AFTERWARDS = 10
 API = "/api/v1/studies/rapn"
 
 Changes = Iterator[tuple[str, Callable[[], object]]]
@@ -139,7 +141,8 @@ class Answering:
         await self.client.connect()
         await self._one()
         changing, longest_s = asyncio.create_task(asyncio.to_thread(timed, change)), 0.0
-        while not changing.done():
+        afterwards = 0
+        while (afterwards := afterwards + changing.done()) <= ANSWERS_AFTERWARDS:
             longest_s = max(longest_s, await self._one())
             await asyncio.sleep(INTERVAL_S)
         self.client.close()

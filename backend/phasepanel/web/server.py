@@ -1,8 +1,6 @@
 """Running the web application."""
 
-import gc
 import socket
-import sys
 
 import uvicorn
 
@@ -10,6 +8,7 @@ from phasepanel.db.store import Store
 from phasepanel.errors import UserError
 from phasepanel.logs import log_as_json
 from phasepanel.web.app import create_app
+from phasepanel.web.pauses import with_short_pauses
 
 
 def listen(*, host: str, port: int) -> socket.socket:
@@ -29,7 +28,7 @@ def run_server(store: Store, listener: socket.socket) -> None:
     """Serve until interrupted."""
     log_as_json()
     config = uvicorn.Config(
-        create_app(store),
+        with_short_pauses(create_app(store)),
         ws="none",
         timeout_graceful_shutdown=5,
         # Longer than a proxy keeps an idle connection, or a request could meet one that is closing.
@@ -39,15 +38,4 @@ def run_server(store: Store, listener: socket.socket) -> None:
         access_log=False,
         server_header=False,
     )
-    _keep_pauses_short()
     uvicorn.Server(config).run([listener])
-
-
-def _keep_pauses_short() -> None:
-    """Keep answers quick while a researcher's request or a backup computes in another thread."""
-    # An answer needs the interpreter's lock about thirty times, and would wait 5 ms for each.
-    sys.setswitchinterval(0.0005)
-    # A full collection stops every thread. It need not visit the code, nor come so often.
-    gc.collect()
-    gc.freeze()
-    gc.set_threshold(5000)
