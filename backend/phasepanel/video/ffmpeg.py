@@ -22,19 +22,21 @@ THREADS = min(os.cpu_count() or 1, 4)
 
 _EXACT = "bicubic+accurate_rnd+full_chroma_int"
 _ANONYMOUS = {"map_metadata": -1, "fflags": "+bitexact", "flags": "+bitexact"}
-_MP4 = {
-    "format": "mp4",
+H264 = {
     "vcodec": "libx264",
-    # The fastest preset, given back the tools that buy the most quality for their time.
+    # The fastest preset, given back the tools that buy the most quality for their time. Ten seconds
+    # of moving 720p then take under 3 MB, which a phone at 2 Mbit/s loads during one question.
     "preset": "ultrafast",
-    "x264-params": "cabac=1:deblock=0,0:8x8dct=1:bframes=3",
-    "crf": 22,
+    "x264-params": "cabac=1:deblock=1,1:8x8dct=1:partitions=i8x8:bframes=3:pbratio=1.6",
+    "crf": 23,
     "pix_fmt": "yuv420p",
-    "movflags": "+faststart",
     "threads": THREADS,
-    **_ANONYMOUS,
 }
+_MP4 = {"format": "mp4", **H264, "movflags": "+faststart", **_ANONYMOUS}
 _JPEG = {"format": "image2", "update": 1, "vcodec": "mjpeg", "q:v": 2, **_ANONYMOUS}
+# glibc would give each frame's memory back to the system and ask for it again, which takes a tenth
+# of ffmpeg's time.
+_KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**24), "MALLOC_TRIM_THRESHOLD_": str(2**25)}
 
 
 def find_ffmpeg() -> str:
@@ -114,7 +116,13 @@ def _run(outputs: Any, frames: Iterable[bytes | memoryview]) -> None:
     command = outputs.compile(cmd=[find_ffmpeg(), "-loglevel", "error", "-xerror"])
     # A file, because ffmpeg would block on a full pipe while we block on its input.
     with tempfile.TemporaryFile() as log:
-        process = subprocess.Popen(command, stdin=subprocess.PIPE, stderr=log, pipesize=2**20)
+        process = subprocess.Popen(
+            command,
+            stdin=subprocess.PIPE,
+            stderr=log,
+            pipesize=2**20,
+            env=_KEEP_MEMORY | os.environ,
+        )
         assert process.stdin
         try:
             with suppress(BrokenPipeError), process.stdin as pipe:  # The log says why it left.
