@@ -9,8 +9,10 @@ and waits for one round trip, in which the page learns of any new mask or withdr
 import argparse
 import shutil
 import statistics
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from playwright.sync_api import sync_playwright
 from sqlalchemy import select
@@ -27,11 +29,12 @@ from tests.support.studies import add_study
 
 LATENCY_MS = 300
 DELAY_MS = 1500
+READING_PHASES_MS = 2000
 LIMITS_MS = {"next stimulus": LATENCY_MS + 100, "response time error": 20}
 
 # Chromium's own record of when a frame reached the screen is the reference: Element Timing for
 # stills, and the video frame callback for snippets.
-ANSWER_ALL = """async ({ count, delayMs }) => {
+ANSWER_ALL = """async ({ count, delayMs, introMs }) => {
     const picture = document.getElementById("picture");
     const nextPaint = () => new Promise((resolve) => {
         new MutationObserver((_, observer) => {
@@ -50,7 +53,7 @@ ANSWER_ALL = """async ({ count, delayMs }) => {
     });
     const wait = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
     const rows = [];
-    await wait(delayMs);
+    await wait(introMs);
     let painted = nextPaint();
     let pressedAt = performance.now();
     document.getElementById("start").click();
@@ -65,7 +68,8 @@ ANSWER_ALL = """async ({ count, delayMs }) => {
         while (document.getElementById("next").ariaDisabled === "true") await wait(50);
         painted = nextPaint();
         const now = performance.now();
-        rows.push({ question, appearMs: paintedAt - pressedAt, delayMs: now - paintedAt });
+        const appearMs = paintedAt - pressedAt;
+        rows.push({ question, paintedAt, appearMs, delayMs: now - paintedAt });
         pressedAt = now;
         document.getElementById("next").click();
     }
@@ -73,39 +77,65 @@ ANSWER_ALL = """async ({ count, delayMs }) => {
 }"""
 
 
-def take_survey(options: argparse.Namespace, folder: Path) -> dict[tuple[str, str], list[float]]:
-    items = 2 if options.tiny else 17
-    store = open_store(Settings(media_dir=folder / "media", database_url=None, broker_url=None))
+class Line(NamedTuple):
+    """A connection, as Chromium imitates it. A rate of -1 has no limit."""
+
+    latency_ms: int
+    bytes_per_s: int = -1
+
+
+def take_survey(
+    options: argparse.Namespace,
+    folder: Path,
+    line: Line,
+    *,
+    items: int,
+    delays_ms: tuple[int, int],
+    intro_ms: int,
+) -> dict[str, list[dict[str, Any]]]:
+    """What `ANSWER_ALL` saw of each question, and its `storedMs`, for stills and for snippets.
+
+    `delays_ms` is the time that a still and a snippet take, and `intro_ms` that before each Start.
+    """
+    media_dir = Path(tempfile.mkdtemp(dir=folder), "media")
+    store = open_store(Settings(media_dir=media_dir, database_url=None, broker_url=None))
     study = add_study(store, procedures=1, status="open", preset="rapn", sampling={"items": items})
     write_stimuli(options, folder, store.media_dir)
     sections = {}
     with Server(store) as server, sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        chromium = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        page = chromium.new_page(viewport={"width": 390, "height": 844})
         network = page.context.new_cdp_session(page)
         network.send("Network.enable")
-        unlimited = {"offline": False, "downloadThroughput": -1, "uploadThroughput": -1}
-        network.send("Network.emulateNetworkConditions", {"latency": LATENCY_MS, **unlimited})
+        rates = dict.fromkeys(("downloadThroughput", "uploadThroughput"), line.bytes_per_s)
+        conditions = {"offline": False, "latency": line.latency_ms, **rates}
+        network.send("Network.emulateNetworkConditions", conditions)
         reader = BrowserParticipant(page, server.url + survey_path(study))
         reader.consent()
+        page.wait_for_timeout(READING_PHASES_MS)
         page.click("#begin button")
-        for kind in ("stills", "snippets"):
+        for kind, delay_ms in zip(("stills", "snippets"), delays_ms, strict=True):
             page.wait_for_selector("#start")
-            sections[kind] = page.evaluate(ANSWER_ALL, {"count": items, "delayMs": DELAY_MS})
+            pace = {"count": items, "delayMs": delay_ms, "introMs": intro_ms}
+            sections[kind] = page.evaluate(ANSWER_ALL, pace)
             reader.feedback()
     with store.read() as session:
         times = select(Question.public_id, Response.response_ms).join(Response)
         stored_ms = dict(session.execute(times).all())
-    found = {}
-    for kind, rows in sections.items():
-        found["next stimulus", kind] = [row["appearMs"] for row in rows[1:]]
-        found["response time error", kind] = [
-            abs(stored_ms[row["question"]] - row["delayMs"]) for row in rows
-        ]
-    return found
+    return {
+        kind: [row | {"storedMs": stored_ms[row["question"]]} for row in rows]
+        for kind, rows in sections.items()
+    }
 
 
 def measure(options: argparse.Namespace, folder: Path) -> Iterator[Row]:
-    for (what, kind), values in sorted(take_survey(options, folder).items()):
+    pace = {"items": 2 if options.tiny else 17, "delays_ms": (DELAY_MS, DELAY_MS)}
+    sections = take_survey(options, folder, Line(LATENCY_MS), intro_ms=DELAY_MS, **pace)
+    found = {}
+    for kind, rows in sections.items():
+        found["next stimulus", kind] = [row["appearMs"] for row in rows[1:]]
+        found["response time error", kind] = [abs(r["storedMs"] - r["delayMs"]) for r in rows]
+    for (what, kind), values in sorted(found.items()):
         note = f"median; worst {max(values):.0f} ms, limit {LIMITS_MS[what]} ms"
         yield Row(f"{what.capitalize()}, {kind}", f"{statistics.median(values):.0f} ms", note=note)
 
