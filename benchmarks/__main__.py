@@ -13,8 +13,10 @@ from benchmarks import (
     features,
     frames,
     heads,
+    phone,
     screening,
     training,
+    waits,
 )
 from benchmarks.measuring import (
     PAPER_ITEMS,
@@ -25,7 +27,19 @@ from benchmarks.measuring import (
     run,
 )
 
-PARTS = (cutting, screening, frames, features, heads, training, answers, crowd, commands)
+PARTS = (
+    cutting,
+    screening,
+    frames,
+    features,
+    heads,
+    training,
+    answers,
+    crowd,
+    waits,
+    phone,
+    commands,
+)
 
 
 def hours(seconds: tuple[float, ...]) -> str:
