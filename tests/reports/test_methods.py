@@ -1,16 +1,20 @@
 """The methods say what was run, and the CHERRIES checklist says what we know."""
 
 import re
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from lxml import html
 from markdown_it import MarkdownIt
 from sqlalchemy import insert, update
 
+from phasepanel.actions.change import Caller
+from phasepanel.actions.studies import update_study
+from phasepanel.analysis.inputs import inputs_of
 from phasepanel.analysis.scope import Scope
 from phasepanel.analysis.study_data import StudyData
-from phasepanel.procedures.models import RecordingPart
+from phasepanel.db.base import utcnow
+from phasepanel.procedures.models import Procedure, RecordingPart
 from phasepanel.reports import phrases
 from phasepanel.reports.document import Results
 from phasepanel.reports.files import write_files
@@ -19,6 +23,7 @@ from phasepanel.runs.models import Run
 from phasepanel.studies.models import Cohort, PersonalLink, Study
 from phasepanel.survey.models import Participant, Question, Response
 from phasepanel.video.probe import probe
+from phasepanel.web.survey.common import _KEPT_S
 from tests.exports.designs import expert_panel
 from tests.exports.panels import add_readers, add_run, change, unanswered
 from tests.support.commands import run
@@ -49,7 +54,7 @@ def test_recordings_dates_and_failures_are_told_from_what_is_stored(store):
     study = add_study(store, **SMALL)
     add_readers(store, study, 3)
     before = text(report(store, study))
-    assert "[Authors: the recordings' resolution and frame rate]" in before
+    assert "[Authors: the recordings' resolution and frame rate; importing" in before
     assert "[Authors: the ethics committee" in before
     change(
         store,
@@ -106,9 +111,18 @@ def test_each_run_is_described_from_its_own_record(store):
 def test_simulated_participants_have_no_consent_recruitment_or_dates(store):
     study = add_study(store, **SMALL)
     add_readers(store, study, 2, cohort="simulated")
-    told = text(report(store, study, Cohort.SIMULATED))
+    results = report(store, study, Cohort.SIMULATED)
+    told = text(results)
+    assert not re.search("consented online|collected", str(answers(results)))
     assert "no person was recruited" in told
     assert not re.search("consented|Ethics approval|invited|collected|sample size", told)
+
+
+def test_analyses_that_groups_were_too_small_for_are_not_claimed(store):
+    study = add_study(store, **SMALL)
+    add_run(store, study, "resnet50")
+    add_readers(store, study, 2)
+    assert not re.search("Mann|Spearman|subgroup", text(report(store, study)))
 
 
 def test_a_study_of_prompts_cites_nothing_on_phases(store):
@@ -128,6 +142,7 @@ def test_the_checklist_has_rates_only_for_personal_links(store):
     assert shared["View rate"].startswith("Not known")
     assert shared["Completion rate"].startswith("66.7%: 2 of 3")
     assert shared["Open or closed"].startswith("Open")
+    assert f"for {_KEPT_S // (24 * 3600)} days" in shared["Cookies"]
     assert shared["Rewards"].startswith("[Authors:")
 
     links = [
@@ -136,13 +151,46 @@ def test_the_checklist_has_rates_only_for_personal_links(store):
         for n in range(8)
     ]
     access = study.definition.access.model_copy(update={"link": "personal"})
-    closed = update(Study).values(definition=study.definition.model_copy(update={"access": access}))
+    edited = study.definition.model_copy(update={"access": access})
+    closed = update(Study).values(definition=edited, frozen_definition=edited)
     change(store, closed, *(insert(PersonalLink).values(link) for link in links))
     personal = answers(report(store, study))
     assert personal["View rate"] == "50.0%: 4 of 8 personal links were opened."
     assert personal["Participation rate"] == "75.0%: 3 of 4 opened links led to consent."
     assert personal["Open or closed"].startswith("Closed")
     assert "shared" not in " ".join(personal.values())
+
+
+def test_links_and_quotas_are_those_that_held_while_people_were_recruited(store):
+    study = add_study(store, **SMALL, access={"link": "open", "quotas": {"Consultants": 2}})
+    add_readers(store, study, 3)
+    start = utcnow() - timedelta(days=1)
+    change(
+        store,
+        update(Study).values(frozen_definition=study.definition, frozen_at=start),
+        update(Participant).values(started_at=start),
+    )
+
+    def edit(**settings):
+        access = study.definition.access.model_copy(update=settings)
+        edited = study.definition.model_copy(update={"access": access})
+        update_study(Caller(store, study.id), edited)
+        return report(store, study)
+
+    afterwards = edit(link="personal", quotas={})
+    assert "Access was by a public link. Data" in text(afterwards)
+    assert "Groups were limited by quotas (Consultants 2)." in text(afterwards)
+    assert answers(afterwards)["Open or closed"].startswith("Open")
+
+    edit(link="coded", quotas={"Consultants": 1})
+    change(store, update(Participant).where(Participant.id == 3).values(started_at=utcnow()))
+    meanwhile = text(report(store, study))
+    assert "by a public link at first and by a shared link with an access code later" in meanwhile
+    assert "from Consultants 2 at the first answer to Consultants 1 at the last" in meanwhile
+
+    unknown = text(edit(link="personal", quotas={}))
+    assert "by a public link. [Authors: the settings for access were edited" in unknown
+    assert "At the first answer, groups were limited by quotas (Consultants 2)." in unknown
 
 
 def test_the_checklist_keeps_text_as_text_and_is_replaced(store, tmp_path):
@@ -171,9 +219,20 @@ def test_a_setting_keeps_its_digits(fraction, shown):
     assert Results("", "", "", [], "", {}, {}).plain(phrases.share(fraction)) == shown
 
 
-def test_an_import_stores_the_size_and_rate(store, tmp_path):
+def test_an_import_stores_the_size_and_rate_also_of_files_that_it_knows(store, tmp_path):
     study, footage = add_study(store), write_footage(tmp_path / "footage", names=["op1"])
     run(store, "import", study.slug, "--videos", footage, "--annotations", footage)
     info = probe(next(footage.glob("*.mp4")))
     told = f"{info.width} × {info.height} pixels, at {info.fps} frames per second."
     assert told in text(report(store, study))
+
+    def inputs():
+        with store.read() as session:
+            return inputs_of(Scope.of(session, session.get_one(Study, study.id)))
+
+    older = update(RecordingPart).values(width=None, height=None, fps=None)
+    change(store, older, update(Procedure).values(shown=True))
+    before = inputs()
+    run(store, "import", study.slug, "--videos", footage, "--annotations", footage)
+    assert told in text(report(store, study))
+    assert inputs().study != before.study

@@ -48,7 +48,8 @@ def test_the_main_result_is_repeated_against_each_annotator_and_on_undisputed_it
     add_annotators(each_store, study, late_s)
     found = results(each_store, study)
     assert "name-" not in str(found)
-    assert "by 3 annotators, and 12 of 12 procedures by more than one" in methods(found)
+    assert "Of 3 annotators, at least two annotated all 12 procedures" in methods(found)
+    assert "against each annotator's own phases (Table S" in methods(found)
     for name, reference_of in {
         "Main analysis": lambda item: item["phase"],
         "Undisputed items": lambda item: item["disputed"] == "0" and item["phase"],
@@ -78,11 +79,13 @@ def test_the_gain_from_assistance_is_repeated_too(store):
     main, undisputed, *_ = found["reference_assistance"]
     assert main["difference"] == row(found["assistance"], group="All participants")["difference"]
     assert 0 < undisputed["assisted_n"] < main["assisted_n"]
+    assert "On stills, participants first committed" in methods(found)
+    assert "First answers were given after the suggestions on earlier items" in methods(found)
 
 
 def test_without_several_annotators_the_methods_say_why_they_are_not_compared(store):
     study = paper_like(store, 2, sampling=SHORT)
-    assert "an earlier release of PhasePanel kept only" in methods(results(store, study))
+    assert "[Authors: an earlier release of PhasePanel kept only" in methods(results(store, study))
     add_annotators(store, study, lambda _: {"": 0})
     found = results(store, study)
     assert "One annotation of each procedure was imported, so" in methods(found)

@@ -122,4 +122,4 @@ def test_a_lifted_mask_is_a_departure(store):
         lifted = events.MaskLifted(restriction="r", what="A mask")
         audit.record(session, lifted, actor="A test", study_id=study.id)
     departures = results(store, study)["texts"]["departures"]
-    assert "Amendments that lifted a mask, which earlier participants had: 1." in departures
+    assert "1 amendment lifted a mask, which earlier participants had." in departures

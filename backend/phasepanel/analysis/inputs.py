@@ -14,7 +14,7 @@ from phasepanel.analysis.runs import complete_run_rows
 from phasepanel.analysis.scope import Scope
 from phasepanel.hashing import inputs_key
 from phasepanel.items.models import Draw, Flag, Item, Reference
-from phasepanel.procedures.models import Procedure, Segment
+from phasepanel.procedures.models import Procedure, RecordingPart, Segment
 from phasepanel.runs.models import Prediction, Run
 from phasepanel.survey.models import Feedback, Participant, Question, Response
 
@@ -95,6 +95,7 @@ def _study_key(scope: Scope) -> str:
         scope.study.status,
         of_procedures(procedures_drawn, Procedure.id),
         of_procedures(select(Procedure.annotations), Procedure.id),
+        of_procedures(select(RecordingPart.fps).join(Procedure), Procedure.id, RecordingPart.fps),
         of_procedures(segments.add_columns(Segment.excluded).join(Procedure), Segment.id),
         of_procedures(
             items.join_from(Item, Procedure).outerjoin(Reference),

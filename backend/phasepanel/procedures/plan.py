@@ -43,6 +43,7 @@ class Change(StrEnum):
     SPELLING = "labels as written"
     CROP = "crop"
     LOCATION = "location"
+    FORMAT = "resolution and rate"
     ATTRIBUTES = "attributes"
 
 
@@ -173,12 +174,14 @@ def compared(planned: Planned, old: Procedure | None, definition: Definition) ->
         Change.SPELLING: planned.written != written_spans(old),
         Change.CROP: old.crop_eye != definition.picture.eye and not old.shown,
         Change.LOCATION: [s.state for s in sources] != [part.state for part in old.parts],
+        Change.FORMAT: any(part.fps is None for part in old.parts),
         Change.ATTRIBUTES: merged(old.attributes, planned.attributes) != old.attributes,
     }
     for change in (Change.RECORDING, Change.LABELS):
         if changed[change]:
             require_unshown(old, change)
     changed[Change.LOCATION] &= not changed[Change.RECORDING]
+    changed[Change.FORMAT] &= not changed[Change.RECORDING]
     changed[Change.SPELLING] &= not changed[Change.LABELS]
     return replace(planned, sources=sources, changes=tuple(filter(changed.get, changed)))
 

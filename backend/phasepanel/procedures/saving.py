@@ -49,7 +49,7 @@ def save(session: Session, *, study: Study, planned: Planned, crop: Rect | None)
     if changes & NEW_PICTURE:
         procedure.crop = list(astuple(crop)) if crop else None
         procedure.crop_eye = study.definition.picture.eye
-    if changes & {Change.NEW, Change.RECORDING, Change.LOCATION}:
+    if changes & {Change.NEW, Change.RECORDING, Change.LOCATION, Change.FORMAT}:
         procedure.parts = [
             RecordingPart(
                 position=position,

@@ -11,7 +11,7 @@ from phasepanel.analysis.reference import Compared, compare_annotators
 from phasepanel.analysis.study_data import StudyData
 from phasepanel.reports.content import Block, Field, Row, Table, count, decimal, fixed, percent
 from phasepanel.reports.contrasts import mean_field, pooled_row
-from phasepanel.reports.phrases import some
+from phasepanel.reports.phrases import listed, out_of
 from phasepanel.reports.prose import Gap, Prose, See, joined, say
 from phasepanel.reports.sections import other_references
 from phasepanel.stats import annotators as measures
@@ -20,7 +20,7 @@ from phasepanel.stats.grouping import grouped
 
 ALL_PAIRS = "All pairs"
 AGREEMENT, BOUNDARIES, DISPUTED = "annotator_agreement", "annotator_boundaries", "disputed_items"
-INTERVALS = "Intervals are by the jackknife over procedures, and need at least two."
+INTERVALS = "Intervals are by the jackknife over procedures, and need at least two that differ."
 seconds = fixed(1)
 _DISTANCES = [
     Field("Shared transitions", "matched", count),
@@ -50,35 +50,51 @@ def methods(data: StudyData) -> Prose:
     }
     several = [own for own in kept.values() if len(own) > 1]
     voted = sum(not any(each.set_aside for each in own) for own in several)
-    counts = {
-        "people": len(annotators_of(kept)),
-        "several": len(several),
-        "voted": voted,
-        "chosen": len(several) - voted,
-        "lost": len(labelled) - len(kept),
+    chosen, lost = len(several) - voted, len(labelled) - len(kept)
+    people = len(annotators_of(kept))
+    rules = {
+        "the phase that more than half of them gave": voted,
+        "the annotation of one, who was chosen at import": chosen,
     }
-    templates = [
-        "Phases were annotated by {people} annotators, and {several} of {all} by more "
-        "than one{see}." * bool(several),
-        "For {voted} of these, the reference is the phase that more than half of them gave."
-        * bool(voted),
-        "For {chosen} of these, the reference is the annotation of one, who was chosen at import."
-        * bool(counts["chosen"]),
-        "One annotation of each procedure was imported"
-        + ", by {people} annotators in all" * (counts["people"] > 1)
-        + ", so agreement between annotators was not measured."
-        if kept and not several
-        else "",
-        "For {lost} of {all}, an earlier release of PhasePanel kept only the final "
-        "timeline, so their annotators cannot be compared until the annotations are imported again."
-        * bool(counts["lost"]),
-    ]
-    every = some(len(labelled), "procedure")
-    see = See(AGREEMENT, BOUNDARIES, DISPUTED)
+    template = "{rule}" + " (in {n})" * bool(voted and chosen)
+    used = [say(template, rule=rule, n=n) for rule, n in rules.items() if n]
+    if several:
+        told = say(
+            "Of {people} annotators, at least two annotated {several}. There, the reference was "
+            "{rules}.",
+            people=people,
+            several=out_of(len(several), len(labelled), "procedure"),
+            rules=listed(used, "or"),
+        )
+    else:
+        told = say(
+            "One annotation of each procedure was imported"
+            + ", by {people} annotators in all" * (people > 1)
+            + ", so agreement between annotators was not measured.",
+            people=people,
+        ) * bool(kept)
     who = Gap("who annotated the phases, their experience, and whether they worked independently")
-    return joined([*(say(each, see=see, all=every, **counts) for each in templates), who]) * bool(
-        labelled
+    older = Gap(
+        "an earlier release of PhasePanel kept only the final timeline of "
+        f"{'some' if kept else 'the'} procedures; import their annotations again to compare "
+        "annotators"
     )
+    return joined([told, who, *[older] * bool(lost)]) * bool(labelled)
+
+
+def analysis(data: StudyData) -> Prose:
+    """How annotators were compared, for the statistical methods. Empty without several."""
+    return say(
+        "Annotators were compared by the share of seconds with the same phase, by kappa, and by "
+        "the distance between their phase boundaries, with jackknife intervals over procedures"
+        "{see}."
+        + " Items on which an annotator differed from the reference stayed in the main analysis"
+        "{disputed}. Sensitivity analyses repeated it without them, and against each annotator's "
+        "own phases{again}." * data.scope.scores_phase,
+        see=See(AGREEMENT, BOUNDARIES),
+        disputed=See(DISPUTED),
+        again=See("reference_accuracy", "reference_people_models", "reference_assistance"),
+    ) * bool(data.annotators)
 
 
 def _agreement(pairs: dict[str, list[Compared]]) -> Table:

@@ -52,6 +52,14 @@ RELIANCE = {
     "right_to_wrong": "Right to wrong",
     "wrong_to_right": "Wrong to right",
 }
+# What each of those is a share of.
+_OUT_OF = {
+    "wrong_followed": "Wrong suggestions",
+    "right_refused": "Right suggestions",
+    "switched_to_wrong": "Wrong suggestions unlike their own answer",
+    "right_to_wrong": "Right answers alone",
+    "wrong_to_right": "Wrong answers alone",
+}
 _UNKNOWN = "unknown without unassisted answers"
 
 
@@ -72,8 +80,9 @@ def blocks(data: StudyData) -> list[Block]:
         "figure_assistance",
         "Participants with and without the model",
         f"All participants. Pooled over answers, with {INTERVALS}. The model "
-        "is scored on the suggestions that were shown. Each n counts the answers that could have "
-        "gone that way. Overlapping intervals do not test the gain: its own interval does.",
+        "is scored on the suggestions that were shown. Each n counts the answers of which its row "
+        "is a share: for reliance, those with a wrong or a right suggestion, and those that were "
+        "right or wrong alone. Overlapping intervals do not test the gain: its own interval does.",
         assisted_reading,
         pages([_reading(data, each) for each in overall]),
     )
@@ -189,17 +198,11 @@ def _reliance(data: StudyData, results: Sequence[Assisted]) -> Table:
     pivot = Pivot(" ".join(f.keys for f in fields if f.keys != "group"), "group", stacked=True)
     for name, label in RELIANCE.items():
         if any(row[f"{name}_n"] for row in rows):
-            fields += [share_field(label, name), Field("out of, answers", f"{name}_n", count)]
+            fields += [Field(f"{_OUT_OF[name]}, n", f"{name}_n", count), share_field(label, name)]
     note = (
-        f"With {INTERVALS}, wherever the data give one. Followed and refused "
-        "are shares of the wrong and of the right suggestions, and count participants who would "
-        "have answered so anyway."
+        f"Each share is of the n before it, with {INTERVALS}, wherever the data give one. Followed "
+        "and refused also count participants who would have answered so anyway."
     )
-    if any(each.benefit.gain.is_paired for each in results):
-        note += (
-            " Switched is a share of the wrong suggestions that differed from the participant's "
-            "own answer. The last two are shares of the answers that were right, and wrong, alone."
-        )
     title = "What participants did with the suggestions"
     return Table("reliance", title, fields, rows, note, pivot=pivot)
 

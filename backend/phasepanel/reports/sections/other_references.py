@@ -17,7 +17,7 @@ from phasepanel.reports.contrasts import (
     mean_row,
     uncertainty,
 )
-from phasepanel.reports.naming import MODEL, condition_field, every_condition, run_names
+from phasepanel.reports.naming import MODEL, condition_field, every_condition, run_names, shown_as
 from phasepanel.reports.prose import Prose, say
 from phasepanel.reports.verdicts import NOT_TESTABLE, verdict_row
 from phasepanel.stats.means import mean_of
@@ -91,9 +91,12 @@ def _comparisons(views: Mapping[str, StudyData], note: Prose) -> Table:
                 row["conclusion"] = each.verdict.in_short("participants better", "model better")
             rows.append(row)
     models = {(row["condition"], row["title"]) for row in rows}
+    has_several = len(models) > len(dict(models))
+    # Without this interval, a verdict of equivalence could not be checked.
+    is_equivalent = any("equivalent" in row.get("finding", "") for row in rows)
     fields = [
         condition_field(data),
-        *[MODEL] * (len(models) > len(dict(models))),
+        *[MODEL] * has_several,
         *[Field("Group", "group")] * (len(data.groups) > 1),
         REFERENCE,
         READERS,
@@ -101,10 +104,14 @@ def _comparisons(views: Mapping[str, StudyData], note: Prose) -> Table:
         DIFFERENCE,
         Field("Main, same items, points", "main_difference", points),
         Field("Corrected CI, differ", "differ_interval"),
+        *[Field("Corrected CI, equivalent", "equivalent_interval")] * is_equivalent,
         Field("Verdict", "conclusion"),
     ]
+    shown = shown_as(data)
+    named = "; ".join(dict.fromkeys(f"{shown[row['condition']]}: {row['title']}" for row in rows))
+    note += " Differences are participants minus model" + f" ({named})" * (not has_several)
     note += (
-        " Differences are participants minus model, with both scored against the "
+        f", with intervals {uncertainty(data)}. Both are scored against the "
         "same reference. “Main, same items” scores those items by the study's own annotation, to "
         "tell a change of labels from a change of items. For each reference, verdicts are "
         "Holm-corrected over the primary comparisons, and the sides differ if the corrected "
@@ -137,7 +144,7 @@ def _gains(views: Mapping[str, StudyData], note: Prose) -> Table:
         mean_field("Assisted, % (95% CI)", "assisted"),
         Field("Gain, points (95% CI)", "difference low high", points),
     ]
-    note += " All participants."
+    note += f" All participants. Intervals are {uncertainty(data)}."
     return Table(
         "reference_assistance", "The gain from assistance by reference", fields, rows, note
     )

@@ -111,10 +111,8 @@ def _asked(data: StudyData, cells: dict[str, list[Cell]]) -> Table:
 
 
 def _scores(data: StudyData, cells: dict[str, list[Cell]]) -> Iterator[Table]:
-    note = (
-        f"Pooled, with intervals {uncertainty(data)}; n counts participants. A model is scored "
-        "once on each item that was read, with intervals over procedures. An abstention is wrong."
-    )
+    pooled = f"Pooled, with intervals {uncertainty(data)}; n counts participants."
+    on_models = " A model is scored once on each item read, with intervals over procedures."
     for kind, (name, title, measures) in _KINDS.items():
         rows = []
         for key in (key for key in cells if type(data.scope.prompts[key]) is kind):
@@ -124,17 +122,22 @@ def _scores(data: StudyData, cells: dict[str, list[Cell]]) -> Iterator[Table]:
                 if own := [trial for item, trial in answers.items() if item in read]:
                     names = {"prompt": key, "group": run.title, "run_id": run.id}
                     rows.append(names | _scored(data, key, own))
-        who = "Group or model" if any("run_id" in row for row in rows) else "Group"
+        has_models = any("run_id" in row for row in rows)
+        who, note = "Group" + " or model" * has_models, pooled + on_models * has_models
         fields = [*cell_fields(data, rounds=True, who=who), Field("n", "readers", count)]
         fields += [Field("Answers", "answers", count), *measures]
         if any(row["abstained"] for row in rows):
             fields.append(Field("No answer, %", "abstained", percent))
-        scale = " Error and Krippendorff's alpha against the reference leave it out." * (
-            kind is Scale
-        )
-        if scale and data.is_crossed and any(row["abstained"] for row in rows):
-            scale += " Where that leaves a participant without a procedure, it is clustered."
-        yield Table(name, f"{title} against the reference", fields, rows, note + scale)
+            note += " An abstention is wrong."
+            if kind is Scale:
+                note += " Error and Krippendorff's alpha against the reference leave it out."
+                note += (
+                    " Where that leaves a participant without a procedure, it is clustered."
+                    * data.is_crossed
+                )
+        elif kind is Scale:
+            note += " Alpha is Krippendorff's, against the reference."
+        yield Table(name, f"{title} against the reference", fields, rows, note)
 
 
 def _scored(data: StudyData, key: str, trials: Sequence[PlainTrial]) -> Row:
@@ -211,9 +214,8 @@ def _conditions(data: StudyData, cells: Sequence[Cell]) -> Table:
     ]
     fields = [prompt_field(data), Field("Group", "group"), condition_field(data, "A", "first")]
     fields += [condition_field(data, "B", "second"), *contrasts.side_fields(percent)]
-    note = f"{contrasts.choice_of_test(data)} Nor is any p. {order_caveat(data)}" + unassisted_note(
-        data
-    )
+    note = f"{contrasts.choice_of_test(data)} The p values are not corrected either. "
+    note += order_caveat(data) + unassisted_note(data)
     title = "Accuracy on the prompts between conditions"
     return Table("prompts_conditions", title, [*fields, Field("p", "p", p_value)], rows, note)
 
@@ -230,9 +232,11 @@ def _agreement(data: StudyData, keys: Sequence[str]) -> Table:
     fields = [*cell_fields(data, rounds=True), *AGREEMENT]
     fields.append(mean_field("Alpha (95% CI)", "alpha", decimal))
     note = (
-        "Fleiss' kappa and Krippendorff's alpha, over items that several participants answered, "
-        "anchor items included. Alpha is ordinal for a scale. The other two ask for the very same "
-        f"answer. Intervals are {contrasts.JACKKNIFE}."
+        "Fleiss' kappa and Krippendorff's alpha, over items that several participants answered"
+        + ", anchor items included" * bool(data.definition.design.anchor_items)
+        + ". Alpha is ordinal for a scale; the other two ask for the very same answer"
+        * any(isinstance(data.scope.prompts[key], Scale) for key in keys)
+        + f". Intervals are {contrasts.JACKKNIFE}."
     )
     title = "Agreement between participants on the prompts"
     return Table("prompts_agreement", title, fields, rows, note, prints=itemgetter("items"))

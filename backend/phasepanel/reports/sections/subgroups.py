@@ -24,10 +24,12 @@ from phasepanel.reports.content import (
 )
 from phasepanel.reports.contrasts import DIFFERENCE, estimate_row, uncertainty
 from phasepanel.reports.naming import run_names, shown_as
+from phasepanel.reports.phrases import listed, quoted
 from phasepanel.reports.prose import Prose, See, Value, say
 from phasepanel.stats.corrections import holm
 from phasepanel.stats.grouping import grouped
 from phasepanel.stats.subgroups import MOST_LEVELS
+from phasepanel.studies.definition.analysis import EVERYONE
 
 TITLE = "Participants against models by subgroup"
 OVERALL = "Overall"
@@ -70,27 +72,36 @@ def blocks(data: StudyData) -> list[Block]:
 
 
 def methods(data: StudyData) -> Prose:
-    """A sentence on subgroups, if the study has a primary difference to divide."""
-    planned = ", ".join(subgroups.planned_keys(data))
-    template = (
-        "The primary difference was also divided by participants' profiles and procedures' "
-        "attributes where levels were large enough{see}. "
+    """A sentence on subgroups, if a primary difference could be divided."""
+    planned = listed(key.replace("_", " ") for key in subgroups.planned_keys(data))
+    words = say(
+        "The difference between participants and models was also divided by participants' profiles "
+        "and procedures' attributes, where levels were large enough{see}. "
+        + "The subgroups by {planned} were planned; any others are exploratory." * bool(planned)
+        + "No subgroup was planned, so all are exploratory." * (not planned),
+        planned=planned,
+        see=See("subgroups"),
     )
-    template += "Those by {planned} were planned; any others" if planned else "These analyses"
-    words = say(template + " are exploratory.", planned=planned, see=See("subgroups"))
-    return words * bool(data.scope.scores_phase and subgroups.primaries(data))
+    primaries = subgroups.primaries(data) if data.scope.scores_phase else []
+    tried = (subgroups.divide(each, f) for f in subgroups.factors(data) for each in primaries)
+    return words * any(tried)
 
 
 def _about(data: StudyData, primary: Primary) -> Row:
-    who = ", ".join(primary.groups)
+    is_everyone = {person.group for person in data.analysed.values()} <= {*primary.groups}
+    who = EVERYONE if is_everyone and len(primary.groups) > 1 else ", ".join(primary.groups)
     name = f"{shown_as(data)[primary.condition]}: {who} v {primary.run.title}"
     return {"comparison": name, "condition": primary.condition, **run_names(primary.run)}
+
+
+def _name(key: str) -> str:
+    return key.replace("_", " ").capitalize()
 
 
 def _factor(division: Division) -> Row:
     factor = division.factor
     plan = "planned" if factor.is_planned else "exploratory"
-    name = f"{factor.key.replace('_', ' ').capitalize()} ({plan})"
+    name = f"{_name(factor.key)} ({plan})"
     if factor.of == "procedure":
         name = f"Procedure's {factor.key} ({plan})"
     return {"by": name, "key": factor.key, "of": factor.of, "planned": int(factor.is_planned)}
@@ -123,13 +134,13 @@ def _table(data: StudyData, rows: Sequence[Row], too_small: Sequence[str]) -> Ta
         "others if it has fewer than {readers} participants, for an attribute fewer than "
         "{procedures} procedures, or is not among the {levels} largest. Levels were not "
         "randomised, and may differ in their participants' experience."
-        + " Not divided, for want of large levels: {small}."
+        + " These had fewer than two levels of that size, and are not shown: {small}."
         * bool(too_small),
         uncertainty=uncertainty(data),
         readers=subgroups.FEWEST_READERS,
         procedures=subgroups.FEWEST_PROCEDURES,
         levels=MOST_LEVELS,
-        small="; ".join(key.replace("_", " ") for key in too_small),
+        small=listed(quoted(_name(key)) for key in too_small),
     )
     fits = len({row["comparison"] for row in rows}) <= MOST_PANELS
     pivot = Pivot(down="by level", across="comparison") if fits else None
@@ -148,13 +159,15 @@ def _tests(data: StudyData, divisions: Sequence[Division]) -> Table:
     fields += [Field("p, Holm", "p_adjusted", p_value)] * bool(planned)
     note = (
         "Each two levels are compared by a t test clustered by participant and by procedure, and "
-        f"the smallest p is multiplied by the number of these tests. “{NOT_STATED}” takes no part. "
-        "Exploratory tests are not corrected for each other, so some will be small by chance."
-        + " Planned ones are Holm-corrected together."
-        * bool(planned)
+        "the smallest p is multiplied by the number of these tests."
+        + f" “{NOT_STATED}” takes no part." * any(NOT_STATED in each.levels for each in divisions)
+        + " Exploratory tests are not corrected for each other, so some will be small by chance."
+        * (len(planned) < len(rows))
+        + " Planned ones are Holm-corrected together." * bool(planned)
     )
     title = "Does the difference between participants and models vary by subgroup?"
-    fits = len({row["comparison"] for row in rows}) <= MOST_PANELS
+    # A comparison's name is too long to head a column of p values, unless that saves many rows.
+    fits = 1 < len({row["comparison"] for row in rows}) <= MOST_PANELS and len(rows) > 6
     pivot = Pivot(down="by", across="comparison") if fits else None
     return Table("subgroup_tests", title, fields, rows, note, folded=True, pivot=pivot)
 

@@ -9,11 +9,14 @@ from phasepanel.analysis.study_data import StudyData
 from phasepanel.reports.content import Field, Table, percent
 from phasepanel.reports.phrases import between, listed, some
 from phasepanel.reports.prose import Gap, Part, Prose, Value, Words, joined, say
-from phasepanel.reports.sections.methods import design, participants, reading
+from phasepanel.reports.sections.methods import access, design, participants, reading
 from phasepanel.reports.sections.methods.sources import Source
 from phasepanel.reports.stored import CHERRIES
 from phasepanel.studies.models import Cohort
 from phasepanel.survey.models import ParticipantStatus
+
+# How long the survey asks a browser to keep its cookie.
+COOKIE_DAYS = 400
 
 # Each topic of a part of the checklist, with the sentences that answer it.
 Answers = dict[str, list[Prose | Part]]
@@ -71,7 +74,7 @@ def _ethics(data: StudyData) -> Answers:
     return {
         "Ethics review": [design.approval(data)],
         "Consent": [
-            design.CONSENT,
+            design.SIMULATED if data.scope.cohort == Cohort.SIMULATED else design.CONSENT,
             say("The first page gave {told}.", told=listed(told)),
             Gap(f"where else participants were told {missing}") if missing else "",
         ],
@@ -91,16 +94,17 @@ def _development() -> Answers:
 
 def _recruitment(data: StudyData) -> Answers:
     kind = "Closed."
-    if participants.shared_link(data):
+    if access.shared_link(data):
         kind = "Open to anyone who had the link, which could be passed on."
     return {
-        "Open or closed": [kind, participants.access(data)],
+        "Open or closed": [kind, access.links(data)],
         "First contact": [Gap("whether people were first approached online or otherwise")],
         "Announcements": [Gap("where the study was announced, and in which words")],
     }
 
 
 def _circumstances(data: StudyData) -> Answers:
+    dates = participants.dates(data) * (data.scope.cohort != Cohort.SIMULATED)
     return {
         "Medium": ["A website, which stored each answer in a database as it was given."],
         "Setting": [
@@ -112,7 +116,7 @@ def _circumstances(data: StudyData) -> Answers:
             Gap("confirm that no course or employer required it"),
         ],
         "Rewards": [Gap("any payment, prize or credit")],
-        "Dates": [participants.dates(data) or "Nobody has taken part."],
+        "Dates": [dates or "No person has taken part."],
     }
 
 
@@ -133,7 +137,7 @@ def _questions(data: StudyData) -> Answers:
         ],
         "Questions on a screen": [
             say(
-                "One still or snippet a screen, with {asked}. The consent page had {profile}.",
+                "One item a screen, with {asked}. The consent page had {profile}.",
                 asked=some(len(definition.asked), "question"),
                 profile=some(len(definition.profile), "profile question"),
             )
@@ -164,9 +168,9 @@ def _rates(data: StudyData) -> Answers:
     unknown = "Not known, since visits to a shared link were not counted."
     by_link = bool(total.invited)
     shared = "Visitors by the shared link are not included." * bool(
-        by_link and participants.shared_link(data)
+        by_link and access.shared_link(data)
     )
-    if not (by_link or participants.shared_link(data)):
+    if not (by_link or access.shared_link(data)):
         unknown = "No personal link has been made."
 
     def rate(value: float | None, part: int | None, whole: int | None, what: str) -> Prose:
@@ -205,11 +209,14 @@ def _rates(data: StudyData) -> Answers:
 
 
 def _repeats(data: StudyData) -> Answers:
-    is_shared = bool(participants.shared_link(data))
+    is_shared = bool(access.shared_link(data))
     has_personal = bool(funnel(data.scope, data.participants).total.invited) or not is_shared
     return {
         "Cookies": [
-            "A long-lived cookie, set on consent, led a browser back to its participant.",
+            say(
+                "A cookie, set on consent for {days}, led a browser back to its participant.",
+                days=some(COOKIE_DAYS, "day"),
+            ),
             "It did not stop someone from starting again by a shared link." * is_shared,
             "An answer that was sent twice was stored once.",
         ],
@@ -218,15 +225,24 @@ def _repeats(data: StudyData) -> Answers:
         "Sign-in": [
             "There were no accounts. A private code let a participant go on from another device.",
             "Each personal link admitted one person, once." * has_personal,
+            "With a shared link, nothing tied an entry to a person." * is_shared,
         ],
     }
 
 
 def _analysis(data: StudyData) -> Answers:
     limit_ms = data.definition.analysis.exclude.median_response_under_ms
-    too_fast = say("Those with a median response time under {ms} ms were left out.", ms=limit_ms)
+    too_fast = say(
+        "Those with a median response time under {ms} ms were left out. {why}",
+        ms=limit_ms,
+        why=Gap("how this limit was chosen"),
+    )
     return {
-        "Unfinished surveys": [participants.exclusion_rules(data), participants.numbers(data)],
+        "Unfinished surveys": [
+            participants.exclusion_rules(data),
+            "Leaving before the last feedback form was no reason for that.",
+            participants.numbers(data),
+        ],
         "Unusual timing": [too_fast if limit_ms else "The plan had no rule on speed."],
         "Weighting": ["No weights or other adjustments were made for who took part."],
     }

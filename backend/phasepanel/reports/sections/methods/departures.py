@@ -8,7 +8,7 @@ from phasepanel.analysis.notices import plan_changes
 from phasepanel.analysis.runs import RunRow
 from phasepanel.analysis.standing import Reason
 from phasepanel.analysis.study_data import StudyData
-from phasepanel.reports.phrases import exactly, quoted, share
+from phasepanel.reports.phrases import exactly, quoted, share, some, was
 from phasepanel.reports.prose import Prose, Words, joined, say
 from phasepanel.reports.sections.methods.languages import language_departures
 from phasepanel.studies.definition.analysis import EVERYONE
@@ -44,19 +44,18 @@ def _written(setting: object) -> Prose:
 def _amendments(data: StudyData) -> list[Prose]:
     reasons = Counter(person.exclusion.reason for person in data.participants if person.exclusion)
     masks_added, masks_lifted = data.mask_amendments
-    counts = {
-        "Participants excluded by a researcher": reasons[Reason.RESEARCHER],
-        "Participants whose items were all withdrawn": reasons[Reason.ITEMS_WITHDRAWN],
-        "Participants in the analysis who met an earlier protocol": sum(
-            person.protocol_hash != data.scope.study.protocol_hash
-            for person in data.analysed.values()
-        ),
-        "Items withdrawn, for participants and models alike": len(data.withdrawn_items),
-        "Amendments that added a mask, which earlier participants did not have": masks_added,
-        "Amendments that lifted a mask, which earlier participants had": masks_lifted,
-        "Labels corrected, in a sensitivity analysis only": len(data.corrections),
-    }
-    return [say("{what}: {n}.", what=what, n=n) for what, n in counts.items() if n]
+    withdrawn = len(data.withdrawn_items)
+    earlier = sum(p.protocol_hash != data.scope.study.protocol_hash for p in data.analysed.values())
+    counts = [
+        ("A researcher excluded {n}.", reasons[Reason.RESEARCHER], "participant"),
+        ("All items of {n} were withdrawn.", reasons[Reason.ITEMS_WITHDRAWN], "participant"),
+        ("The analysis has {n} who met an earlier protocol.", earlier, "participant"),
+        ("{n} {was} withdrawn, for participants and models alike.", withdrawn, "item"),
+        ("{n} added a mask, which earlier participants did not have.", masks_added, "amendment"),
+        ("{n} lifted a mask, which earlier participants had.", masks_lifted, "amendment"),
+        ("{n} {was} corrected, in a sensitivity analysis only.", len(data.corrections), "label"),
+    ]
+    return [say(template, n=some(n, noun), was=was(n)) for template, n, noun in counts if n]
 
 
 def _runs(data: StudyData) -> list[Words]:

@@ -30,7 +30,11 @@ def paragraphs(data: StudyData) -> list[Paragraph]:
         for row in rows
     ]
     return [
-        "A trained model is an image network (the trunk) followed by a head." * bool(trained),
+        (
+            "A trained model is an image network (the trunk) followed by a head. Its name gives "
+            "the recipe of its training in brackets."
+        )
+        * bool(trained),
         Bullets(described),
         *training.paragraphs(list(trained.values())),
         _smaller_fractions(data, rows),

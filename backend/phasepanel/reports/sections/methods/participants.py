@@ -4,20 +4,19 @@ from collections import Counter
 
 from sqlalchemy import func, select
 
-from phasepanel.analysis.funnel import funnel
 from phasepanel.analysis.standing import Reason, Standing
 from phasepanel.analysis.study_data import StudyData
 from phasepanel.reports.phrases import date, listed, quoted, share, some, was
 from phasepanel.reports.prose import Gap, Prose, See, joined, say
+from phasepanel.reports.sections.methods import access
 from phasepanel.reports.sections.methods.languages import language_methods
 from phasepanel.studies.models import Cohort, StudyStatus
 from phasepanel.survey.models import Participant, Question, Response, Role
-from phasepanel.survey.quotas import Quotas
 
 # How the methods describe the people whom each standing or reason keeps out of the analysis.
 LEFT_OUT: dict[Standing | Reason, str] = {
     Standing.INCOMPLETE: "who had not answered every question",
-    Standing.ABANDONED: "whose assignment was taken back",
+    Standing.ABANDONED: "who abandoned the survey",
     Standing.WITHDRAWN: "who withdrew",
     Reason.RESEARCHER: "excluded by a researcher",
     Reason.PROFILE: "excluded by their profile",
@@ -30,36 +29,11 @@ LEFT_OUT: dict[Standing | Reason, str] = {
 
 def paragraphs(data: StudyData) -> list[Prose]:
     invited = Gap("who was invited and how, and any incentive")
-    recruited = joined([invited, access(data), dates(data), _sample_size(data)])
+    recruited = joined([invited, access.links(data), dates(data), _sample_size(data)])
     return [
         joined([recruited * (data.scope.cohort != Cohort.SIMULATED), language_methods(data)]),
         joined([_groups(data), exclusion_rules(data), numbers(data), _excluded_by_hand(data)]),
     ]
-
-
-def shared_link(data: StudyData) -> str:
-    """The kind of shared link that people came by, in words. Empty if all had personal ones."""
-    setting, total = data.definition.access.link, funnel(data.scope, data.participants).total
-    if data.scope.cohort != Cohort.LIVE:
-        return "the pilot's link"
-    if setting == "personal" and total.consented <= (total.links_used or 0):
-        return ""
-    return "a public link" if setting == "open" else "a shared link with an access code"
-
-
-def access(data: StudyData) -> Prose:
-    total, shared = funnel(data.scope, data.participants).total, shared_link(data)
-    personal = "personal links that each admitted one person" * bool(total.invited or not shared)
-    return say(
-        "Access was by {links}."
-        + " Of {invited}, {opened} {was} opened and {used} led to consent. The researchers knew "
-        "who had which link, so these participants were pseudonymous." * bool(total.invited),
-        links=listed([shared, personal], "and by"),
-        invited=some(total.invited or 0, "personal link"),
-        opened=total.opened or 0,
-        was=was(total.opened or 0),
-        used=total.links_used or 0,
-    )
 
 
 def dates(data: StudyData) -> Prose:
@@ -86,13 +60,11 @@ def _sample_size(data: StudyData) -> Prose:
         return Prose()
     set_aside = {trial.procedure for trial in data.trials if trial.role != Role.MAIN}
     seats = design.capacity(len(data.pool - set_aside))
-    limits = Quotas.of(scope.session, study=scope.study, cohort=scope.cohort).limits
-    quotas = joined((say("{group} {n}", group=g, n=n) for g, n in limits.items()), ", ")
     return joined(
         [
             say("The design had room for {seats}.", seats=some(seats, "participant"))
             * (not design.further_readers and 0 < len(data.analysed) <= seats),
-            say("Groups were limited by quotas ({quotas}).", quotas=quotas) * bool(quotas),
+            access.quotas(data),
             Gap("how the sample size was chosen, and when recruitment was to stop"),
         ]
     )

@@ -143,9 +143,13 @@ def _assistance(data: StudyData) -> Prose:
         if condition.assist == "with":
             arm = "after a washout" if data.definition.design.washout_days else "in a separate arm"
             how = f"were shown {answer} from the start, {arm}"
-        shown = stimuli_of(condition.length_s).lower()
-        sentences.append(f"In the condition “{condition.name}” ({shown}), participants {how}.")
+        sentences.append(f"On {stimuli_of(condition.length_s).lower()}, participants {how}.")
     if runs := runs_shown(data):
         titles = " and ".join(run.title for run in runs)
         sentences.append(f"The suggestions were those of {titles}, fixed with each question.")
+    if data.scope.assisted("after"):
+        sentences.append(
+            "First answers were given after the suggestions on earlier items, and second answers "
+            "also had the benefit of a second look."
+        )
     return joined([*sentences, assistance.order_caveat(data)])

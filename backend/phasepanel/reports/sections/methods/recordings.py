@@ -15,6 +15,7 @@ from phasepanel.reports.prose import Format, Gap, Prose, Value, joined, say
 
 # With more kinds than this, only the smallest and the largest are named.
 _MOST_NAMED = 3
+_AGAIN = "importing the same files again fills this in"
 
 
 def paragraphs(data: StudyData) -> list[Prose]:
@@ -45,7 +46,7 @@ def _formats(parts: Sequence[RecordingPart]) -> Prose:
     """Rate and size, which an import by an earlier release did not store."""
     known = [(p.width, p.height, round(p.fps, 2)) for p in parts if p.width and p.height and p.fps]
     if not known:
-        return say("{gap}", gap=Gap("the recordings' resolution and frame rate"))
+        return say("{gap}", gap=Gap(f"the recordings' resolution and frame rate; {_AGAIN}"))
     sizes = sorted({(w, h) for w, h, _ in known}, key=lambda size: (size[0] * size[1], size))
     named = [say("{w} × {h}", w=_pixels(w), h=_pixels(h)) for w, h in sizes]
     rates = sorted({fps for _, _, fps in known})
@@ -58,7 +59,7 @@ def _formats(parts: Sequence[RecordingPart]) -> Prose:
         if len(rates) <= _MOST_NAMED
         else between(rates),
     )
-    others = Gap("check this against the recordings that an earlier release imported")
+    others = Gap(f"this lacks the recordings that an earlier release imported; {_AGAIN}")
     return joined([text, others]) if len(known) < len(parts) else text
 
 

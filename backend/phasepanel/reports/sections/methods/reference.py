@@ -19,7 +19,7 @@ def paragraphs(data: StudyData) -> list[Prose]:
         "The reference was a timeline of up to {phases} for {procedures}{see}.",
         procedures=out_of(annotated, len(data.procedures), "procedure"),
         phases=some(len(data.definition.phases), "phase"),
-        see=See("phase_descriptions", "table1_phase_durations"),
+        see=See("table1_phase_durations", "phase_descriptions"),
     )
     timelines = joined([phases, _excluded(data), annotators.methods(data)])
     return [timelines * bool(annotated), _prompts(data, with_phase=not annotated)]

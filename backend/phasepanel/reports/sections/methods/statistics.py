@@ -12,7 +12,7 @@ from phasepanel.reports.contrasts import uncertainty
 from phasepanel.reports.naming import ABSTENTIONS
 from phasepanel.reports.phrases import exactly, listed, share, some
 from phasepanel.reports.prose import Prose, Words, joined, say
-from phasepanel.reports.sections import subgroups
+from phasepanel.reports.sections import annotators, subgroups
 from phasepanel.reports.sections.comparison import prediction_kind
 from phasepanel.reports.sections.methods.sources import Source
 from phasepanel.stats.clustered import Estimate
@@ -22,6 +22,13 @@ from phasepanel.stats.unavailable import Unavailable
 from phasepanel.studies.definition.analysis import EVERYONE
 from phasepanel.studies.prompts import Scale, YesNo
 from phasepanel.survey.models import Outcome, Role
+
+# The tests whose names in tables are too short for a sentence.
+_TESTS = {
+    "Wilcoxon": "Wilcoxon signed-rank test",
+    "Clustered t": "clustered t test",
+    "t over cases": "t test over procedures",
+}
 
 
 def paragraphs(data: StudyData) -> list[Prose]:
@@ -34,7 +41,8 @@ def paragraphs(data: StudyData) -> list[Prose]:
         _assistance(data),
         _against_models(data) if is_paired else Prose(),
         joined([_prompts(data), _maps(data)]),
-        joined([*on_phase, subgroups.methods(data), _corrected_labels(data)]),
+        joined(on_phase),
+        joined([annotators.analysis(data), _corrected_labels(data), subgroups.methods(data)]),
     ]
 
 
@@ -110,19 +118,28 @@ def _among_people(data: StudyData) -> Prose:
         conditions = groups if data.order_varies else "Wilcoxon signed-rank tests without zeros"
         if len(definition.snippet_lengths_s) > 1 and conditions != groups:
             conditions += f", or {groups} between lengths"
-    has_groups = len({person.group for person in data.analysed.values()}) > 1
+    sizes = Counter(person.group for person in data.analysed.values()).values()
+    # Tests are made within and between groups, so groups that are too small have none.
+    testable, can_correlate = sum(n > 1 for n in sizes), max(sizes) > 2
+    is_rated = any(row.participant_id in data.analysed for row in data.feedback)
     return say(
-        "Accuracy and weighted F1 were computed per participant and averaged by group."
+        "Accuracy and weighted F1 were computed per participant and averaged{by_group}."
         + " Conditions were compared by {conditions} (Bonferroni-corrected)."
-        * (len(data.conditions) > 1)
-        + " Groups were compared by {groups} (Holm-corrected{holm})." * has_groups
+        * (len(data.conditions) > 1 and (testable > 0 or data.is_crossed))
+        + " Groups were compared by {groups} (Holm-corrected{holm})." * (testable > 1)
         + " Accuracy was correlated with {measures} by Spearman's rho (Holm-corrected{holm})."
+        * can_correlate
         + " Agreement between participants was measured by Fleiss' kappa{fleiss}, with jackknife "
         "intervals." * (data.shares_procedures or definition.design.anchor_items > 0),
+        by_group=" by group" * (len(sizes) > 1),
         conditions=conditions,
         groups=groups,
         measures=listed(
-            ["confidence" * definition.design.ask_confidence, "difficulty", "response time"]
+            [
+                "confidence" * definition.design.ask_confidence,
+                "difficulty" * is_rated,
+                "response time",
+            ]
         ),
         holm=Source.HOLM,
         fleiss=Source.FLEISS,
@@ -201,7 +218,7 @@ def _test_of(estimate: Estimate | Unavailable) -> str | None:
 def _named(tests: Iterable[str | None]) -> str:
     """The kinds of test that were used, without their degrees of freedom."""
     kinds = dict.fromkeys(test.partition(",")[0] for test in tests if test)
-    return " or ".join(kinds) or "not testable"
+    return " or ".join(_TESTS.get(kind, f"{kind} test") for kind in kinds) or "not testable"
 
 
 def _maps(data: StudyData) -> Prose:
