@@ -76,7 +76,7 @@ def test_the_methods_account_for_everyone_who_is_not_analysed(store):
         "Not analysed: 1 who had not answered every question; 1 excluded by a researcher; "
         "1 excluded by their profile; 1 whose procedure was withdrawn."
     ) in " ".join(texts["methods"])
-    assert "Participants whose items were all withdrawn: 1." in texts["departures"]
+    assert "All items of 1 participant were withdrawn." in texts["departures"]
 
 
 def test_anchor_items_do_not_keep_in_a_reader_whose_procedure_was_withdrawn(store):
