@@ -1,5 +1,6 @@
 """Answers that arrive while a long action holds SQLite's one writer."""
 
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
@@ -21,6 +22,7 @@ from phasepanel.survey.service import withdraw
 from phasepanel.web.app import create_app
 from tests.support.commands import Server, run
 from tests.support.participants import write_stimuli
+from tests.support.researchers import client_of
 from tests.support.services import wait_until
 from tests.support.studies import add_study
 from tests.survey.readers import SMALL, Reader, rows
@@ -92,6 +94,13 @@ def test_rule_4_an_answer_during_an_action_is_confirmed_at_once_and_stored_once(
     assert served_at < confirmed_at
 
 
+def test_a_later_answer_to_a_question_does_not_overtake_one_in_the_inbox(reader):
+    leave_unattended(reader, 1)
+    browser_of(reader).post(f"{ROOT}/answers", json=given(reader, 1, confidence=5))
+    settle(reader.store)
+    assert rows(reader.store, select(Answer.value).filter_by(prompt="confidence")) == ["3", "3"]
+
+
 def test_a_wrong_answer_is_refused_during_an_action_too(reader):
     with long_action(reader.store):
         reply = browser_of(reader).post(f"{ROOT}/answers", json=given(reader, 1, answer="Tea"))
@@ -127,6 +136,25 @@ def test_what_follows_confirmed_answers_sees_them(reader):
     leave_unattended(reader, 1, 2)
     feedback = {"question": given(reader, 0)["question"], "difficulty": 2}
     assert browser.post(f"{ROOT}/feedback", json=feedback).json()["stored"]
+
+
+def test_an_export_has_every_confirmed_answer_and_the_inbox_keeps_no_trace(reader):
+    leave_unattended(reader, 1, 2)
+    table = client_of(reader.store).get("/api/v1/studies/cholec80/exports/responses").text
+    assert table.count(",answered,") == 3
+    question = given(reader, 1)["question"].encode()
+    files = list(reader.store.media_dir.glob("*-inbox*"))
+    assert files
+    assert not any(question in file.read_bytes() for file in files)
+
+
+def test_a_queue_of_short_writers_is_waited_for(store):
+    def write(_):
+        with store.write(within_s=0.5):
+            time.sleep(0.05)
+
+    with ThreadPoolExecutor(16) as threads:
+        assert len(list(threads.map(write, range(16)))) == 16
 
 
 def test_an_answer_that_was_confirmed_before_the_close_is_not_late(reader):

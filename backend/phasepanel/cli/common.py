@@ -61,21 +61,12 @@ def store() -> "Store":
 
     all_tables()  # A command's own imports may lack a table that its rows refer to.
     opened = open_store(Settings(), create=False)
-    if inbox.entries(opened, limit=1):  # The server has not got to them, or was killed first.
-        _take_in_answers(opened)
+    if inbox.entries(opened):  # The server has not got to them, or was killed first.
+        from phasepanel.survey.inbox import try_to_take_in
+
+        if not try_to_take_in(opened):
+            say("Warning: the latest answers are safe, but the database cannot take them in yet.")
     return opened
-
-
-def _take_in_answers(opened: "Store") -> None:
-    """A full disk is when data most needs to be taken out, so a failure only brings a warning."""
-    from sqlalchemy.exc import OperationalError
-
-    from phasepanel.survey.inbox import take_in
-
-    try:
-        take_in(opened)
-    except OperationalError as error:
-        say(f"Warning: the latest answers are safe, but not yet in the database: {error.orig}.")
 
 
 def begin_here() -> None:

@@ -6,11 +6,23 @@ what they are. PostgreSQL has many writers, and so no inbox.
 
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
-from sqlalchemy import Column, Integer, MetaData, Row, Table, Text, delete, event, insert, select
+from sqlalchemy import (
+    Column,
+    Integer,
+    MetaData,
+    Row,
+    Table,
+    Text,
+    bindparam,
+    delete,
+    event,
+    insert,
+    select,
+)
 from sqlalchemy.orm import Session
 
 from phasepanel.db.store import Store
@@ -23,18 +35,22 @@ _ENTRIES = Table(
     # A number never comes back, so `remove` cannot take a later entry for one that was read.
     sqlite_autoincrement=True,
 )
-_IN_ORDER = select(_ENTRIES.c.number, _ENTRIES.c.text).order_by(_ENTRIES.c.number)
+_IN_ORDER = (
+    select(_ENTRIES.c.number, _ENTRIES.c.text)
+    .where(_ENTRIES.c.text.contains(bindparam("part")))
+    .order_by(_ENTRIES.c.number)
+)
 
 _opened: WeakKeyDictionary[Store, Store] = WeakKeyDictionary()
 _opening = threading.Lock()
 
 
-def entries(store: Store, *, limit: int | None = None) -> Sequence[Row[int, str]]:
+def entries(store: Store, *, containing: str = "") -> Sequence[Row[int, str]]:
     """The number and text of each entry, oldest first. Asking makes no file."""
     if not (store.is_sqlite and _path(store).exists()):
         return ()
     with _inbox(store).read() as session:
-        return session.execute(_IN_ORDER.limit(limit)).all()
+        return session.execute(_IN_ORDER, {"part": containing}).all()
 
 
 @contextmanager
@@ -52,6 +68,10 @@ def add(inbox: Session, text: str) -> None:
 def remove(store: Store, *, up_to: int) -> None:
     with locked(store) as inbox:
         inbox.execute(delete(_ENTRIES).where(_ENTRIES.c.number <= up_to))
+    # Little is written here, so the log would keep the answers of someone who withdraws for long.
+    with closing(_inbox(store).engine.raw_connection()) as connection:
+        connection.cursor().execute("PRAGMA busy_timeout=0")
+        connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
 
 
 def _path(store: Store) -> Path:

@@ -47,7 +47,7 @@ class Store:
                 event.listen(self.engine, "engine_disposed", lambda _, it=engine: it.dispose())
         self._writer = self.engine.execution_options(writes=True)
         # SQLite's own wait is a poll with growing sleeps, which starves threads under load.
-        self._turn = threading.Lock()
+        self._turn, self._turns_ended = threading.Lock(), 0
 
     @contextmanager
     def read(self) -> Iterator[Session]:
@@ -68,8 +68,8 @@ class Store:
     def write(self, *, within_s: float | None = None) -> Iterator[Session]:
         """One transaction, committed when the block ends. Keep it short, and do not nest it.
 
-        `within_s` is for participants' frequent requests. SQLite then raises `BusyError` unless it
-        can begin in that time, and PostgreSQL uses a reserved connection, as `glance` does.
+        `within_s` is for participants' frequent requests. SQLite then raises `BusyError` if one
+        writer is in the way for so long, and PostgreSQL uses a reserved connection, like `glance`.
         """
         if self.is_sqlite:
             transaction = self._in_turn(within_s)
@@ -87,14 +87,18 @@ class Store:
 
     @contextmanager
     def _in_turn(self, within_s: float | None) -> Iterator[Session]:
-        if not self._turn.acquire(timeout=-1 if within_s is None else within_s):
-            raise BusyError
+        ended = self._turns_ended
+        while not self._turn.acquire(timeout=-1 if within_s is None else within_s):
+            if ended == self._turns_ended:  # Otherwise it is a queue of short ones, which moves.
+                raise BusyError
+            ended = self._turns_ended
         try:
             with self._transaction(self._writer) as session:
                 if within_s is not None:
                     _begin_within(session, within_s)
                 yield session
         finally:
+            self._turns_ended += 1
             self._turn.release()
 
     def database_bytes(self) -> int:

@@ -13,6 +13,7 @@ from datetime import datetime
 from typing import Generic, TypeVar
 
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
+from sqlalchemy.exc import OperationalError
 from sqlalchemy.orm import Session
 
 from phasepanel.db import inbox
@@ -38,6 +39,10 @@ class Arrival(BaseModel, Generic[Result]):
 
     at: datetime = Field(default_factory=utcnow)
 
+    @property
+    def question_id(self) -> str:
+        raise NotImplementedError
+
     def store(self, session: Session) -> Result:
         raise NotImplementedError
 
@@ -49,6 +54,10 @@ class Arrival(BaseModel, Generic[Result]):
 class Answered(Arrival[Receipt]):
     slug: str
     given: GivenResponse
+
+    @property
+    def question_id(self) -> str:
+        return self.given.question
 
     def store(self, session: Session) -> Receipt:
         return store_answers(session, slug=self.slug, answers=[self.given], at=self.at)
@@ -64,6 +73,10 @@ class Served(Arrival[None]):
 
     question: str
 
+    @property
+    def question_id(self) -> str:
+        return self.question
+
     def store(self, session: Session) -> None:
         note_served(session, question_id=self.question, at=self.at)
 
@@ -76,8 +89,8 @@ _ENTRY: TypeAdapter[Answered | Served] = TypeAdapter(Answered | Served)
 
 def receive(store: Store, arrival: Arrival[Result]) -> Result:
     """Commit it to the database or the inbox. On `BusyError`, use `in_turn` to store it."""
-    # It must not overtake what waits there: of two answers to one question, the first stands.
-    if not inbox.entries(store, limit=1):
+    # It must not overtake another that waits: of two answers to one question, the first stands.
+    if not inbox.entries(store, containing=arrival.question_id):
         with suppress(BusyError), store.write(within_s=_PATIENCE_S) as session:
             return arrival.store(session)
     with inbox.locked(store, within_s=_INBOX_PATIENCE_S) as waiting, store.glance() as session:
@@ -111,6 +124,18 @@ def take_in(store: Store) -> None:
     inbox.remove(store, up_to=entries[-1].number)
 
 
+def try_to_take_in(store: Store) -> bool:
+    """`take_in` before reading. False if the database takes nothing, as on a full disk.
+
+    That is when data most needs to be taken out, so it must not keep anyone from reading.
+    """
+    try:
+        take_in(store)
+    except OperationalError:
+        return False
+    return True
+
+
 @contextmanager
 def shut(store: Store) -> Iterator[None]:
     """Keep the inbox empty during the block, so that answers wait for the database itself."""
@@ -120,6 +145,6 @@ def shut(store: Store) -> Iterator[None]:
     while True:
         take_in(store)
         with inbox.locked(store):
-            if not inbox.entries(store, limit=1):
+            if not inbox.entries(store):
                 yield
                 return

@@ -15,6 +15,7 @@ from phasepanel.db.paging import Window
 from phasepanel.db.store import Store
 from phasepanel.studies.models import Study
 from phasepanel.studies.service import get_study, no_such_study
+from phasepanel.survey.inbox import try_to_take_in
 from phasepanel.web.context import StoreDep, set_cookie
 
 SESSION_COOKIE = "phasepanel_session"
@@ -78,7 +79,9 @@ def access_to(store: Store, researcher: Researcher, slug: str, needed: StudyRole
 def _needs(role: StudyRole) -> Callable[..., Access]:
     def check(slug: str, request: Request, store: StoreDep, researcher: SignedIn) -> Access:
         keeps_items = request.headers.get("PhasePanel-Keep-Items") == "true"
-        return replace(access_to(store, researcher, slug, role), keeps_items=keeps_items)
+        access = access_to(store, researcher, slug, role)
+        try_to_take_in(store)  # Pages and exports count every answer that was confirmed.
+        return replace(access, keeps_items=keeps_items)
 
     return check
 

@@ -20,7 +20,7 @@ from phasepanel.logs import log_as_json
 from phasepanel.restrictions.copies import complete_copies
 from phasepanel.settings import Settings
 from phasepanel.survey.downtime import note_serving
-from phasepanel.survey.inbox import take_in
+from phasepanel.survey.inbox import take_in, try_to_take_in
 
 _BACKUP_CHECK_S = 60
 
@@ -47,7 +47,7 @@ def background_tasks(store: Store) -> Iterator[None]:
             note_serving(session)
 
     def back_up() -> None:
-        take_in(store)
+        try_to_take_in(store)
         if path := back_up_if_due(store):
             logger.info("A backup was taken.", extra={"file": path.name})
 
