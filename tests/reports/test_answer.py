@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from scipy import stats
 from sqlalchemy import select
 
@@ -9,8 +10,12 @@ from phasepanel.reports.content import Field, Pivot, Table, Text, count, percent
 from phasepanel.reports.contrasts import RANKS_DECIDE, as_row
 from phasepanel.reports.grid import grid_of
 from phasepanel.reports.outline import divided
+from phasepanel.reports.sections.answer_on_phases import _size
 from phasepanel.reports.service import build_results
+from phasepanel.reports.verdicts import plain
+from phasepanel.stats.clustered import Estimate
 from phasepanel.stats.contrasts import paired
+from phasepanel.stats.verdicts import verdicts
 from phasepanel.studies.models import Cohort, Study
 from tests.exports.designs import AFTER, assisted_study, expert_panel
 from tests.exports.panels import add_readers, add_run, records
@@ -48,8 +53,14 @@ def test_it_says_who_was_better_with_the_numbers_of_the_exports(store):
     said = answer(results)
     assert "12 were analysed: Medical Students (n = 6) and Consultants (n = 6)." in said
     assert "nobody from Surgical Trainees" in said
-    assert "Consultants were more accurate than the model (+" in said
-    assert "Medical Students were less accurate than the model (−" in said
+    assert results.lines(results.blocks["answer"])[0] == (
+        "On stills, Medical Students were less accurate than the model; Consultants were more "
+        "accurate than the model."
+    )
+    own = row(results.blocks["people_models"].rows, group="Consultants", condition="frame")
+    both = f"{100 * own['people']:.1f}% v {100 * own['model_accuracy']:.1f}%"
+    assert f"Consultants were more accurate than the model ({both}: +" in said
+    assert "is a neural network that sees a single frame" in said
     assert "The model lstm10 has no complete run." in said
     assert "Order was fixed" in said
 
@@ -79,6 +90,8 @@ def test_it_says_who_was_better_with_the_numbers_of_the_exports(store):
         first="Medical Students",
         second="Consultants",
     )
+    assert difference["corrected_level"] > 0.95
+    assert difference["corrected_low"] < difference["low"]
     assert (
         f"{100 * difference['difference']:+.1f} (+"
         in printed(results.blocks["tests_groups"])[3][-2]
@@ -87,11 +100,32 @@ def test_it_says_who_was_better_with_the_numbers_of_the_exports(store):
 
 def test_a_pilot_of_one_claims_nothing_and_has_no_stray_plural(store):
     paper_like(store, 1, sampling={"items": 1})
-    said = answer(built(store))
-    assert said.startswith("Of 1 participant who started, 1 was analysed")
+    said = answer(results := built(store))
+    assert "Of 1 participant who started, 1 was analysed" in said
     assert "to 1 item from 1 procedure" in said
-    assert "too few participants" in said
+    assert said.startswith("There are too few participants")
     assert not re.search(r"CI|accurate|p=", said)
+    kept = {"phase_accuracy", "calibration_people", "figure_confusion_people_by_chosen"}
+    assert kept <= results.blocks.keys() - results.numbers.keys()
+    shown = [results.blocks[name] for name in results.numbers]
+    notes = " ".join(results.plain(b.note if b.kind == "table" else b.caption) for b in shown)
+    assert not re.search("violin|dotted", notes), "A caption tells only of what is drawn"
+
+
+@pytest.mark.parametrize(
+    ("mean", "se", "finding", "has_both"),
+    [
+        (0.2, 0.02, "different", False),
+        (0, 0.1, "inconclusive", False),
+        (0.031, 0.01, "different but equivalent", True),
+    ],
+)
+def test_the_opening_gives_each_interval_that_its_verdict_needs(mean, se, finding, has_both):
+    (verdict,) = verdicts([Estimate(mean, se, 50)], margin=0.05)
+    own = {"people": 0.5, "model_accuracy": 0.5 - mean, "difference": mean}
+    table = Table("t", "T", [Field(key, key, percent) for key in own], [own])
+    assert verdict.finding == finding
+    assert ("for equivalence 90% CI" in plain(_size(table, 0, verdict))) == has_both
 
 
 def test_without_a_model_or_without_participants(store):

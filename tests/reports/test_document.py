@@ -148,6 +148,36 @@ def test_wide_tables_lie_sideways_and_wider_ones_are_cut_between_conditions():
     assert [s.orientation == WD_ORIENT.LANDSCAPE for s in word.sections] == [False, True, False]
     assert all(text_of(section.footer._element) == "Pilot data1" for section in word.sections)
     assert word.inline_shapes[0]._inline.docPr.get("descr") == "A plot. Its caption."
+    assert word.inline_shapes[0]._inline.get("distL") == "0"
+
+
+def test_a_crowded_table_gets_subheadings_and_breaks_only_above_them():
+    rows = [
+        SCORES.rows[0] | {"site": f"{MARKUP} {site}", "group": f"G{g}", "condition": f"c{c}"}
+        for site in range(3)
+        for g in range(10)
+        for c in range(3)
+    ]
+    fields = [Field("Site", "site"), *SCORES.fields]
+    table = replace(SCORES, fields=fields, rows=rows, pivot=Pivot("site group", "condition"))
+    results = Results("s", "T", "live", [], "", {"Results": [table]}, {})
+    (panel,) = paper.panels(results, table)
+    assert panel.subheadings == {10 * site: f"Site: {MARKUP} {site}" for site in range(3)}
+    assert (panel.breaks, panel.grid.columns[0].field.label) == ({10, 20}, "Group")
+    lines = as_word(results).tables[0]._tbl.tr_lst[2:]
+    assert [text_of(cell) for cell in lines[11].tc_lst] == [panel.subheadings[10]]
+    assert [n for n, line in enumerate(lines) if "G9" in text_of(line)] == [10, 21, 32]
+    assert [bool(lines[n].xpath(".//w:keepNext")) for n in (9, 10)] == [True, False]
+    source = latex.table(results, table)
+    assert (source.count(r"\multicolumn{7}{l}"), source.count("newline*")) == (3, 31)
+    assert r"\input" not in source
+
+
+def test_a_figure_can_be_kept_as_a_file():
+    plot = Plot("plot", "A plot", "", None, file_only=True)
+    results = Results("s", "T", "live", [], "", {"Results": [plot]}, {})
+    assert as_json(results)["figures"]["plot"]["number"] is None
+    assert results.lines(results.sections[0].blocks[0]) == ["A plot: figures/plot.pdf"]
 
 
 def test_users_text_stays_text():

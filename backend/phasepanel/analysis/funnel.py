@@ -114,8 +114,9 @@ def _rate(part: int | None, whole: int | None) -> float | None:
 
 def _notes(*, has_links: bool, has_unknown: bool) -> list[str]:
     notes = [
-        "The completion rate is finished of consented, by any link. Someone who answered every "
-        "question and left before the last form is analysed, but has not finished.",
+        "The completion rate is the share of those who consented, by any link, who finished. "
+        "Someone who answered every question and left before the last form is analysed, but has "
+        "not finished.",
         "No address is stored, so nobody knows how many people received or opened a shared link, "
         "and it has no view or participation rate.",
     ]

@@ -117,12 +117,15 @@ class Table:
 
 @dataclass(frozen=True)
 class Plot:
+    """A figure. A `file_only` one is drawn and named in the report, and not printed there."""
+
     kind: ClassVar = "plot"
     name: str
     title: str
     caption: Words
     draw: Callable[[], "Figure"]
     folded: bool = False
+    file_only: bool = False
 
 
 @dataclass(frozen=True)

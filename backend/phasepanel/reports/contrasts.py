@@ -2,18 +2,23 @@
 
 from collections.abc import Callable, Sequence
 from statistics import fmean
+from typing import Literal, NamedTuple
 
 from phasepanel.analysis.study_data import StudyData
 from phasepanel.reports.content import Field, Row, count, p_value, percent, points
 from phasepanel.stats.clustered import Estimate
 from phasepanel.stats.contrasts import Contrast
+from phasepanel.stats.corrections import bonferroni, holm, holm_levels
 from phasepanel.stats.jackknife import Pooled
 from phasepanel.stats.means import Mean
 from phasepanel.stats.trials import caveat
 from phasepanel.stats.unavailable import Unavailable
+from phasepanel.stats.verdicts import Interval
 
 Correction = Callable[[Sequence[float | None]], list[float | None]]
+CorrectionName = Literal["Bonferroni", "Holm"]
 
+CORRECTED_INTERVAL = Field("Corrected CI", "corrected_interval")
 DIFFERENCE = Field("Difference, points (95% CI)", "difference low high", points)
 _CLUSTERED = "clustered by participant and by procedure"
 JACKKNIFE = "by the jackknife over procedures and participants"
@@ -21,6 +26,14 @@ RANKS_DECIDE = (
     "The interval is that of the mean difference, and p is from ranks. Here only one of them shows "
     "a difference, and p decides."
 )
+
+
+class Tested(NamedTuple):
+    """A test, and the columns that say what was tested. No difference can exceed `bound`."""
+
+    names: Row
+    contrast: Contrast
+    bound: float = 1
 
 
 def as_row(contrast: Contrast, *, bound: float = 1) -> Row:
@@ -98,6 +111,27 @@ def corrected(rows: Sequence[Row], correction: Correction) -> list[Row]:
     return [row | {"p_adjusted": p} for row, p in zip(rows, adjusted, strict=True)]
 
 
+def corrected_family(
+    family: Sequence[Tested], correction: CorrectionName, *, alpha: float
+) -> list[Row]:
+    """Each test's row, with its corrected p and the interval at the level at which it was made."""
+    rows = [each.names | as_row(each.contrast, bound=each.bound) for each in family]
+    rows = corrected(rows, holm if correction == "Holm" else bonferroni)
+    levels = holm_levels([row["p"] for row in rows], alpha)
+    for row, (_, contrast, bound), step in zip(rows, family, levels, strict=True):
+        if step is None or not isinstance(contrast.estimate, Estimate):
+            continue
+        level = 1 - (step if correction == "Holm" else alpha / len(rows))
+        low, high = contrast.estimate.interval(level, bound=bound)
+        ends = Interval(level, low, high, limits=(0,), is_share=bound == 1)
+        row |= {f"corrected_{key}": getattr(ends, key) for key in ("level", "low", "high")}
+        row["corrected_interval"] = f"{ends.ends} ({ends.percent})"
+        # Only a rank test can be at odds with it.
+        if (low * high > 0) != (row["p_adjusted"] < alpha):
+            row["remark"] = RANKS_DECIDE
+    return rows
+
+
 def none_tested(rows: Sequence[Row]) -> bool:
     """Whether a table of tests has only reasons why there are none, and is not worth printing."""
     return all(row["p"] is None for row in rows)
@@ -143,3 +177,13 @@ def choice_of_test(data: StudyData) -> str:
         "Two-sided rank tests on participants' means: Wilcoxon's within participants, and Mann and "
         f"Whitney's between them.{uncorrected}"
     )
+
+
+def how_tested(data: StudyData, rows: Sequence[Row]) -> str:
+    """The same for the rows of a `corrected_family`, naming only what those rows have."""
+    words = choice_of_test(data).removesuffix(" Intervals are not corrected.")
+    tests = {row["test"] for row in rows if row["p"] is not None}
+    if not (data.is_crossed or data.shares_procedures) and len(tests) == 1:
+        words = f"Two-sided {tests.pop()} tests on participants' means."
+    level = " The corrected interval is at the level at which the corrected test was made."
+    return words + level * any("corrected_interval" in row for row in rows)

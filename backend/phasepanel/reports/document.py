@@ -140,13 +140,15 @@ class Results:
 
     def _prints(self, block: Printed) -> bool:
         if not isinstance(block, Table):
-            return isinstance(block, Plot) or not block.file_only
+            return not block.file_only
         return not block.file_only and 0 < len(self.grids[block.name].rows) <= PRINTED_ROWS
 
     def _reference(self, name: str) -> Span:
         if name in self.numbers:
             return Span(self.numbers[name], "ref", name)
         block = self.blocks[name]
+        if isinstance(block, Plot):
+            return Span(f"figures/{name}.pdf")
         return Span(f"tables/{name}.csv" if isinstance(block, Table) else f"“{block.title}”")
 
     def _not_printed(self) -> Iterator[Text]:
@@ -154,10 +156,10 @@ class Results:
         for block in self.blocks.values():
             if isinstance(block, Missing):
                 titles.setdefault(block.reason, []).append(block.title)
-            elif isinstance(block, Table) and not self._prints(block):
+            elif not (isinstance(block, Text) or self._prints(block)):
                 files.append(say("{title}: {file}", title=block.title, file=Ref(block.name)))
         if files:
-            yield Text("files_only", "Tables kept as files", [Bullets(files)])
+            yield Text("files_only", "Kept as files", [Bullets(files)])
         if titles:
             items = [f"{'; '.join(own)}: {reason}" for reason, own in titles.items()]
             yield Text("left_out", "Left out, and why", [Bullets(items)])

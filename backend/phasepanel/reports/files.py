@@ -90,7 +90,7 @@ def as_json(results: Results) -> dict[str, object]:
             if isinstance(b, Table)
         },
         "figures": {
-            b.name: {"title": b.title, "number": results.numbers[b.name]}
+            b.name: {"title": b.title, "number": results.numbers.get(b.name)}
             | {"caption": results.plain(b.caption)}
             for b in blocks
             if isinstance(b, Plot)

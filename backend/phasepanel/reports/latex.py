@@ -10,9 +10,6 @@ from phasepanel.reports.latex_text import escape, preamble
 from phasepanel.reports.paper import Panel, Title
 from phasepanel.reports.prose import Bullets, Heading, Words
 
-# A table of more lines than this may run over several pages.
-FLOAT_LINES = 24
-
 
 def document(results: Results) -> str:
     body = [rf"{{\small {escape(results.byline)}\par}}\medskip"]
@@ -37,7 +34,7 @@ def table(results: Results, block: Table) -> str:
     notes += [rf"\textsuperscript{{{mark}}}{escape(text)}" for mark, text in grid.remarks.items()]
     note = rf"{{\raggedright {' '.join(notes)}\par}}"
     least = f"{max(panel.least_pt for panel in panels):.0f}pt"
-    is_long = len(panels) > 1 or panels[0].lines > FLOAT_LINES
+    is_long = len(panels) > 1 or panels[0].lines > paper.KEPT_LINES
     lines = [r"% \usepackage{booktabs,longtable}" if is_long else r"% \usepackage{booktabs}"]
     lines += [f"% It needs a line of {least}, such as that of a landscape page."] * any(
         panel.sideways for panel in panels
@@ -57,10 +54,7 @@ def table(results: Results, block: Table) -> str:
         )
         columns = "".join(rf"p{{\share{{{_share(share)}}}}}" for share in panel.shares)
         head = list(_head(panel))
-        rows = [
-            _line(_cell(results, *each) for each in zip(row, panel.grid.columns, strict=True))
-            for row in panel.grid.rows
-        ]
+        rows = list(_rows(results, panel, is_long=is_long))
         if not is_long:
             lines += [
                 rf"\noindent\makebox[\linewidth][l]{{\begin{{tabular}}{{{columns}}}",
@@ -133,6 +127,17 @@ def _head(panel: Panel) -> Iterator[str]:
         for column, share in zip(panel.grid.columns, panel.shares, strict=True)
     )
     yield r"\midrule"
+
+
+def _rows(results: Results, panel: Panel, *, is_long: bool) -> Iterator[str]:
+    """In a long table, a star forbids a new page after the line."""
+    columns, breaks = panel.grid.columns, panel.breaks
+    for i, row in enumerate(panel.grid.rows):
+        if text := panel.subheadings.get(i):
+            heading = _heading(text, 1, "raggedright")
+            yield _line([rf"\multicolumn{{{len(columns)}}}{{l}}{{{heading}}}"]) + "*" * is_long
+        cells = (_cell(results, *each) for each in zip(row, columns, strict=True))
+        yield _line(cells) + "*" * (is_long and i + 1 not in breaks)
 
 
 def _heading(text: str, share: float, side: str) -> str:

@@ -4,11 +4,19 @@ from phasepanel.analysis.runs import RunRow
 from phasepanel.analysis.study_data import StudyData
 from phasepanel.reports.charts.style import GREY, colour
 from phasepanel.reports.content import Field, Pivot, Row
+from phasepanel.reports.prose import Prose, say
+from phasepanel.runs.models import Origin
+from phasepanel_spec.models import model_named
 
 NO_READERS = "No participant is in the analysis yet."
 NO_RUN = "No model has a complete run. Train one first."
 NO_SECONDS = "No complete run has predictions of the study's phases for every second."
 ABSTENTIONS = "A model's abstention counts as wrong and is left out of spread."
+SPREAD = (
+    "Spread is the L½ norm of the pooled confusion matrix: 0 if each phase always got one answer, "
+    "and 1 if it got all answers equally often. It reads low in small samples, so it has no "
+    "interval, and compares only between equal numbers of answers."
+)
 
 # The column that names a run. Its rows come from `run_names`.
 MODEL = Field("Model", "title")
@@ -21,6 +29,24 @@ BY_GROUP = Pivot(down="condition", across="group", stacked=True)
 def run_names(run: RunRow) -> Row:
     """The run's label, which is shown, and its model's short name, which the files add."""
     return {"title": run.title, "model": run.model}
+
+
+def what_it_is(run: RunRow) -> Prose:
+    """A sentence that explains the run's label to someone who does not know the program."""
+    if run.is_external:
+        how = "was prompted with the same pictures"
+        how = how if run.origin == Origin.ASKED else "gave its predictions outside this study"
+        return say("The model “{title}” {how}.", title=run.title, how=how)
+    sees_s = model_named(run.model).sees_s
+    sees = {1: "a single frame", None: "the operation so far"}.get(sees_s, "the last {seconds} s")
+    is_tuned = run.recipe == "paper" and not run.on_imported_features
+    features = "fine-tuned (the “paper” recipe)" if is_tuned else "kept fixed"
+    return say(
+        f"The model “{{title}}” is a neural network that sees {sees}. It was trained on other "
+        f"procedures, with its image features {features}.",
+        title=run.title,
+        seconds=sees_s or 0,
+    )
 
 
 def shown_as(data: StudyData) -> dict[str, str]:

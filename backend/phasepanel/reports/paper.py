@@ -1,10 +1,10 @@
 """The report on A4 paper, for Word and LaTeX: columns' widths, and which pages lie sideways."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from itertools import groupby
+from itertools import groupby, pairwise
 from math import ceil
 from pathlib import Path
 
@@ -27,18 +27,38 @@ CELL_PADDING_PT = 3
 INDENT_PT = 4
 # A longer word may be broken anywhere.
 LONGEST_WORD = 22
+# A table of no more lines than this stays on one page.
+KEPT_LINES = 24
+# The fewest rows, on average, that are worth a sub-heading.
+_ROWS_PER_SUBHEADING = 3
 _WORD = re.compile(rf"[^ \n]{{1,{LONGEST_WORD}}}")
 
 
 @dataclass(frozen=True)
 class Panel:
-    """Columns that fit the page together. `least_pt` is the narrowest that they can be printed."""
+    """Columns that fit the page together. `least_pt` is the narrowest that they can be printed.
+
+    `subheadings` are keyed by the row above which they stand.
+    """
 
     grid: Grid
     shares: Sequence[float]
     width_pt: float
     least_pt: float
     lines: int
+    subheadings: Mapping[int, str]
+
+    @property
+    def breaks(self) -> set[int]:
+        """The rows that may begin a new page. Rows under one name stay together, if they fit."""
+        if self.lines <= KEPT_LINES:
+            return set()
+        first = self.grid.columns[0].cells
+        starts = [*self.subheadings] or [n for n, cell in enumerate(first) if not cell.repeats]
+        found = {*starts}
+        for start, end in pairwise([*starts, len(first)]):
+            found.update(range(start + 2, end) if end - start > KEPT_LINES else [])
+        return found - {0, 1, len(first) - 1}
 
     @property
     def sideways(self) -> bool:
@@ -73,6 +93,14 @@ def panels(results: Results, table: Table) -> list[Panel]:
     grid = results.grids[table.name]
     texts = [[results.plain(c.words) + c.mark for c in own.cells] for own in grid.columns]
     needs = [_needs(column, own) for column, own in zip(grid.columns, texts, strict=True)]
+    lifted = _lifted(grid, [need[2] for need in needs])
+    subheadings = {
+        n: "; ".join(f"{grid.columns[i].field.label}: {texts[i][n]}" for i in range(lifted))
+        for n, row in enumerate(grid.rows)
+        if lifted and not row[lifted - 1].repeats
+    }
+    grid = replace(grid, columns=grid.columns[lifted:], stubs=grid.stubs - lifted)
+    texts, needs = texts[lifted:], needs[lifted:]
     for spanner, span in grid.spanners:
         lacking = max(
             0, _widest(_WORD.findall(spanner), bold=True) - sum(needs[i][0] for i in span)
@@ -96,10 +124,20 @@ def panels(results: Results, table: Table) -> list[Panel]:
                 [width / sum(widths) for width in widths],
                 sum(widths),
                 sum(needs[i][0] for i in piece),
-                sum(map(max, zip(*heights, strict=True))),
+                sum(map(max, zip(*heights, strict=True))) + len(subheadings),
+                subheadings,
             )
         )
     return found
+
+
+def _lifted(grid: Grid, widths: Sequence[float]) -> int:
+    """How many of the first columns become sub-headings, to give a crowded table their room."""
+    for i, column in enumerate(grid.columns[: grid.stubs - 1]):
+        names = sum(not cell.repeats for cell in column.cells)
+        if sum(widths[i:]) <= UPRIGHT_PT or names * _ROWS_PER_SUBHEADING > len(column.cells):
+            return i
+    return max(grid.stubs - 1, 0)
 
 
 def _pieces(grid: Grid, least: Sequence[float]) -> Iterator[list[int]]:

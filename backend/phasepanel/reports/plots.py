@@ -23,6 +23,7 @@ def paged(
     pages: Iterable[T],
     *,
     folded: bool = False,
+    file_only: bool = False,
 ) -> list[Plot]:
     """A figure for each page: `name`, then `name_2` and so on. None is shrunk to fit."""
     return [
@@ -32,6 +33,7 @@ def paged(
             caption,
             partial(draw, page),
             folded,
+            file_only,
         )
         for number, page in enumerate(pages, 1)
     ]

@@ -14,6 +14,11 @@ def coefficient_words(table: Table, row: Row, key: str) -> Prose:
     return _with_interval(table, row, key, decimal, "")
 
 
+def points_words(table: Table, row: Row, key: str) -> Prose:
+    """As in "+4.0 points (95% CI +1.2 to +6.8)"."""
+    return _with_interval(table, row, key, points, " points")
+
+
 def difference_words(table: Table, row: Row) -> Prose:
     """As in "+4.0 points (95% CI +1.2 to +6.8; p=0.004)", with p only beside an interval."""
     if row.get("difference") is None:

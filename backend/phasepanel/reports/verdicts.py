@@ -9,8 +9,9 @@ SEES_MORE = "This model sees more of the video than these participants did."
 
 # A row's `conclusion` is its caller's to give: it names the side that was better.
 CONCLUSION = Field("Verdict", "conclusion")
-DIFFER = Field("Differ: corrected CI and p", "differ_test")
-VERDICT_FIELDS = [CONCLUSION, DIFFER, Field("Equivalent: corrected CI and p", "equivalent_test")]
+DIFFER = Field("Test of a difference: corrected CI, p", "differ_test")
+_EQUIVALENT = Field("Test of equivalence: corrected CI, p", "equivalent_test")
+VERDICT_FIELDS = [CONCLUSION, DIFFER, _EQUIVALENT]
 
 
 def verdict_row(verdict: Verdict) -> Row:
@@ -47,7 +48,8 @@ _WORDING = {
         f"{_DIFFER}, and {_WITHIN}",
     ),
     "inconclusive": (
-        "{people} against {model} is inconclusive, with neither a difference nor equivalence shown",
+        "{people} were shown neither to differ from {model} nor to be equivalent, so the result is "
+        "inconclusive",
         "{differ}, which includes zero, and {equivalent}, which reaches beyond ±{margin}",
     ),
 }

@@ -135,6 +135,8 @@ def _add_figure(file: Document, results: Results, plot: Plot, png: bytes) -> Non
     width, height = picture.width, picture.height
     scale = min(1, Pt(paper.UPRIGHT_PT) / width, Pt(paper.FIGURE_HEIGHT_PT) / height)
     picture.width, picture.height = Pt(width.pt * scale), Pt(height.pt * scale)
+    # Without these, LibreOffice pads the picture and pushes it over the right margin.
+    picture._inline.attrib.update(dict.fromkeys(("distT", "distB", "distL", "distR"), "0"))
     picture._inline.docPr.set("descr", results.plain(f"{plot.title}. " + plot.caption))
     caption = paragraph("Caption", _caption(results, plot), '<w:spacing w:before="60"/>')
     _add(file, caption + paragraph("Note", runs(results, plot.caption)))

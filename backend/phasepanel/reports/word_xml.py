@@ -13,8 +13,6 @@ from phasepanel.reports.prose import Words
 
 SUPERSCRIPT = '<w:vertAlign w:val="superscript"/>'
 KEEP_WITH_NEXT = "<w:keepNext/>"
-# A table of no more lines than this stays on one page.
-KEPT_LINES = 24
 
 _RULE = 'w:val="single" w:sz="{}" w:space="0" w:color="222222"'
 _LETTERS = r"[\p{Bidi_Class=R}\p{Bidi_Class=AL}]"
@@ -64,7 +62,7 @@ def table(results: Results, panel: Panel) -> str:
 
 
 def _rows(results: Results, panel: Panel, widths: list[int]) -> Iterator[str]:
-    grid, rows = panel.grid, panel.grid.rows
+    grid, breaks = panel.grid, panel.breaks
     ruled = f'<w:tcBorders><w:bottom {_RULE.format(4)}/></w:tcBorders><w:vAlign w:val="bottom"/>'
     if grid.spanners:
         # The indents part the rules under neighbouring headings.
@@ -80,8 +78,11 @@ def _rows(results: Results, panel: Panel, widths: list[int]) -> Iterator[str]:
         yield _row(cells, "<w:tblHeader/>")
     labels = (paragraph("TableHeading", run(c.field.label), _side(c)) for c in grid.columns)
     yield _row((_cell(*each, ruled) for each in zip(labels, widths, strict=True)), "<w:tblHeader/>")
-    for i, row in enumerate(rows):
-        keep = KEEP_WITH_NEXT * (panel.lines <= KEPT_LINES or i == 0 or i >= len(rows) - 2)
+    for i, row in enumerate(grid.rows):
+        if text := panel.subheadings.get(i):
+            across = f'<w:gridSpan w:val="{len(widths)}"/>'
+            yield _row([_cell(paragraph("TableHeading", run(text)), sum(widths), across)])
+        keep = KEEP_WITH_NEXT * (i + 1 not in breaks)
         contents = []
         for cell, column in zip(row, grid.columns, strict=True):
             words = "" if cell.repeats else cell.words

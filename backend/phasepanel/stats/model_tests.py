@@ -55,6 +55,8 @@ class Gains:
 
     people: float | None
     model: float | None
+    people_estimate: Estimate | Unavailable
+    model_estimate: Estimate | Unavailable
     # People's gain minus the model's.
     difference: float | None
     estimate: Estimate | Unavailable
@@ -81,9 +83,12 @@ def gains(first: Sequence[Pair], second: Sequence[Pair]) -> Gains:
         return contrast(*map(values_by_cell, rows), shared=True)
 
     lead = change(lambda pair: pair.person - pair.model)
+    people, model = change(lambda pair: pair.person), change(lambda pair: pair.model)
     return Gains(
-        people=change(lambda pair: pair.person).difference,
-        model=change(lambda pair: pair.model).difference,
+        people=people.difference,
+        model=model.difference,
+        people_estimate=people.estimate,
+        model_estimate=model.estimate,
         difference=lead.difference,
         estimate=lead.estimate,
         is_paired=lead.is_paired,

@@ -22,6 +22,12 @@ class Interval:
     high: float
     # The values that the test holds the ends against: zero, or both margins.
     limits: tuple[float, ...]
+    # A share is shown in points. Anything else is shown as it is, with a further decimal.
+    is_share: bool = True
+
+    @property
+    def _scale(self) -> int:
+        return 100 if self.is_share else 1
 
     @property
     def level_digits(self) -> int:
@@ -30,14 +36,15 @@ class Interval:
 
     @property
     def decimals(self) -> int:
-        """The fewest decimals, in points, with which no end is rounded onto a limit."""
-        pairs = [(100 * end, 100 * at) for end in (self.low, self.high) for at in self.limits]
+        """The fewest decimals with which no end is rounded onto a limit."""
+        scale, least = self._scale, 1 if self.is_share else 2
+        pairs = [(scale * end, scale * at) for end in (self.low, self.high) for at in self.limits]
 
         def keeps_sides(digits: int) -> bool:
             sides = ((end - at, round(end, digits) - round(at, 9)) for end, at in pairs)
             return all(true * shown > 0 or not true for true, shown in sides)
 
-        return next(filter(keeps_sides, range(1, _MOST_DECIMALS)), _MOST_DECIMALS)
+        return next(filter(keeps_sides, range(least, _MOST_DECIMALS)), _MOST_DECIMALS)
 
     @property
     def percent(self) -> str:
@@ -45,7 +52,7 @@ class Interval:
 
     @property
     def ends(self) -> str:
-        both = (f"{100 * end:+.{self.decimals}f}" for end in (self.low, self.high))
+        both = (f"{self._scale * end:+.{self.decimals}f}" for end in (self.low, self.high))
         return " to ".join(both).replace("-", "−")
 
 

@@ -80,10 +80,12 @@ def dots_caption(panels: Sequence[Panel], interval: str) -> str:
         for panel in panels
         for a, b in zip(panel.columns, panel.columns[1:], strict=False)
     )
+    dots = f"Each dot is a participant{', and grey lines join their results' * is_joined}"
+    if all(len(column.values) <= 1 for panel in panels for column in panel.columns):
+        return f"{dots}. The filled marker repeats the value, which stands under the plot."
     return (
-        f"Each dot is a participant{', and grey lines join their results' * is_joined}; n counts "
-        "them, and a violin's area is proportional to n. The filled marker is their mean with its "
-        f"95% interval ({interval}), whose numbers stand under the plot."
+        f"{dots}; n counts them, and a violin's area is proportional to n. The filled marker is "
+        f"their mean with its 95% interval ({interval}), whose numbers stand under the plot."
     )
 
 

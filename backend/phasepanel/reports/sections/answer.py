@@ -23,12 +23,13 @@ def text(data: StudyData, blocks: Mapping[str, Block]) -> Text:
 
 def _paragraphs(data: StudyData, blocks: Mapping[str, Block]) -> Iterator[Paragraph]:
     tables = {name: block for name, block in blocks.items() if isinstance(block, Table)}
-    yield _who(data)
     if isinstance(findings := blocks.get("assistance_findings"), Text):
+        yield _who(data)
         yield from findings.paragraphs
     elif "table3_performance" in tables:
-        yield from answer_on_phases.paragraphs(data, tables)
+        yield from answer_on_phases.paragraphs(data, tables, _who(data))
     else:
+        yield _who(data)
         yield from answer_on_prompts.paragraphs(data, tables)
         return
     if further := [name for name in answer_on_prompts.TABLES if name in tables]:

@@ -5,13 +5,18 @@ from collections.abc import Iterator, Mapping, Sequence
 from phasepanel.analysis.comparisons import ModelComparison, compare_with_models
 from phasepanel.analysis.study_data import StudyData
 from phasepanel.reports.content import Row, Table, points
-from phasepanel.reports.naming import in_a_sentence, shown_as
+from phasepanel.reports.naming import in_a_sentence, shown_as, what_it_is
 from phasepanel.reports.phrases import listed, some
 from phasepanel.reports.prose import Prose, See, Value, Words, joined, say
-from phasepanel.reports.quoting import coefficient_words, difference_words, share_words
+from phasepanel.reports.quoting import (
+    coefficient_words,
+    difference_words,
+    points_words,
+    share_words,
+)
 from phasepanel.reports.verdicts import interval_words
 from phasepanel.stats.grouping import grouped
-from phasepanel.stats.verdicts import Verdict
+from phasepanel.stats.verdicts import Interval, Verdict
 from phasepanel.studies.definition.analysis import EVERYONE
 
 Tables = Mapping[str, Table]
@@ -30,11 +35,14 @@ _CLAIMS = {
 }
 
 
-def paragraphs(data: StudyData, tables: Tables) -> Iterator[Words]:
+def paragraphs(data: StudyData, tables: Tables, who: Words) -> Iterator[Words]:
+    """The verdicts without their numbers, then `who` took part, and then the numbers."""
     table = tables.get("people_models")
     # In the order of that table's rows.
     comparisons = compare_with_models(data) if table else []
-    yield _too_few(comparisons)
+    yield joined([*_in_short(data, comparisons), _too_few(comparisons)])
+    yield who
+    yield joined(map(what_it_is, dict.fromkeys(c.run for c in comparisons if c.run and c.pairs)))
     for condition in data.conditions:
         sentences = [_accuracies(data, tables["table3_performance"], condition)]
         own = [n for n, each in enumerate(comparisons) if each.condition == condition]
@@ -45,6 +53,31 @@ def paragraphs(data: StudyData, tables: Tables) -> Iterator[Words]:
     yield _on_verdicts(comparisons)
     yield joined([*_gains(data, tables)])
     yield _agreement(data, tables)
+
+
+def _in_short(data: StudyData, comparisons: Sequence[ModelComparison]) -> Iterator[Prose]:
+    """A sentence for each condition and model, on the verdicts alone."""
+    judged = [(c, c.verdict) for c in comparisons if isinstance(c.verdict, Verdict)]
+    models = grouped(judged, lambda each: (each[0].condition, each[0].name))
+    for (condition, _), own in models.items():
+        run, several = own[0][0].run, sum(c == condition for c, _ in models) > 1
+        findings = grouped(own, lambda each: each[1].in_short("more", "less"))
+        clauses = (
+            say(
+                "the comparison was inconclusive for {who}"
+                if finding == "inconclusive"
+                else _CLAIMS[finding],
+                who=listed(c.group.replace(EVERYONE, "participants") for c, _ in theirs),
+                margin=Value(data.definition.analysis.margin_points),
+            )
+            for finding, theirs in sorted(findings.items(), key=lambda f: f[0] == "inconclusive")
+        )
+        yield say(
+            "On {stimuli}{model}, {clauses}.",
+            stimuli=in_a_sentence(shown_as(data)[condition]),
+            model=f", against “{run.title}”" if run and several else "",
+            clauses=joined(clauses, "; "),
+        )
 
 
 def _accuracies(data: StudyData, table: Table, condition: str) -> Prose:
@@ -77,7 +110,7 @@ def _against_model(
         yield Prose() + overall["remark"]
         return
     yield say(
-        "On the same items, the model {model}"
+        "On the same items, “{model}”"
         + ", which sees more of the video," * overall["sees_more"]
         + " was right in {share}.",
         model=overall["title"],
@@ -96,16 +129,30 @@ def _against_model(
         )
     if not judged:
         size = difference_words(table, overall)
-        yield say("Outside the planned tests, participants minus model was {size}.", size=size)
+        yield say(
+            "In a secondary comparison, participants' accuracy minus the model's was {size}.",
+            size=size,
+        )
 
 
 def _size(table: Table, position: int, verdict: Verdict) -> Prose:
-    """The difference, with the interval from which its verdict follows."""
+    """Both accuracies and their difference, with the intervals from which the verdict follows.
+
+    The interval of equivalence is added where the other alone would suggest another verdict.
+    """
+    row, at = table.rows[position], (table.name, position)
     name = "equivalent" if verdict.finding == "equivalent" else "differ"
+    shown: Interval = getattr(verdict, name)
+    looks_equivalent = -verdict.margin < shown.low and shown.high < verdict.margin
     return say(
-        "{size} points, {interval}",
-        size=table.value(table.rows[position], "difference", points),
-        interval=interval_words(getattr(verdict, name), f"{name}_", (table.name, position)),
+        "{people}% v {model}%: {size} points, {interval}"
+        + ", and for equivalence {other}"
+        * (looks_equivalent != verdict.finding.endswith("equivalent")),
+        people=table.value(row, "people"),
+        model=table.value(row, "model_accuracy"),
+        size=table.value(row, "difference", points),
+        interval=interval_words(shown, f"{name}_", at),
+        other=interval_words(verdict.equivalent, "equivalent_", at),
     )
 
 
@@ -125,8 +172,8 @@ def _on_verdicts(comparisons: Sequence[ModelComparison]) -> Prose:
         return say("No model is compared with the participants.")
     primary = [each.verdict for each in comparisons if each.verdict]
     return say(
-        "Each difference is a group's accuracy minus the model's on that group's items. Its "
-        "interval is at the level of its test"
+        "Each group is compared with the model on that group's own items. The interval of each "
+        "difference is at the level of its test"
         + ", which is corrected for {n} primary comparisons" * (len(primary) > 1)
         + "{see}.",
         n=len(primary),
@@ -169,8 +216,8 @@ def _models_gain(data: StudyData, table: Table, of: Row) -> Prose:
     )
     if not (row := next(own, None)) or row["gain_model"] is None:
         return Prose()
-    gain = table.value(row, "gain_model", points)
-    return say("The models' changed by {gain} points{see}.", gain=gain, see=See(table.name))
+    gain = points_words(table, row, "gain_model")
+    return say("The models' accuracy changed by {gain}{see}.", gain=gain, see=See(table.name))
 
 
 def _agreement(data: StudyData, tables: Tables) -> Prose:

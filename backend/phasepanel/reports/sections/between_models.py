@@ -42,9 +42,9 @@ def blocks(data: StudyData) -> list[Block]:
         DIFFER,
     ]
     note = (
-        "Secondary. On all items that both runs answer, read or not, and clustered by procedure. "
+        "Secondary. On all items that both models answer, read or not, and clustered by procedure. "
         "Each p is Holm-corrected over this table, and the corrected interval is at the level at "
-        "which its test was made. The runs count as given: how much they would vary if trained "
+        "which its test was made. The models count as given: how much they would vary if trained "
         "again is not in the intervals."
     )
     title, is_long = "Model against model", len(rows) > MOST_PRINTED
@@ -52,9 +52,11 @@ def blocks(data: StudyData) -> list[Block]:
     figure = Plot(
         "figure_models_between",
         title,
-        "Difference in accuracy on the items that both runs answer. A star marks those that differ "
-        "after Holm's correction over all pairs.",
+        "Difference in accuracy on the items that both models answer. A star marks those that "
+        "differ after Holm's correction over all pairs.",
         lambda: triangle([run.title for run in data.phase_runs], _cells(data, rows)),
+        # A table of three pairs is as quickly read.
+        file_only=len(rows) <= 3,
     )
     several = any(row["items"] for row in rows), "No two models answer the same items."
     return [or_missing(table, several), *[or_missing(figure, several)] * (len(rows) > 1)]

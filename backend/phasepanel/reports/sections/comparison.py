@@ -18,6 +18,7 @@ from phasepanel.reports.content import (
     Block,
     Field,
     Missing,
+    Pivot,
     Row,
     Table,
     Text,
@@ -84,17 +85,24 @@ def blocks(data: StudyData) -> list[Block]:
     needs = [(rows, NO_MODEL), (data.main, NO_READERS), (any(r["pairs"] for r in rows), NO_PAIRS)]
     margin = data.definition.analysis.margin_points
     sampled = "" if data.is_listed else " mid-phase"
+    tested = any(isinstance(each.verdict, Verdict) for each in comparisons)
+    on_verdicts = (
+        "Each verdict follows from the two intervals at the levels of its Holm-corrected tests: "
+        "the sides differ if the thin one excludes zero, and are equivalent if the dotted one lies "
+        "within the band. "
+    )
     figures = paged(
         "figure_people_models",
         "Participants against models",
         say(
             "Mean difference in accuracy on the same{sampled} items, with its 95% interval "
-            "(thick). Each verdict follows from the two intervals at the levels of its "
-            "Holm-corrected tests: the sides differ if the thin one excludes zero, and are "
-            "equivalent if the dotted one lies within the band of ±{margin} points. n is the "
-            "number of participants.",
+            "(thick). The band is the margin of equivalence, ±{margin} points. {on_verdicts}"
+            "{secondary}n is the number of participants.",
             sampled=sampled,
             margin=Value(margin),
+            on_verdicts=on_verdicts * tested,
+            secondary="A secondary comparison is outside the plan's tests, and has no verdict. "
+            * any(row["finding"] == NOT_PRIMARY for row in rows),
         ),
         partial(forest, margin=margin),
         pages([_difference(data, each) for each in comparisons]),
@@ -102,7 +110,6 @@ def blocks(data: StudyData) -> list[Block]:
     sentences = [
         _sentence(data, each, rows[n], n) for n, each in enumerate(comparisons) if each.verdict
     ]
-    tested = any(isinstance(each.verdict, Verdict) for each in comparisons)
     return [
         Text("verdicts", "Primary comparisons", sentences or [NO_MODEL], file_only=not tested),
         *all_or_missing(figures, *needs),
@@ -121,9 +128,17 @@ def _table(data: StudyData, comparisons: Sequence[ModelComparison] | None = None
     primary = sum(each.verdict is not None for each in comparisons)
     margin = data.definition.analysis.margin_points
     family = some(primary, "primary comparison")
-    note = joined([_pairing(data, comparisons), verdict_note(margin, family)])
+    tested = any(isinstance(each.verdict, Verdict) for each in comparisons)
+    note = joined([_pairing(data, comparisons), verdict_note(margin, family) * tested])
     title = "Participants against models on the same items"
-    return Table("people_models", title, fields, rows, note, pivot=BY_GROUP, prints=_has_answers)
+    pivot = _layout(rows)
+    return Table("people_models", title, fields, rows, note, pivot=pivot, prints=_has_answers)
+
+
+def _layout(rows: Sequence[Row]) -> Pivot:
+    """Where groups stand side by side, a model is named once for all of them."""
+    groups = {row["group"] for row in rows if _has_answers(row)}
+    return replace(BY_GROUP, down="condition title") if len(groups) > 1 else BY_GROUP
 
 
 def _has_answers(row: Row) -> bool:
@@ -174,7 +189,7 @@ def _secondary(data: StudyData) -> list[Block]:
             rows,
             note,
             folded=True,
-            pivot=BY_GROUP,
+            pivot=_layout(rows),
             prints=_has_answers,
         ),
     ]

@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import combinations
-from typing import Literal
 
 from phasepanel.analysis.contrasts import between_conditions, paired, unpaired
 from phasepanel.analysis.study_data import StudyData
 from phasepanel.analysis.trials import Trial
 from phasepanel.reports import contrasts
 from phasepanel.reports.content import Block, Field, Row, Table, count, or_missing, percent
+from phasepanel.reports.contrasts import Tested
 from phasepanel.reports.naming import (
     NO_READERS,
     condition_field,
@@ -16,16 +16,9 @@ from phasepanel.reports.naming import (
     unassisted_note,
 )
 from phasepanel.reports.sections import accuracy
-from phasepanel.stats.clustered import Estimate
 from phasepanel.stats.contrasts import Contrast
-from phasepanel.stats.corrections import bonferroni, holm, holm_levels
 from phasepanel.stats.grouping import grouped
-from phasepanel.stats.verdicts import Interval
 from phasepanel.studies.definition.analysis import EVERYONE
-
-Correction = Literal["Bonferroni", "Holm"]
-# The columns that say what was tested, and the test.
-Tested = tuple[Row, Contrast]
 
 
 def blocks(data: StudyData) -> list[Block]:
@@ -64,15 +57,16 @@ def order_caveat(data: StudyData) -> str:
 def _tests(data: StudyData) -> Table:
     def tested(groups: Sequence[str]) -> list[Tested]:
         return [
-            ({"group": group, "first": a, "second": b}, between_conditions(data, group, a, b))
+            Tested({"group": group, "first": a, "second": b}, between_conditions(data, group, a, b))
             for group in groups
             for a, b in combinations(data.conditions, 2)
         ]
 
-    rows = _corrected(data, tested(data.groups), "Bonferroni")
+    alpha = data.definition.analysis.alpha
+    rows = contrasts.corrected_family(tested(data.groups), "Bonferroni", alpha=alpha)
     # All groups together are no part of the planned family, so their p stays uncorrected.
     together = tested([EVERYONE] * (EVERYONE not in data.groups))
-    rows += [names | contrasts.as_row(contrast) for names, contrast in together]
+    rows += [each.names | contrasts.as_row(each.contrast) for each in together]
     if len(data.conditions) == 2:
         first, second = shown_as(data).values()
         fields = _fields(first, second, "Bonferroni")
@@ -84,48 +78,26 @@ def _tests(data: StudyData) -> Table:
         "Accuracy between conditions",
         [Field("Group", "group"), *fields],
         rows,
-        f"{_how_tested(data)} {order_caveat(data)}{unassisted_note(data)}",
+        f"{_how_tested(data, rows)} {order_caveat(data)}{unassisted_note(data)}",
         file_only=contrasts.none_tested(rows),
     )
 
 
-def _corrected(data: StudyData, family: Sequence[Tested], correction: Correction) -> list[Row]:
-    """Each test's row, with its corrected p and the interval at the level at which it was made."""
-    alpha = data.definition.analysis.alpha
-    rows = [names | contrasts.as_row(contrast) for names, contrast in family]
-    rows = contrasts.corrected(rows, holm if correction == "Holm" else bonferroni)
-    levels = holm_levels([row["p"] for row in rows], alpha)
-    for row, (_, contrast), step in zip(rows, family, levels, strict=True):
-        if step is None or not isinstance(contrast.estimate, Estimate):
-            continue
-        level = 1 - (step if correction == "Holm" else alpha / len(rows))
-        ends = Interval(level, *contrast.estimate.interval(level), limits=(0,))
-        row |= {f"corrected_{key}": getattr(ends, key) for key in ("level", "low", "high")}
-        row["corrected_interval"] = f"{ends.ends} ({ends.percent})"
-        # Only a rank test can be at odds with it.
-        if (ends.low * ends.high > 0) != (row["p_adjusted"] < alpha):
-            row["remark"] = contrasts.RANKS_DECIDE
-    return rows
-
-
-def _fields(first: str, second: str, correction: Correction) -> list[Field]:
+def _fields(first: str, second: str, correction: contrasts.CorrectionName) -> list[Field]:
     """The columns of a test between two sides of these names."""
     return [
         Field("n", "n_first n_second", count, form="{} v {}"),
         Field(f"{first}, %", "mean_first", percent),
         Field(f"{second}, %", "mean_second", percent),
         contrasts.DIFFERENCE,
-        Field("Corrected CI", "corrected_interval"),
+        contrasts.CORRECTED_INTERVAL,
         *contrasts.result_fields(correction),
     ]
 
 
-def _how_tested(data: StudyData) -> str:
-    test = contrasts.choice_of_test(data).removesuffix(" Intervals are not corrected.")
-    return (
-        f"n counts participants, and a difference is the second mean minus the first. {test} The "
-        "corrected interval is at the level at which the corrected test was made."
-    )
+def _how_tested(data: StudyData, rows: Sequence[Row]) -> str:
+    test = contrasts.how_tested(data, rows)
+    return f"n counts participants, and a difference is the second mean minus the first. {test}"
 
 
 def _order(data: StudyData) -> Table:
@@ -151,14 +123,15 @@ def _fatigue(data: StudyData) -> Table:
         late += theirs[len(theirs) - half :]
     halves = [grouped(data.readers_of(part), lambda r: r.condition) for part in (early, late)]
     tests = {c: paired(data, halves[0].get(c, []), halves[1].get(c, [])) for c in data.conditions}
-    title = "Accuracy in the first and the second half of a section"
+    title = "Accuracy in the first and the second half of each condition"
     return _by_condition(data, "position_effects", title, ("First half", "Second half"), tests)
 
 
 def _by_condition(
     data: StudyData, name: str, title: str, sides: tuple[str, str], tests: Mapping[str, Contrast]
 ) -> Table:
-    rows = _corrected(data, [({"condition": c}, each) for c, each in tests.items()], "Holm")
+    family = [Tested({"condition": c}, each) for c, each in tests.items()]
+    rows = contrasts.corrected_family(family, "Holm", alpha=data.definition.analysis.alpha)
     fields = [condition_field(data), *_fields(*sides, "Holm")]
-    note = f"All groups together. {_how_tested(data)}"
+    note = f"All groups together. {_how_tested(data, rows)}"
     return Table(name, title, fields, rows, note, file_only=contrasts.none_tested(rows))

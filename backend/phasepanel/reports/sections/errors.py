@@ -26,6 +26,7 @@ from phasepanel.reports.naming import (
     run_names,
 )
 from phasepanel.reports.sections.comparison import NO_PAIRS
+from phasepanel.reports.sections.phases import LEAST_ANSWERS
 from phasepanel.stats.grouping import grouped
 from phasepanel.stats.means import mean_of
 from phasepanel.studies.definition.analysis import EVERYONE
@@ -124,7 +125,8 @@ def _confusions(data: StudyData) -> Table:
         "All groups together, as a share of the annotated phase's pairs. “Mostly” is at least "
         "twice as often. These are the largest of many counts, and untested."
     )
-    return Table("errors_confusions", "The commonest mistakes", fields, rows, note)
+    title, few = "The commonest mistakes", all(row["pairs"] < LEAST_ANSWERS for row in rows)
+    return Table("errors_confusions", title, fields, rows, note, file_only=few)
 
 
 def _made_by(people: int, model: int) -> str:
@@ -176,4 +178,4 @@ def _suspects(data: StudyData) -> Table:
         "Most answers and most models chose the same phase, and it is not the annotated one. "
         "Some of these agree by chance, so they are candidates for review and no more."
     )
-    return Table("label_errors", "Likely label errors", fields, rows, note, folded=True)
+    return Table("label_errors", "Possible annotation errors", fields, rows, note, folded=True)

@@ -66,7 +66,12 @@ def _procedure_flow(data: StudyData) -> Table:
         "Items in the analysis": len({response.item for response in data.counted}),
     }
     rows = [{"step": step, "n": n} for step, n in steps.items()]
-    return Table("flow_procedures", "Flow of procedures and items", STEPS, rows, prints=_has_any)
+    # The files keep the program's words. In print, they are those of the flow diagram.
+    names = {"Procedures imported": "Procedures recorded"}
+    for ours, printed in [("Out of the pool", "Not eligible"), ("In the pool", "Eligible")]:
+        names |= {step: step.replace(ours, printed, 1) for step in steps if step.startswith(ours)}
+    fields = [replace(STEPS[0], names=names), STEPS[1]]
+    return Table("flow_procedures", "Flow of procedures and items", fields, rows, prints=_has_any)
 
 
 def _has_any(row: Row) -> bool:
@@ -98,6 +103,7 @@ def _participant_flow(data: StudyData) -> Table:
     }
     # The files keep the steps' names, in which a profile question has its key.
     names = {
+        "Abandoned (assignment taken back)": "Abandoned the survey",
         "Their responses to main questions": "Their answers to main questions",
         "Responses in the main analysis": "Answers in the main analysis",
     }

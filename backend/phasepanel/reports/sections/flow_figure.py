@@ -60,14 +60,14 @@ def _procedures(data: StudyData) -> list[Step]:
     for reason, names in [
         ("Withdrawn", pool - kept),
         ("Anchor or practice items only", aside),
-        ("No analysed participant", assigned),
+        ("Participant not analysed", assigned),
         ("Not assigned", pool),
     ]:
         unread[reason] = len(rest & names)
         rest = rest - names
     return [
-        Step(Box("Procedures imported", len(data.procedures)), _lost("Out of the pool", out)),
-        Step(Box("In the pool", len(pool)), _lost("Not analysed", unread)),
+        Step(Box("Procedures recorded", len(data.procedures)), _lost("Not eligible", out)),
+        Step(Box("Eligible", len(pool)), _lost("Not analysed", unread)),
         Step(Box("Procedures analysed", len(analysed))),
     ]
 

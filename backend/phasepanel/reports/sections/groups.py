@@ -28,6 +28,7 @@ from phasepanel.reports.contrasts import share_field
 from phasepanel.reports.naming import (
     BY_GROUP,
     NO_READERS,
+    SPREAD,
     condition_field,
     group_and_condition,
     unassisted_note,
@@ -115,9 +116,7 @@ def performance(data: StudyData) -> Table:
     ]
     note = (
         f"Means over participants, with intervals {contrasts.uncertainty(data)}. Response time is "
-        "each participant's median. Spread is the L½ norm of the group's pooled confusion matrix, "
-        "from 0 to 1. It reads low in small samples, so it has no interval, and compares only "
-        "between equal numbers of answers."
+        f"each participant's median. {SPREAD}"
     )
     if data.order_varies:
         note += " Order varied, so each participant counts with their first section only."
@@ -139,14 +138,18 @@ def performance(data: StudyData) -> Table:
 
 def between_readers(data: StudyData, name: str, title: str, sides: Iterable[Sides]) -> Table:
     rated = data.definition.design.ask_confidence
-    rows = [
-        {"measure": measure, "condition": condition, "first": a, "second": b}
-        | {"comparison": f"{b} v {a}"}
-        | contrasts.as_row(unpaired(data, first, second, measure), bound=bound)
+    family = [
+        contrasts.Tested(
+            {"measure": measure, "condition": condition, "first": a, "second": b}
+            | {"comparison": _versus(b, a)},
+            unpaired(data, first, second, measure),
+            bound,
+        )
         for condition, a, first, b, second in sides
         for measure, bound in [("accuracy", 1), *[("confidence", 4)] * rated]
     ]
-    rows.sort(key=lambda row: row["measure"])
+    family.sort(key=lambda each: each.names["measure"])
+    rows = contrasts.corrected_family(family, "Holm", alpha=data.definition.analysis.alpha)
 
     def unit(of_accuracy: Format, of_confidence: Format) -> Callable[[Row], Format]:
         return lambda row: of_accuracy if row["measure"] == "accuracy" else of_confidence
@@ -161,20 +164,27 @@ def between_readers(data: StudyData, name: str, title: str, sides: Iterable[Side
         replace(means, show_in=unit(percent, decimal)),
         replace(difference, show_in=unit(points, fixed(2, sign="+"))),
         Field("p", "p", p_value),
+        contrasts.CORRECTED_INTERVAL,
         Field("p, Holm", "p_adjusted", p_value),
     ]
     return Table(
         name,
         f"Accuracy{' and confidence' * rated} {title}",
         fields,
-        contrasts.corrected(rows, holm),
+        rows,
         "Accuracy is in percent and its differences in points. "
         + "Confidence is on its scale of 1 to 5. " * rated
-        + f"{contrasts.choice_of_test(data)} Holm's correction runs over this table.",
+        + f"{contrasts.how_tested(data, rows)} Holm's correction runs over this table.",
         pivot=Pivot(down="measure condition", across="comparison", stacked=True),
         file_only=contrasts.none_tested(rows),
         prints=lambda row: row["n_first"] and row["n_second"],
     )
+
+
+def _versus(one: str, other: str) -> str:
+    """As in "Residents v Fellows". Two parts of one group are as in "Residents: no v yes"."""
+    group, colon, _ = one.rpartition(": ")
+    return f"{one} v {other.removeprefix(group + colon)}"
 
 
 def _group_pairs(data: StudyData) -> Iterable[Sides]:

@@ -16,7 +16,14 @@ from phasepanel.reports.content import (
     value_or_remark,
 )
 from phasepanel.reports.contrasts import JACKKNIFE, mean_field, pooled_row, share_field
-from phasepanel.reports.naming import ABSTENTIONS, BY_GROUP, MODEL, group_and_condition, run_names
+from phasepanel.reports.naming import (
+    ABSTENTIONS,
+    BY_GROUP,
+    MODEL,
+    SPREAD,
+    group_and_condition,
+    run_names,
+)
 from phasepanel.stats.metrics import spread
 from phasepanel.stats.scored_sides import balanced_accuracy_and_f1
 
@@ -38,9 +45,8 @@ def table(data: StudyData, comparisons: Sequence[ModelComparison]) -> Table:
         fields += [Field(f"No answer, {who}, %", f"{side}_abstained", percent)] * abstains
     note = (
         f"Pooled over pairs of an answer and a prediction. Intervals are {JACKKNIFE}, and not "
-        "corrected. Spread reads low in small samples, so it has none."
-        + f" {ABSTENTIONS}"
-        * abstains
+        "corrected. Balanced accuracy is the mean of the phases' accuracies. Pooled F1 differs "
+        f"from the mean of each participant's own. {SPREAD}" + f" {ABSTENTIONS}" * abstains
     )
     return Table(
         "people_models_metrics",

@@ -39,7 +39,7 @@ def participants(data: StudyData) -> Plot:
         answers, name = _limited(question.options, given), question.key.replace("_", " ")
         title = name.capitalize() + f", by {by}" * (len(split[0]) > 1)
         charts.append(_bars(title, answers, split, colours))
-        caption += f" {name.capitalize()} was asked as “{question.label}”."
+        caption += f" The question on {name} was “{question.label}”."
         by, split, colours = name, answers, {}
     return Plot("figure1_participants", "Participants", caption, partial(bars, charts))
 
@@ -92,7 +92,7 @@ def confidence(data: StudyData) -> list[Plot]:
 
 def difficulty(data: StudyData) -> list[Plot]:
     panels = _panels(data, _difficulty)
-    scale = Scale("Rating of the section\n(1 = difficult, 5 = easy)", _RATINGS)
+    scale = Scale("Rating of the condition\n(1 = difficult, 5 = easy)", _RATINGS)
     caption, draw = dots_caption(panels, "t over participants"), partial(distributions, scale=scale)
     return paged("figure4_difficulty", "Perceived difficulty", caption, draw, pages(panels))
 

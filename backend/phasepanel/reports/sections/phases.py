@@ -174,6 +174,7 @@ def _accuracy_tables(data: StudyData, rows: Mapping[tuple[str, str], Sequence[Ro
             together,
             note,
             pivot=Pivot(down="phase", across="condition"),
+            file_only=all("remark" in row for row in together if row["people_n"]),
         ),
         Table(
             "phase_accuracy_groups",
@@ -198,6 +199,7 @@ def _matrices(data: StudyData, who: str, panels: Matrices, reason: str) -> list[
     items = "the items that participants read" if is_read else "all items"
     on = f"Each model is scored once on {items}. " * (who == "models")
     whose = "participants" if who == "people" else who
+    is_enough = any(matrix.support.max() >= LEAST_ANSWERS for matrix in panels.values())
     found: list[Block] = []
     for over in OVER:
         plots: list[Plot] = paged(
@@ -209,6 +211,7 @@ def _matrices(data: StudyData, who: str, panels: Matrices, reason: str) -> list[
             partial(matrices.matrices, labels=data.definition.phase_names, over=over),
             matrices.pages(counts) or [counts],
             folded=over == "chosen",
+            file_only=not is_enough,
         )
         found += all_or_missing(plots, (panels, reason))
     return found

@@ -83,7 +83,10 @@ def _people(data: StudyData) -> list[Block]:
     )
     fields = [*group_and_condition(data), Field("Confidence", "confidence", count), *BIN]
     pivot = Pivot(down="group confidence", across="condition")
-    table = Table("calibration_people", title, fields, rows, note, folded=True, pivot=pivot)
+    few = all(row["n"] < LEAST_DRAWN for row in rows)
+    table = Table(
+        "calibration_people", title, fields, rows, note, folded=True, pivot=pivot, file_only=few
+    )
     needs = (data.main, NO_READERS), (rows, "No answer has a confidence rating.")
     return [or_missing(figure, *needs, _drawable(charts)), or_missing(table, *needs)]
 

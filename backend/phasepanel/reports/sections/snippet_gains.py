@@ -2,10 +2,11 @@
 
 from phasepanel.analysis.model_questions import SnippetGain, snippet_gains
 from phasepanel.analysis.study_data import StudyData
-from phasepanel.reports.content import Block, Field, Row, Table, count, or_missing, points
-from phasepanel.reports.contrasts import estimate_row, uncertainty
+from phasepanel.reports.content import Block, Field, Pivot, Row, Table, count, or_missing, points
+from phasepanel.reports.contrasts import estimate_row, mean_field, uncertainty
 from phasepanel.reports.naming import condition_field, unassisted_note
 from phasepanel.reports.verdicts import NOT_TESTABLE, VERDICT_FIELDS, verdict_note, verdict_row
+from phasepanel.stats.clustered import Estimate
 from phasepanel.stats.unavailable import Unavailable
 from phasepanel.stats.verdicts import Verdict, verdicts
 
@@ -18,13 +19,14 @@ def blocks(data: StudyData) -> list[Block]:
     family = [each.gains.estimate for each in found]
     judged = verdicts(family, margin=plan.margin_points / 100, alpha=plan.alpha, bound=_BOUND)
     rows = [_row(each, verdict) for each, verdict in zip(found, judged, strict=True)]
+    several = len({row["condition"] for row in rows}) > 1
     fields = [
         Field("Model", "title"),
-        *[condition_field(data)] * (len({row["condition"] for row in rows}) > 1),
+        *[condition_field(data)] * several,
         Field("Group", "group"),
-        Field("n", "readers", count),
-        Field("Participants' gain", "gain_people", points),
-        Field("Model's gain", "gain_model", points),
+        Field("Participants", "readers", count),
+        mean_field("Their gain, points (95% CI)", "gain_people", points),
+        mean_field("Model's gain, points (95% CI)", "gain_model", points),
         Field("Difference, points (95% CI)", "difference low high", points),
         *VERDICT_FIELDS,
     ]
@@ -46,9 +48,9 @@ def blocks(data: StudyData) -> list[Block]:
         + verdict_note(plan.margin_points, "rows of this table")
         + unassisted_note(data)
     )
-    table = Table(
-        "snippet_gains", "What participants and models gain from snippets", fields, rows, note
-    )
+    title = "What participants and models gain from snippets"
+    pivot = Pivot(down="title" + " condition" * several, across="group", stacked=True)
+    table = Table("snippet_gains", title, fields, rows, note, pivot=pivot)
     return [
         or_missing(table, (rows, "No model stands against participants on stills and on snippets."))
     ]
@@ -61,6 +63,9 @@ def _row(each: SnippetGain, verdict: Verdict | Unavailable) -> Row:
     row |= {"run_id_first": short.id, "run_id_second": long.id}
     row |= {"readers": gains.readers, "pairs": gains.pairs, "paired": int(gains.is_paired)}
     row |= {"gain_people": gains.people, "gain_model": gains.model, "difference": gains.difference}
+    for key, own in [("gain_people", gains.people_estimate), ("gain_model", gains.model_estimate)]:
+        if isinstance(own, Estimate):
+            row[f"{key}_low"], row[f"{key}_high"] = own.interval()
     row |= estimate_row(gains.estimate, readers=gains.readers, bound=_BOUND)
     if isinstance(verdict, Unavailable):
         return row | {"conclusion": NOT_TESTABLE}
