@@ -54,8 +54,8 @@ def test_it_says_who_was_better_with_the_numbers_of_the_exports(store):
     assert "12 were analysed: Medical Students (n = 6) and Consultants (n = 6)." in said
     assert "nobody from Surgical Trainees" in said
     assert results.lines(results.blocks["answer"])[0] == (
-        "On stills, Medical Students were less accurate than the model; Consultants were more "
-        "accurate than the model."
+        "In naming the surgical phase on stills, Medical Students were less accurate than the "
+        "model; Consultants were more accurate than the model."
     )
     own = row(results.blocks["people_models"].rows, group="Consultants", condition="frame")
     both = f"{100 * own['people']:.1f}% v {100 * own['model_accuracy']:.1f}%"
@@ -144,6 +144,7 @@ def test_an_assisted_study_opens_with_its_gain(store):
     results = built(store)
     gain = row(results.blocks["assistance"].rows, group="All participants")
     assert f"The gain was {100 * gain['difference']:+.1f} points (95% CI" in answer(results)
+    assert "rated the difficulty" in results.blocks["figure4_difficulty"].reason
     assert "assistance_findings" not in [b.name for s in results.sections for b in s.blocks]
 
 

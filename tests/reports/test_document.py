@@ -191,6 +191,8 @@ def test_users_text_stays_text():
     assert r"\input" not in as_latex(results)
     assert latex.document(results).startswith("% !TeX program = lualatex")
     assert latex.document(sample("Gefäß ≥")).startswith("% !TeX program = pdflatex")
+    doi = r"doi:10.\allowbreak{}1198/\allowbreak{}jbes.\allowbreak{}2010071"
+    assert escape("doi:10.1198/jbes.2010071") == doi
     assert escape("[\\{%}]<_^~#$\n--") == (
         r"{[}\textbackslash{}\{\%\}{]}\textless{}\_\textasciicircum{}\textasciitilde{}\#\$ "
         r"-\mbox{}-"

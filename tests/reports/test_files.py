@@ -91,7 +91,7 @@ def test_one_participant_can_be_drawn(store, tmp_path):
     assert 'id="tests_groups"' not in page
     assert "tables/tests_groups.csv" in page
     assert not re.search(r">\s*(nan|None)\b", page)
-    assert "No participants" in (tmp_path / "figures/figure2_accuracy.svg").read_text()
+    assert "No participants" not in (tmp_path / "figures/figure2_accuracy.svg").read_text()
 
 
 @pytest.mark.acceptance

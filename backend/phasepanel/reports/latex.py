@@ -42,7 +42,7 @@ def table(results: Results, block: Table) -> str:
     lines += [r"\begingroup"] if is_long else [r"\begin{table}", caption]
     lines += [
         rf"\fontsize{{{paper.TABLE_FONT_PT}}}{{10}}\selectfont"
-        rf"\setlength{{\tabcolsep}}{{{paper.CELL_PADDING_PT}pt}}\def\arraystretch{{1.15}}",
+        rf"\setlength{{\tabcolsep}}{{{paper.CELL_PADDING_PT}pt}}\def\arraystretch{{1.1}}",
         r"\providecommand{\gap}{\textbf}",
         r"\def\share#1{\dimexpr#1\dimexpr\tablewidth\relax-2\tabcolsep\relax}",
     ]

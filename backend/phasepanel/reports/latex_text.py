@@ -35,12 +35,18 @@ _LONG_WORD = re.compile(rf"\S{{{paper.LONGEST_WORD + 1},}}")
 
 
 def escape(text: str) -> str:
-    """The text as it was typed. A word too long for a column may break at any letter."""
+    """The text as it was typed. A word too long for a column may break."""
     # A null, which printable text lacks, stands for each place where a line may break.
     text = unicodedata.normalize("NFC", printable(text))
-    text = _LONG_WORD.sub(lambda word: "\0".join(word[0]), text)
+    text = _LONG_WORD.sub(lambda word: _breakable(word[0]), text)
     escaped = "".join(_ESCAPES.get(letter, letter) for letter in text)
     return re.sub("-(?=-)", r"-\\mbox{}", escaped).replace("\0", r"\allowbreak{}")
+
+
+def _breakable(word: str) -> str:
+    """With a null after each slash and full stop, or in a piece still too long, each letter."""
+    pieces = filter(None, re.split(r"(?<=[/.])(?=\w)", word))
+    return "\0".join("\0".join(p) if len(p) > paper.LONGEST_WORD else p for p in pieces)
 
 
 def preamble(body: str, *, footer: str) -> str:

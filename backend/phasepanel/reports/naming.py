@@ -1,22 +1,29 @@
 """The names, colours and sentences that several sections of the report share."""
 
+from collections.abc import Iterable
+
 from phasepanel.analysis.runs import RunRow
 from phasepanel.analysis.study_data import StudyData
 from phasepanel.reports.charts.style import GREY, colour
 from phasepanel.reports.content import Field, Pivot, Row
-from phasepanel.reports.prose import Prose, say
+from phasepanel.reports.prose import Prose, joined, say
 from phasepanel.runs.models import Origin
 from phasepanel_spec.models import model_named
 
 NO_READERS = "No participant is in the analysis yet."
 NO_RUN = "No model has a complete run. Train one first."
 NO_SECONDS = "No complete run has predictions of the study's phases for every second."
+COUNTED_ONCE = " A first and an assisted answer to one question count as one."
 ABSTENTIONS = "A model's abstention counts as wrong and is left out of spread."
 SPREAD = (
     "Spread is the L½ norm of the pooled confusion matrix: 0 if each phase always got one answer, "
     "and 1 if it got all answers equally often. It reads low in small samples, so it has no "
     "interval, and compares only between equal numbers of answers."
 )
+_RECIPES = {
+    "paper": "“Paper” in a name means that its image network was fine-tuned on other procedures.",
+    "frozen": "“Frozen” in a name means that only its last layers learned, on other procedures.",
+}
 
 # The column that names a run. Its rows come from `run_names`.
 MODEL = Field("Model", "title")
@@ -31,22 +38,22 @@ def run_names(run: RunRow) -> Row:
     return {"title": run.title, "model": run.model}
 
 
-def what_it_is(run: RunRow) -> Prose:
-    """A sentence that explains the run's label to someone who does not know the program."""
+def what_they_are(runs: Iterable[RunRow]) -> Prose:
+    """Sentences that explain the runs' labels to someone who does not know the program."""
+    runs = list(dict.fromkeys(runs))
+    recipes = (run.recipe for run in runs if not (run.is_external or run.on_imported_features))
+    return joined([*map(_what_it_is, runs), *(_RECIPES[key] for key in dict.fromkeys(recipes))])
+
+
+def _what_it_is(run: RunRow) -> Prose:
     if run.is_external:
-        how = "was prompted with the same pictures"
-        how = how if run.origin == Origin.ASKED else "gave its predictions outside this study"
+        is_asked = run.origin == Origin.ASKED
+        how = "answered a written prompt" if is_asked else "was run outside this study"
         return say("The model “{title}” {how}.", title=run.title, how=how)
     sees_s = model_named(run.model).sees_s
     sees = {1: "a single frame", None: "the operation so far"}.get(sees_s, "the last {seconds} s")
-    is_tuned = run.recipe == "paper" and not run.on_imported_features
-    features = "fine-tuned (the “paper” recipe)" if is_tuned else "kept fixed"
-    return say(
-        f"The model “{{title}}” is a neural network that sees {sees}. It was trained on other "
-        f"procedures, with its image features {features}.",
-        title=run.title,
-        seconds=sees_s or 0,
-    )
+    words = f"The model “{{title}}” is a neural network that sees {sees}."
+    return say(words, title=run.title, seconds=sees_s or 0)
 
 
 def shown_as(data: StudyData) -> dict[str, str]:

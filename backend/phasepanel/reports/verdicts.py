@@ -1,5 +1,7 @@
 """A verdict as a sentence and as a table's columns, with the intervals that it follows from."""
 
+from math import isclose
+
 from phasepanel.reports.content import Field, Row, p_value, points
 from phasepanel.reports.prose import Format, Prose, Value, Words, say
 from phasepanel.stats.verdicts import Interval, Verdict
@@ -9,9 +11,14 @@ SEES_MORE = "This model sees more of the video than these participants did."
 
 # A row's `conclusion` is its caller's to give: it names the side that was better.
 CONCLUSION = Field("Verdict", "conclusion")
-DIFFER = Field("Test of a difference: corrected CI, p", "differ_test")
-_EQUIVALENT = Field("Test of equivalence: corrected CI, p", "equivalent_test")
-VERDICT_FIELDS = [CONCLUSION, DIFFER, _EQUIVALENT]
+DIFFER = Field("Corrected CI and p", "differ_test")
+VERDICT_FIELDS = [
+    CONCLUSION,
+    Field("Corrected CI, difference", "differ_interval"),
+    Field("Corrected p, difference", "p_differ", p_value),
+    Field("Corrected CI, equivalence", "equivalent_interval"),
+    Field("Corrected p, equivalence", "p_equivalent", p_value),
+]
 
 
 def verdict_row(verdict: Verdict) -> Row:
@@ -73,7 +80,10 @@ def verdict_sentence(verdict: Verdict, people: str, model: str, at: tuple[str, i
     The intervals that the finding rests on come before the 95% interval.
     """
     claim, tested = _WORDING[verdict.finding]
-    is_said = "{differ}" in tested and verdict.differ == verdict.usual
+    is_said = any(
+        f"{{{name}}}" in tested and isclose(getattr(verdict, name).level, verdict.usual.level)
+        for name in ("differ", "equivalent")
+    )
     return say(
         claim
         + " ({size} points; as tested, "

@@ -60,7 +60,8 @@ class Scale:
 
 
 def pages(panels: Sequence[Panel]) -> list[Sequence[Panel]]:
-    """The panels in sets that fit one figure."""
+    """The panels in sets that fit one figure, without those that have no participants."""
+    panels = [p for p in panels if any(column.values for column in p.columns)] or panels
     return in_sets(panels, evenly(len(panels), _ROWS * _most_across(panels)))
 
 

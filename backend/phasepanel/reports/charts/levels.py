@@ -33,8 +33,9 @@ def levels_forest(panels: Mapping[str, Sequence[Level]], *, margin: float) -> Fi
     """The first level of each panel is its overall result, which a dashed line carries down."""
     sheet, levels = Sheet(), [level for own in panels.values() for level in own]
     lines = lines_of(levels)
-    longest = max(0.8, width_of(*(label for _, label in lines)))
-    left = EDGE + 0.18 + min(longest, 1.55 if len(panels) > 1 else 2.6)
+    headings = width_of(*(heading for heading, _ in lines), bold=True) - 0.13
+    longest = max(0.8, headings, width_of(*(label for _, label in lines)))
+    left = EDGE + 0.18 + min(longest, 1.7 if len(panels) > 1 else 2.6)
     each = (RIGHT - left + 0.1) / len(panels)
     titles = [fit(title, each - 0.1, lines=3, bold=True) for title in panels]
     top = EDGE + height_of(titles) + _ROW_IN + 0.04

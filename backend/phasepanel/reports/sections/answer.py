@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 
 from phasepanel.analysis.study_data import StudyData
 from phasepanel.reports.content import Block, Table, Text
-from phasepanel.reports.naming import NO_READERS
+from phasepanel.reports.naming import COUNTED_ONCE, NO_READERS
 from phasepanel.reports.phrases import listed, some, was
 from phasepanel.reports.prose import Paragraph, Prose, See, say
 from phasepanel.reports.sections import answer_on_phases, answer_on_prompts
@@ -45,7 +45,8 @@ def _who(data: StudyData) -> Prose:
         + ": {groups}" * bool(present)
         + ". The results rest on {answers} to {items} from {procedures}"
         + ", all of which every participant read" * (data.is_crossed and len(data.analysed) > 1)
-        + "{see}.",
+        + "{see}. An item is one moment of a recording."
+        + COUNTED_ONCE * bool(data.scope.assisted("after")),
         started=some(len(data.participants), "participant"),
         were=was(len(data.analysed)),
         analysed=len(data.analysed),

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from phasepanel.analysis.comparisons import ModelComparison, compare_with_models
 from phasepanel.analysis.study_data import StudyData
 from phasepanel.reports.content import Row, Table, points
-from phasepanel.reports.naming import in_a_sentence, shown_as, what_it_is
+from phasepanel.reports.naming import in_a_sentence, shown_as, what_they_are
 from phasepanel.reports.phrases import listed, some
 from phasepanel.reports.prose import Prose, See, Value, Words, joined, say
 from phasepanel.reports.quoting import (
@@ -42,7 +42,7 @@ def paragraphs(data: StudyData, tables: Tables, who: Words) -> Iterator[Words]:
     comparisons = compare_with_models(data) if table else []
     yield joined([*_in_short(data, comparisons), _too_few(comparisons)])
     yield who
-    yield joined(map(what_it_is, dict.fromkeys(c.run for c in comparisons if c.run and c.pairs)))
+    yield what_they_are(each.run for each in comparisons if each.run and each.pairs)
     for condition in data.conditions:
         sentences = [_accuracies(data, tables["table3_performance"], condition)]
         own = [n for n, each in enumerate(comparisons) if each.condition == condition]
@@ -59,12 +59,12 @@ def _in_short(data: StudyData, comparisons: Sequence[ModelComparison]) -> Iterat
     """A sentence for each condition and model, on the verdicts alone."""
     judged = [(c, c.verdict) for c in comparisons if isinstance(c.verdict, Verdict)]
     models = grouped(judged, lambda each: (each[0].condition, each[0].name))
-    for (condition, _), own in models.items():
+    for n, ((condition, _), own) in enumerate(models.items()):
         run, several = own[0][0].run, sum(c == condition for c, _ in models) > 1
         findings = grouped(own, lambda each: each[1].in_short("more", "less"))
         clauses = (
             say(
-                "the comparison was inconclusive for {who}"
+                "the comparison with the model was inconclusive for {who}"
                 if finding == "inconclusive"
                 else _CLAIMS[finding],
                 who=listed(c.group.replace(EVERYONE, "participants") for c, _ in theirs),
@@ -73,7 +73,8 @@ def _in_short(data: StudyData, comparisons: Sequence[ModelComparison]) -> Iterat
             for finding, theirs in sorted(findings.items(), key=lambda f: f[0] == "inconclusive")
         )
         yield say(
-            "On {stimuli}{model}, {clauses}.",
+            "{start} {stimuli}{model}, {clauses}.",
+            start="On" if n else "In naming the surgical phase on",
             stimuli=in_a_sentence(shown_as(data)[condition]),
             model=f", against “{run.title}”" if run and several else "",
             clauses=joined(clauses, "; "),
@@ -119,11 +120,12 @@ def _against_model(
     judged = {n: c.verdict for n, c in comparisons.items() if isinstance(c.verdict, Verdict)}
     for finding, positions in grouped(judged, lambda n: judged[n].in_short("more", "less")).items():
         groups = [table.rows[n]["group"] for n in positions]
-        who = listed(groups) if groups != [EVERYONE] else "Participants"
-        is_first_word = _CLAIMS[finding].startswith("{who}")
+        claim = _CLAIMS[finding]
+        if groups == [EVERYONE]:
+            claim = claim.replace("For {who}, neither", "Neither")
         yield say(
-            _CLAIMS[finding] + " ({sizes}).",
-            who=who if is_first_word or groups != [EVERYONE] else "participants",
+            claim + " ({sizes}).",
+            who=listed(groups) if groups != [EVERYONE] else "Participants",
             margin=Value(data.definition.analysis.margin_points),
             sizes=joined((_size(table, n, judged[n]) for n in positions), "; "),
         )

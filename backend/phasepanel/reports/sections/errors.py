@@ -178,4 +178,5 @@ def _suspects(data: StudyData) -> Table:
         "Most answers and most models chose the same phase, and it is not the annotated one. "
         "Some of these agree by chance, so they are candidates for review and no more."
     )
-    return Table("label_errors", "Possible annotation errors", fields, rows, note, folded=True)
+    title, few = "Possible annotation errors", all(row["responses"] == 1 for row in rows)
+    return Table("label_errors", title, fields, rows, note, folded=True, file_only=few)

@@ -21,6 +21,8 @@ def blocks(data: StudyData) -> list[Block]:
     lexicon = (data.definition.analysis.landmarks, "The study file has no analysis.landmarks.")
     judged = [row for row in sent if row.length_sufficient is not None]
     asked = (judged, "No participant in the analysis has judged the snippets' length.")
+    if not any(condition.length_s for condition in data.definition.conditions):
+        asked = ([], "The study has no snippets.")
     landmarks, unmatched = _landmarks(data, sent)
     comments, own = _comments(data, sent), _own_questions(data, sent)
     tests = between_readers(

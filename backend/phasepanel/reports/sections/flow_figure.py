@@ -10,6 +10,7 @@ from phasepanel.analysis.study_data import StudyData
 from phasepanel.items.models import ItemStatus
 from phasepanel.reports.charts.flow import MOST_GROUPS, Box, Step, flow
 from phasepanel.reports.content import Block, Plot, or_missing
+from phasepanel.reports.naming import COUNTED_ONCE
 from phasepanel.reports.prose import See, say
 from phasepanel.survey.models import Outcome, Role
 
@@ -37,7 +38,8 @@ def blocks(data: StudyData) -> list[Block]:
             "Each procedure and participant that is not analysed is counted under one reason{see}.",
             see=See("flow_procedures", "flow_participants"),
         )
-        + " The last boxes count the analysed participants of each group." * (len(boxes) > 1),
+        + " The last boxes count the analysed participants of each group." * (len(boxes) > 1)
+        + COUNTED_ONCE * bool(data.scope.assisted("after")),
         partial(
             flow, _procedures(data), _participants(data), _responses(data), boxes * (len(boxes) > 1)
         ),

@@ -43,6 +43,7 @@ from phasepanel.stats.grouping import grouped
 from phasepanel.stats.means import mean_of
 from phasepanel.stats.summary import Summary, summarise
 from phasepanel.stats.unavailable import Unavailable
+from phasepanel.studies.definition.analysis import EVERYONE
 
 # A condition, then the name and the readers of each side.
 Sides = tuple[str, str, Sequence[Reader], str, Sequence[Reader]]
@@ -53,6 +54,7 @@ def blocks(data: StudyData) -> list[Block]:
     between = between_readers(data, "tests_groups", "between groups", _group_pairs(data))
     within = between_readers(data, "tests_merged", "within merged groups", _merged_pairs(data))
     merged = (within.rows, "The analysis plan merges no answers into one group.")
+    rated = _has_difficulty(data), "No participant in the analysis has rated the difficulty."
     return [
         or_missing(performance(data), readers),
         or_missing(between, (between.rows, "The analysis plan has only one group."), readers),
@@ -60,9 +62,13 @@ def blocks(data: StudyData) -> list[Block]:
         or_missing(within, merged, readers),
         *all_or_missing(people_figures.confidence(data), readers)
         * data.definition.design.ask_confidence,
-        *all_or_missing(people_figures.difficulty(data), readers),
+        *all_or_missing(people_figures.difficulty(data), readers, rated),
         or_missing(_correlations(data), readers),
     ]
+
+
+def _has_difficulty(data: StudyData) -> bool:
+    return any(reader.difficulty for c in data.conditions for reader in data.readers(EVERYONE, c))
 
 
 def mean_and(key: str, values: Iterable[float | None], error: str = "sd") -> Row:
@@ -231,8 +237,9 @@ def _correlations(data: StudyData) -> Table:
     fields += [Field("n", "n", count), Field("Rho (95% CI)", "rho low high", decimal)]
     fields.append(Field("p", "p", p_value))
     note = (
-        "Over participants, two-sided. Ease is the difficulty rating, on which higher is easier. "
-        "Intervals are not corrected."
+        "Over participants, two-sided. "
+        + "Ease is the difficulty rating, on which higher is easier. " * _has_difficulty(data)
+        + "Intervals are not corrected, so one can exclude zero where Holm's p shows nothing."
     )
     if data.shares_procedures and not data.is_crossed:
         note += " Intervals and tests allow for participants who share a procedure."

@@ -80,7 +80,9 @@ def unmerged(data: StudyData) -> list[Plot]:
     ]
     title, caption = "Accuracy before groups are merged", dots_caption(panels, uncertainty(data))
     draw = partial(distributions, scale=ACCURACY)
-    return paged("figureS5_accuracy_unmerged", title, caption, draw, pages(panels))
+    shown = pages(panels)
+    repeats = sum(map(len, shown)) <= len({person.group for person in data.analysed.values()})
+    return paged("figureS5_accuracy_unmerged", title, caption, draw, shown, file_only=repeats)
 
 
 def confidence(data: StudyData) -> list[Plot]:

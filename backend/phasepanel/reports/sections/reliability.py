@@ -36,6 +36,7 @@ from phasepanel.stats.agreement import Rating, fleiss
 from phasepanel.stats.calibration import Bin, accuracy_by_confidence, model_calibration
 from phasepanel.stats.plain import PlainTrial
 from phasepanel.stats.unavailable import Unavailable
+from phasepanel.survey.models import Role
 
 # A handful of answers has no interval, and would be drawn as if it were certain.
 LEAST_DRAWN = 10
@@ -156,9 +157,10 @@ def _agreement(data: StudyData) -> Table:
         for condition in data.conditions:
             theirs = data.within(usable, group, condition)
             rows.append({"group": group, "condition": condition} | agreement_row(theirs))
+    anchors = ", anchor items included" * any(trial.role == Role.ANCHOR for trial in usable)
     note = (
-        "Fleiss' kappa over items that several participants named a phase for, anchor items "
-        f"included. Intervals are {JACKKNIFE}."
+        f"Fleiss' kappa over items that several participants named a phase for{anchors}. "
+        f"Intervals are {JACKKNIFE}."
     )
     fields = [*group_and_condition(data), *AGREEMENT]
     title = "Agreement between participants"

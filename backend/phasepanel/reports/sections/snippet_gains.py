@@ -45,7 +45,7 @@ def blocks(data: StudyData) -> list[Block]:
     note = (
         "Secondary. A gain is accuracy on snippets minus that on stills, in points, and the "
         f"difference is participants' minus the model's. {design} "
-        + verdict_note(plan.margin_points, "rows of this table")
+        + verdict_note(plan.margin_points, "comparisons in this table")
         + unassisted_note(data)
     )
     title = "What participants and models gain from snippets"

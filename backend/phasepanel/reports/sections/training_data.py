@@ -19,7 +19,7 @@ from phasepanel.reports.content import (
 )
 from phasepanel.reports.contrasts import estimate_row, uncertainty
 from phasepanel.reports.naming import MODEL, colour_of, condition_field, run_names, shown_as
-from phasepanel.reports.prose import Format, Value, say
+from phasepanel.reports.prose import Format, See, Value, say
 from phasepanel.reports.verdicts import SEES_MORE
 from phasepanel.stats.grouping import grouped
 from phasepanel.stats.model_tests import matching_fractions
@@ -62,7 +62,11 @@ def blocks(data: StudyData) -> list[Block]:
             Field("Difference, points (95% CI)", "difference low high", points),
         ],
         rows,
-        f"In points, on the same answers at every share. Intervals are {uncertainty(data)}.",
+        say(
+            "On the same participants' answers at every share{see}. Intervals are {how}.",
+            see=See("training_data_needed"),
+            how=uncertainty(data),
+        ),
         folded=True,
         pivot=Pivot(down="title condition group", across="share"),
     )

@@ -43,7 +43,7 @@ def blocks(data: StudyData) -> list[Block]:
     paragraphs, references = with_citations(paragraphs)
     return [
         Text("departures", "Departures from the analysis plan", departures(data)),
-        Text("methods", "Methods, as run", paragraphs),
+        Text("methods", "Design, data and analysis", paragraphs),
         Text("references", "References", references),
         checklist(data),
         *asked.blocks(data),
