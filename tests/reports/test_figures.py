@@ -98,7 +98,7 @@ def test_the_flow_accounts_for_everyone_and_models_carry_no_label_of_participant
         "Started the survey | n = 7",
         "n = 2 | Abandoned the survey | 1 | Excluded by a researcher | 1",
         "Participants analysed | n = 5",
-        "n = 4 | No analysed participant | 2 | Not assigned | 2",
+        "n = 4 | Participant not analysed | 2 | Not assigned | 2",
         "Procedures analysed | n = 5",
         "Items | 85 | Answers | 170",
     ]:

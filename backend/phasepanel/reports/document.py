@@ -155,7 +155,9 @@ class Results:
         files, titles = [], dict[str, list[str]]()
         for block in self.blocks.values():
             if isinstance(block, Missing):
-                titles.setdefault(block.reason, []).append(block.title)
+                # A table of the same title may well exist.
+                kind = " (figure)" * block.name.startswith("figure")
+                titles.setdefault(block.reason, []).append(block.title + kind)
             elif not (isinstance(block, Text) or self._prints(block)):
                 files.append(say("{title}: {file}", title=block.title, file=Ref(block.name)))
         if files:

@@ -44,8 +44,8 @@ def escape(text: str) -> str:
 
 
 def _breakable(word: str) -> str:
-    """With a null after each slash and full stop, or in a piece still too long, each letter."""
-    pieces = filter(None, re.split(r"(?<=[/.])(?=\w)", word))
+    """With a null after each / . and _, and after each letter of a piece that is still too long."""
+    pieces = filter(None, re.split(r"(?<=[/._])(?=\w)", word))
     return "\0".join("\0".join(p) if len(p) > paper.LONGEST_WORD else p for p in pieces)
 
 

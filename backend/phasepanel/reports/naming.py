@@ -16,9 +16,9 @@ NO_SECONDS = "No complete run has predictions of the study's phases for every se
 COUNTED_ONCE = " A first and an assisted answer to one question count as one."
 ABSTENTIONS = "A model's abstention counts as wrong and is left out of spread."
 SPREAD = (
-    "Spread is the L½ norm of the pooled confusion matrix: 0 if each phase always got one answer, "
-    "and 1 if it got all answers equally often. It reads low in small samples, so it has no "
-    "interval, and compares only between equal numbers of answers."
+    "Spread is the L½ norm of the pooled confusion matrix: zero if each phase always got the same "
+    "answer, and one if it got all answers equally often. It reads low in small samples, so it has "
+    "no interval, and compares only between equal numbers of answers."
 )
 _RECIPES = {
     "paper": "“Paper” in a name means that its image network was fine-tuned on other procedures.",
