@@ -26,7 +26,7 @@ from tests.reports.documents import html_prose, latex_prose, word_prose
 from tests.reports.reading import paper_like
 
 # Names and scales, which are the same in every study.
-FIXED = r"(Table|Figure) S?\d+|95%|\bF1\b|\b0 to 1\b|\b1 to 5\b|add up to 100%|tables/\w+\.csv"
+FIXED = r"(Table|Figure) S?\d+|95%|\bF1\b|\b0 to 1\b|\b1 to 5\b|add up to 100%|\w+/\w+\.(csv|pdf)"
 NUMBER = r"[+−<]?\d(?:[\d,]*\d)?(?:\.\d+)?"
 READERS = [html_prose, word_prose, latex_prose]
 

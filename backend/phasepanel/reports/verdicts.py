@@ -55,8 +55,8 @@ _WORDING = {
         f"{_DIFFER}, and {_WITHIN}",
     ),
     "inconclusive": (
-        "{people} were shown neither to differ from {model} nor to be equivalent, so the result is "
-        "inconclusive",
+        "The comparison of {people} with {model} is inconclusive, since neither a difference nor "
+        "equivalence was shown",
         "{differ}, which includes zero, and {equivalent}, which reaches beyond ±{margin}",
     ),
 }
