@@ -91,7 +91,7 @@ def _overlap(data: StudyData) -> Table:
 
 
 def _confusions(data: StudyData) -> Table:
-    rows = []
+    rows: list[Row] = []
     for condition in data.conditions:
         pairs = data.pairs(EVERYONE, condition)
         shown = Counter(response.reference for response, _ in pairs)
