@@ -3,10 +3,14 @@
 from statistics import fmean
 
 import pytest
+from matplotlib.text import Text
 from scipy import stats
 from sqlalchemy import select, update
 
+from phasepanel.analysis.scope import Scope
+from phasepanel.analysis.study_data import StudyData
 from phasepanel.procedures.models import Procedure
+from phasepanel.reports.sections import subgroups
 from phasepanel.studies.models import Study
 from phasepanel.survey.models import Participant
 from tests.exports.designs import assisted_study
@@ -132,3 +136,17 @@ def test_subgroups_are_exploratory_unless_planned_and_single_nobody_out(store):
 
     change(store, update(Study).values(frozen_definition=definition(sampling=SHORT)))
     assert not any(r["planned"] for r in results(store, study)["subgroups"])
+
+
+def test_a_control_character_in_a_level_leaves_the_figure_readable(store):
+    study = paper_like(store, 10, sampling=SHORT)
+    first = Procedure.id <= 5
+    change(
+        store,
+        update(Procedure).where(first).values(attributes={"centre": "Bell\x07tower"}),
+        update(Procedure).where(~first).values(attributes={"centre": "Other"}),
+    )
+    with store.read() as session:
+        figure, *_ = subgroups.blocks(StudyData(Scope.of(session, session.get(Study, study.id))))
+        drawn = [text.get_text() for text in figure.draw().findobj(Text)]
+    assert "Bell tower" in drawn

@@ -23,6 +23,7 @@ from phasepanel.reports.content import (
     value_or_remark,
 )
 from phasepanel.reports.contrasts import DIFFERENCE, estimate_row, uncertainty
+from phasepanel.reports.document import printable
 from phasepanel.reports.naming import run_names, shown_as
 from phasepanel.reports.phrases import listed, quoted
 from phasepanel.reports.prose import Prose, See, Value, say
@@ -214,7 +215,9 @@ def _pages(rows: Sequence[Row]) -> Iterator[list[Row]]:
 
 def _level(row: Row, note: str) -> Level:
     interval = (100 * row["low"], 100 * row["high"]) if "low" in row else None
-    return Level(row["by"], row["level"], row["readers"], 100 * row["difference"], interval, note)
+    # Levels are typed by participants or read from files, and a control character breaks an SVG.
+    heading, label = printable(row["by"]), printable(row["level"])
+    return Level(heading, label, row["readers"], 100 * row["difference"], interval, note)
 
 
 def _in_short(test: Row) -> str:
