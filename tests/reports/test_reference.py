@@ -52,7 +52,7 @@ def test_the_main_result_is_repeated_against_each_annotator_and_on_undisputed_it
     add_annotators(each_store, study, late_s)
     found = results(each_store, study)
     assert "name-" not in str(found)
-    assert "Of 3 annotators, at least two annotated all 12 procedures" in methods(found)
+    assert "3 annotators, and all 12 procedures had at least two" in methods(found)
     assert "against each annotator's own phases (Table S" in methods(found)
     for name, reference_of in {
         "Main analysis": lambda item: item["phase"],

@@ -53,15 +53,15 @@ def methods(data: StudyData) -> Prose:
     chosen, lost = len(several) - voted, len(labelled) - len(kept)
     people = len(annotators_of(kept))
     rules = {
-        "the phase that more than half of them gave": voted,
+        "the phase that more than half of the annotators gave": voted,
         "the annotation of one, who was chosen at import": chosen,
     }
     template = "{rule}" + " (in {n})" * bool(voted and chosen)
     used = [say(template, rule=rule, n=n) for rule, n in rules.items() if n]
     if several:
         told = say(
-            "Of {people} annotators, at least two annotated {several}. There, the reference was "
-            "{rules}.",
+            "There were {people} annotators, and {several} had at least two. For those, the "
+            "reference was {rules}.",
             people=people,
             several=out_of(len(several), len(labelled), "procedure"),
             rules=listed(used, "or"),
