@@ -169,7 +169,7 @@ def assert_same_methods(old, results):
     known = {value["value"] * scale for value in values for scale in (1, value["format"]["scale"])}
     assert {*map(float, numbers)} <= known
     # What that release did not store is left to the authors, and what its folds noted is told.
-    assert "[Authors: the recordings' resolution and frame rate]" in new
+    assert "[Authors: the recordings' resolution and frame rate; " in new
     assert "679 trained parameters" in new
     assert "PyTorch 2.14.1" in new
     assert "watched to its end" not in new

@@ -183,6 +183,10 @@ def test_a_name_that_is_too_long_keeps_both_ends():
     assert fit(LONG, 3).split() == LONG.split()
 
 
+def test_a_control_character_stays_out_of_the_svg():
+    assert fit("Centre\x0bA\nStills", 3) == "Centre A\nStills"
+
+
 def test_groups_and_models_differ_without_their_colours():
     styles = [point_style(each) for each in PALETTE + MODEL_PALETTE]
     assert len({(s["marker"], s["mfc"] == "white") for s in styles}) == len(styles)

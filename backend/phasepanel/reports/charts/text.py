@@ -9,6 +9,7 @@ from matplotlib.textpath import text_to_path
 
 from phasepanel.reports.charts import fonts
 from phasepanel.reports.charts.style import LINE_IN, TEXT_PT
+from phasepanel.reports.document import printable
 
 
 def width_of(*texts: str, bold: bool = False) -> float:
@@ -26,7 +27,7 @@ def fit(text: str, width_in: float, *, lines: int = 2, bold: bool = False) -> st
 
     One that is too long loses its middle, since like names often differ only at their end.
     """
-    return "\n".join(_fitted(line, width_in, lines, bold) for line in text.split("\n"))
+    return "\n".join(_fitted(line, width_in, lines, bold) for line in printable(text).split("\n"))
 
 
 def signed(mean: float, interval: tuple[float, float] | None) -> str:

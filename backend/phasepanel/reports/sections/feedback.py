@@ -71,6 +71,7 @@ def _landmarks(data: StudyData, sent: list[FeedbackRow]) -> tuple[Table, Table]:
         + ("." if all(row.language == "en" for row in sent) else TRANSLATED)
         + " Landmarks that nobody named are left out.",
         prints=lambda row: any(row[f"n_{condition}"] for condition in _conditions(data)),
+        file_only=not found,
     ), Table(
         "landmarks_unmatched",
         "Phrases that matched no landmark",
