@@ -32,6 +32,11 @@ MENDED_TEXTS = [
     (r"for people and models alike", "for participants and models alike"),
     (r"clustered by reader", "clustered by participant"),
     (r"rest on 10 answers or more", "rest on enough answers"),
+    # Its departures from the plan were counts after a colon, and no sentences.
+    (r"Participants excluded by a researcher: 1\.", "A researcher excluded 1 participant."),
+    (r"Items withdrawn(, for [\w ]+): 1\.", r"1 item was withdrawn\1."),
+    (r"Amendments that (added a mask, [\w ]+): 2\.", r"2 amendments \1."),
+    (r"Labels corrected(, in [\w ]+): 1\.", r"1 label was corrected\1."),
 ]
 # The methods have been rewritten. These words of the release's must still be among them.
 FACTS = [

@@ -127,7 +127,8 @@ def _draw(ax: Axes, row: Difference, y: float) -> None:
             (row.verdict.differ, y, _DIFFER),
             (row.verdict.equivalent, y + _BELOW, _EQUIVALENT),
         ]:
-            ax.plot([100 * each.low, 100 * each.high], [at, at], color=row.colour, **style)
+            # A pale colour would vanish from so thin a line when printed in grey.
+            ax.plot([100 * each.low, 100 * each.high], [at, at], color=INK, zorder=1.9, **style)
     if row.mean is not None:
         ax.plot(row.mean, y, markersize=5, mec=INK, **point_style(row.colour))
 
