@@ -103,8 +103,8 @@ def _comparisons(views: Mapping[str, StudyData], note: Prose) -> Table:
         Field("Pairs", "pairs", count),
         DIFFERENCE,
         Field("Main, same items, points", "main_difference", points),
-        Field("Corrected CI, differ", "differ_interval"),
-        *[Field("Corrected CI, equivalent", "equivalent_interval")] * is_equivalent,
+        Field("Corrected CI, difference", "differ_interval"),
+        *[Field("Corrected CI, equivalence", "equivalent_interval")] * is_equivalent,
         Field("Verdict", "conclusion"),
     ]
     shown = shown_as(data)
