@@ -122,7 +122,9 @@ def test_analyses_that_groups_were_too_small_for_are_not_claimed(store):
     study = add_study(store, **SMALL)
     add_run(store, study, "resnet50")
     add_readers(store, study, 2)
-    assert not re.search("Mann|Spearman|subgroup", text(report(store, study)))
+    told = text(report(store, study))
+    assert not re.search("Mann|Spearman|subgroup", told)
+    assert "Conditions were compared by Wilcoxon" in told
 
 
 def test_a_study_of_prompts_cites_nothing_on_phases(store):

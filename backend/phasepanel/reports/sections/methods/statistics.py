@@ -124,8 +124,8 @@ def _among_people(data: StudyData) -> Prose:
     is_rated = any(row.participant_id in data.analysed for row in data.feedback)
     return say(
         "Accuracy and weighted F1 were computed per participant and averaged{by_group}."
-        + " Conditions were compared by {conditions} (Bonferroni-corrected)."
-        * (len(data.conditions) > 1 and (testable > 0 or data.is_crossed))
+        + " Conditions were compared by {conditions}{corrected}."
+        * (len(data.conditions) > 1 and (len(data.analysed) > 1 or data.is_crossed))
         + " Groups were compared by {groups} (Holm-corrected{holm})." * (testable > 1)
         + " Accuracy was correlated with {measures} by Spearman's rho (Holm-corrected{holm})."
         * can_correlate
@@ -133,6 +133,7 @@ def _among_people(data: StudyData) -> Prose:
         "intervals." * (data.shares_procedures or definition.design.anchor_items > 0),
         by_group=" by group" * (len(sizes) > 1),
         conditions=conditions,
+        corrected=" (Bonferroni-corrected)" * (testable > 0 or data.is_crossed),
         groups=groups,
         measures=listed(
             [
