@@ -14,6 +14,7 @@ import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
 from sqlalchemy import select, update
 
 from benchmarks.measuring import PAPER_PROCEDURES, Row, parser_for, run, timed
@@ -23,6 +24,7 @@ from phasepanel.exports.service import FORMATS
 from phasepanel.items.models import Item
 from phasepanel.jobs.models import Job
 from phasepanel.procedures.models import Procedure, Segment
+from phasepanel.runs.inputs import sources_of
 from phasepanel.runs.models import Run
 from phasepanel.settings import Settings
 from phasepanel.studies.file import study_file_text
@@ -40,20 +42,34 @@ SLOWEST = 6
 # RUN, ITEM and JOB stand for the newest one's id.
 ON_A_STUDY = [
     "study list",
-    *(f"study {command} rapn" for command in ("show", "protocol", "new-link")),
+    *(f"study {command} rapn" for command in ("show", "protocol", "languages", "new-link")),
     "annotations spans.csv",
     "score --truth spans.csv --predictions spans.csv",
     "procedures list rapn",
     "procedures attributes rapn centres.csv",
     "items pool rapn",
     "items review rapn",
+    "items list rapn",
+    "screen rapn",
+    "restrictions list rapn",
     "items timeline rapn case000 --out timeline.svg",
     "runs list rapn",
     "runs show RUN",
+    "runs choose rapn",
+    "runs choose rapn tecno --off frame",
+    "runs ask rapn --name asked --python tests.runs.asking.functions:first_option --estimate",
+    "runs features rapn features --trunk own",
+    "runs delete-features rapn --trunk own --yes",
     "runs import rapn spans.csv --name own",
     "runs delete RUN --yes",
     *(f"export rapn responses --format {name} --out table.{name}" for name in FORMATS),
     "export rapn predictions",
+    "export rapn trials --out trials.csv",
+    "compare trials.csv",
+    "recruitment rapn",
+    "invite rapn --count 1000",
+    "links list rapn",
+    "links sheet rapn --out links.html",
     "archive rapn --out archive.zip",
     "archive rapn --public --out public.zip",
     "report rapn --out report",
@@ -78,13 +94,14 @@ ON_VIDEO = [
     "procedures masks cholec80 op1 none",
     "procedures remove cholec80 op4",
     "prepare cholec80",
-    "screen cholec80",
+    "screen cholec80 --accept-all",
     "items redraw cholec80 ITEM",
     "items leave-out cholec80 op1 0 1",
     "train cholec80 --model resnet50",
+    "runs export-features cholec80 features",
     "predict RUN footage/op4.mp4",
     *(f"jobs {command} JOB" for command in ("log", "cancel", "retry")),
-    "study pilot cholec80",
+    "study pilot cholec80 --confirm",
     "doctor",
     "demo --no-serve",
 ]
@@ -133,6 +150,14 @@ def installation(folder: Path, procedures: int, participants: int) -> Store:
         columns = select(Procedure.name, Segment.label, Segment.start_s, Segment.end_s)
         spans = ['{},"{}",{},{}'.format(*row) for row in session.execute(columns.join(Segment))]
         centres = [f"{name},{name[-1]}" for name in session.scalars(select(Procedure.name))]
+        (folder / "features").mkdir()
+        for name, source in sources_of(session, study=study).items():
+            np.save(
+                folder / "features" / name,
+                np.random.default_rng(source.procedure_id).random(
+                    (source.recording.seconds, 16), np.float32
+                ),
+            )
     (folder / "spans.csv").write_text("\n".join(["procedure,phase,start_s,end_s", *spans]))
     (folder / "centres.csv").write_text("\n".join(["procedure,centre", *centres]))
     (folder / "study.toml").write_text(study_file_text(study.definition))

@@ -40,6 +40,7 @@ def changes(client: httpx2.Client) -> list[tuple[str, str, Any]]:
         ("PUT", "/participants/{participant_id}/exclusion", reason),
         ("POST", "/invitations", {"role": "viewer"}),
         ("POST", "/link", None),
+        ("POST", "/links", {"count": 1000}),
         ("PUT", "/status", {"status": "paused"}),
         ("PUT", "/definition", ok(client.get(f"{API}/definition")) | {"title": "Another"}),
         ("POST", "/labels", {"ignore": ["another"]}),
@@ -58,6 +59,7 @@ def timings(client: httpx2.Client) -> Iterator[tuple[str, float]]:
     reader = first("participants")
     ids = {"slug": "rapn", "name": reader["procedure"], "participant_id": reader["id"]}
     ids |= {"item_id": first("items")["id"], "run_id": first("runs")["id"], "table": "responses"}
+    ids |= {"language": "en"}
 
     def once_ms(method: str, path: str, body: Any = None) -> float:
         started = time.perf_counter()
@@ -65,7 +67,9 @@ def timings(client: httpx2.Client) -> Iterator[tuple[str, float]]:
         return 1000 * (time.perf_counter() - started)
 
     reads = [path for method, path in NEEDS if method == "GET" and "/studies/{slug}" in path]
-    reads = [path for path in reads if not re.search("job_id|item_id|frame|report", path)]
+    reads = [
+        path for path in reads if not re.search("job_id|flag_id|stimuli|maps|frame|report", path)
+    ]
     for path in [*reads, "/admin/studies/{slug}/items?disagreement=both"]:
         times_ms = [once_ms("GET", path)]
         times_ms += [once_ms("GET", path) for _ in range(4 if times_ms[0] < SLOW_MS else 1)]
