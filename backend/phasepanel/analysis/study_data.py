@@ -1,7 +1,7 @@
 """All that a cohort's results are computed from, and the views of it that analyses share."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from statistics import fmean, median
 from typing import Self
@@ -64,6 +64,8 @@ class StudyData:
     """Each part is read when it is first used, so keep the scope's session open."""
 
     scope: Scope
+    # The runs' trials that `predictions_of` has read so far.
+    _read: dict[str, dict[str, Trial]] = field(default_factory=dict, init=False)
 
     @property
     def definition(self) -> Definition:
@@ -296,11 +298,13 @@ class StudyData:
         return self.predictions_of(self.compared_runs)
 
     def predictions_of(self, runs: Iterable[RunRow]) -> Mapping[str, Mapping[str, Trial]]:
-        """The same as `predictions`, of any runs. It is read anew each time."""
-        found: dict[str, dict[str, Trial]] = {run.id: {} for run in runs}
-        for trial in read_trials(self.scope, analysed_only(run_trials(self.scope, [*found]))):
-            found[trial.reader][trial.item] = trial
-        return found
+        """The same as `predictions`, of any runs. Each is read once."""
+        ids = [run.id for run in runs]
+        new: dict[str, dict[str, Trial]] = {id_: {} for id_ in ids if id_ not in self._read}
+        for trial in read_trials(self.scope, analysed_only(run_trials(self.scope, [*new]))):
+            new[trial.reader][trial.item] = trial
+        self._read.update(new)
+        return {id_: self._read[id_] for id_ in ids}
 
     @cached_property
     def held_out(self) -> dict[str, RunScores]:

@@ -6,6 +6,7 @@ import json
 import re
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import islice
 from typing import IO
 
@@ -34,6 +35,7 @@ def csv_lines(rows: Iterable[Sequence[Cell]]) -> bytes:
     return text.getvalue().encode()
 
 
+@lru_cache(maxsize=BATCH_ROWS)  # Most cells repeat a name or a phase.
 def _inert(text: str) -> str:
     """The text with an apostrophe before each formula: CSV has no other way to mark text."""
     return _FORMULA.sub("'", text)
