@@ -204,6 +204,7 @@ def assert_same_prediction(installation, then, recording):
     def read(tables):
         return {path: number_or_text(cell) for path, cell in leaves(tables).items()}
 
+    installation.environment["ATEN_CPU_CAPABILITY"] = "avx2"  # The release had no bfloat16.
     now = pin_study.prediction(installation, then["run"], recording)
     was = read(then["prediction"])
     assert read(now) == {path: roughly(cell, abs=2e-3) for path, cell in was.items()}
