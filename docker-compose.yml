@@ -80,6 +80,7 @@ services:
   ml-worker:
     <<: *worker
     command: [phasepanel, worker, --queue, ml]
+    cpu_shares: 2 # the least: training takes only what nothing else wants
 
   https:
     extends: {file: deploy/base.yml, service: confined}

@@ -26,6 +26,8 @@ services:
 
   worker:
     extends: phasepanel
+    # Cores are shared out by container, whatever the priority inside. The server has 1024.
+    cpu_shares: 100
     # Training passes batches between processes through shared memory.
     shm_size: 2gb
     healthcheck:

@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 
 import pytest
 
@@ -35,3 +37,17 @@ def test_a_cancel_is_noticed_while_the_process_is_silent(tmp_path, trunk_file):
 
     with pytest.raises(SupersededError):
         perform(task, cancelled)
+
+
+@pytest.mark.skipif(not hasattr(os, "SCHED_IDLE"), reason="Linux only")
+def test_threads_and_programs_of_the_training_process_give_way_to_all_else():
+    code = """
+import concurrent.futures, os, subprocess, sys
+from phasepanel_spec.priority import run_when_idle
+run_when_idle()
+show = "import os; print(os.nice(0), os.sched_getscheduler(0), flush=True)"
+concurrent.futures.ThreadPoolExecutor().submit(exec, show).result()
+subprocess.run([sys.executable, "-S", "-c", show])
+"""
+    said = subprocess.check_output([sys.executable, "-c", code], text=True)
+    assert said.splitlines() == [f"19 {os.SCHED_IDLE}"] * 2

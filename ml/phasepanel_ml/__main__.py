@@ -9,18 +9,16 @@ import socket
 import sys
 import threading
 import time
-from contextlib import suppress
-from pathlib import Path
 
 from pydantic import TypeAdapter
 
 from phasepanel_ml.errors import InputError, WeightsError
 from phasepanel_spec.events import Event, Failed, Finished, Progress, Report, Result
+from phasepanel_spec.priority import run_in_background, run_when_idle
 from phasepanel_spec.screening import Screen
-from phasepanel_spec.tasks import Task
+from phasepanel_spec.tasks import Embed, Task, Train
 
 PROGRESS_INTERVAL_S = 0.5
-NICENESS = 10
 SILENT_DOWNLOAD_S = 60
 MOST_SCREENING_THREADS = 8
 
@@ -48,15 +46,6 @@ def _reporter() -> Report:
     return report
 
 
-def _lower_priority() -> None:
-    """Lower this process's priority, so that participants' requests on the machine come first."""
-    os.nice(NICENESS)
-    # Linux may share the cores out by session, and then weighs only the session's niceness.
-    if os.getsid(0) == os.getpid():
-        with suppress(OSError):
-            Path("/proc/self/autogroup").write_text(str(NICENESS))
-
-
 def _perform(task: Task, report: Report) -> Result:
     """Import only what the task needs: screening starts seconds sooner without torch."""
     if isinstance(task, Screen):
@@ -80,7 +69,10 @@ def main() -> int:
     task: Task = TypeAdapter(Task).validate_json(sys.stdin.buffer.readline())
     threading.Thread(target=_end_with_parent, daemon=True).start()
     report = _reporter()
-    _lower_priority()
+    if isinstance(task, Train | Embed):
+        run_when_idle()
+    else:  # Somebody waits for it.
+        run_in_background()
     # OpenMP's threads spin for milliseconds while they wait for each other, which makes training
     # several times slower whenever video is being decoded beside it.
     os.environ.setdefault("GOMP_SPINCOUNT", "3000")  # GNU's runtime, in pip's torch for Linux

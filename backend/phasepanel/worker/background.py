@@ -21,6 +21,7 @@ from phasepanel.restrictions.copies import complete_copies
 from phasepanel.settings import Settings
 from phasepanel.survey.downtime import note_serving
 from phasepanel.survey.inbox import take_in, try_to_take_in
+from phasepanel_spec.priority import run_in_background
 
 _BACKUP_CHECK_S = 60
 
@@ -89,5 +90,6 @@ def _run_jobs(settings: Settings, pipe: Connection) -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     log_as_json()
+    run_in_background()
     with running_jobs(Store(settings)), suppress(EOFError):
         pipe.recv()

@@ -17,6 +17,7 @@ from phasepanel.jobs.presence import showing_presence
 from phasepanel.logs import log_as_json
 from phasepanel.worker.embedded import LANES
 from phasepanel.worker.execute import execute
+from phasepanel_spec.priority import run_in_background
 
 logger = logging.getLogger(__name__)
 
@@ -27,6 +28,7 @@ def work(store: Store, *, queues: Sequence[Queue]) -> None:
             "A worker needs PHASEPANEL_BROKER_URL, such as redis://localhost:6379/0. "
             "Without it, `phasepanel serve` and each command run their jobs themselves."
         )
+    run_in_background()
     app = celery_app(store.settings.broker_url)
 
     def run_job(job_id: int) -> None:
