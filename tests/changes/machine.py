@@ -86,6 +86,8 @@ class Study(RuleBasedStateMachine):
         folder = Path(tempfile.mkdtemp(dir=folder))
         self.site = Site(folder, recordings, database_url, self.first_file())
         self.memory, self.taken = rules.Memory(), taken
+        # A new site has signed its items off.
+        self.memory.confirmed = {item["id"] for item in self.site.items() if item["conditions"]}
         self.files, self.backups = [self.first_file()], []
         self.back_up()
 
