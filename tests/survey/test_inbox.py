@@ -1,20 +1,21 @@
 """Answers that arrive while a long action holds SQLite's one writer."""
 
+import sqlite3
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 import psycopg
 import pytest
 from fastapi.testclient import TestClient
-from sqlalchemy import select
+from sqlalchemy import select, update
 
 from phasepanel.actions.change import Caller
 from phasepanel.actions.life_cycle import set_status
 from phasepanel.db import inbox as entries
 from phasepanel.db.base import utcnow
 from phasepanel.db.store import BusyError, Store
-from phasepanel.studies.models import StudyStatus
+from phasepanel.studies.models import Study, StudyStatus
 from phasepanel.survey import inbox
 from phasepanel.survey.models import Answer, Participant, Question, Response
 from phasepanel.survey.responses import GivenResponse
@@ -25,7 +26,7 @@ from tests.support.participants import write_stimuli
 from tests.support.researchers import client_of
 from tests.support.services import wait_until
 from tests.support.studies import add_study
-from tests.survey.readers import SMALL, Reader, rows
+from tests.survey.readers import SMALL, Reader, change, rows
 
 ROOT = "/s/cholec80"
 
@@ -195,3 +196,66 @@ def test_requests_outlast_connections_that_postgresql_has_closed(postgres_store)
                 "WHERE datname = current_database() AND pid <> pg_backend_pid()"
             )
     assert len(rows(postgres_store, select(Response))) == 3
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [(StudyStatus.OPEN, StudyStatus.CLOSED), (StudyStatus.CLOSED, StudyStatus.OPEN)],
+)
+def test_an_answer_is_late_or_not_as_when_it_was_confirmed(reader, before, after):
+    store = reader.store
+    change(store, Study, status=before)
+    with long_action(store) as session:
+        session.execute(update(Study).values(status=after))
+        inbox.receive(store, answered(reader, 1))
+    settle(store)
+    late = rows(store, select(Response.late).order_by(Response.question_id))
+    assert late == [False, before == StudyStatus.CLOSED]
+
+
+def test_rule_1_whoever_waited_for_the_writer_sees_the_answers_confirmed_meanwhile(reader):
+    """Or a newcomer would take the seat of a reader who had just come back."""
+    store = reader.idle_for(days=30).store
+
+    def look():
+        with inbox.in_turn(store) as session:
+            return session.get(Participant, reader.id).active_at
+
+    with ThreadPoolExecutor(1) as thread:
+        with long_action(store):
+            seen = thread.submit(look)
+            wait_until(store._turn.locked, what="it to wait for the writer", seconds=20)
+            came_back = utcnow()
+            leave_unattended(reader, 1)
+        assert seen.result() > came_back
+
+
+def test_rule_4_an_entry_that_cannot_be_stored_is_kept_and_holds_nothing_up(reader):
+    store, asked = reader.store, given(reader, 1)["question"]
+    with store.write() as session:
+        session.connection().exec_driver_sql(
+            f"CREATE TRIGGER fault BEFORE INSERT ON {Response.__tablename__} WHEN NEW.question_id ="
+            f" {session.scalar(select(Question.id).filter_by(public_id=asked))}"
+            " BEGIN SELECT RAISE(ABORT, 'a fault'); END"
+        )
+    leave_unattended(reader, 1, 2)
+    set_status(Caller(store, reader.study.id), StudyStatus.PAUSED)
+    assert len(rows(store, select(Response))) == 2
+    with inbox.shut(store):
+        assert len(entries.entries(store)) == 1
+    with store.write() as session:
+        session.connection().exec_driver_sql("DROP TRIGGER fault")
+    inbox.take_in(store)
+    assert len(rows(store, select(Response))) == 3
+
+
+def test_a_log_that_was_being_read_as_its_entries_went_is_emptied_later(reader):
+    store, question = reader.store, given(reader, 1)["question"].encode()
+    leave_unattended(reader, 1)
+    (path,) = store.media_dir.glob("*-inbox")
+    with closing(sqlite3.connect(path, isolation_level=None)) as other:
+        other.execute("BEGIN")
+        other.execute("SELECT * FROM entries").fetchall()
+        inbox.take_in(store)
+    inbox.tidy(store)
+    assert not any(question in file.read_bytes() for file in store.media_dir.glob("*-inbox*"))

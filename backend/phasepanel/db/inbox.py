@@ -47,7 +47,7 @@ _opening = threading.Lock()
 
 def entries(store: Store, *, containing: str = "") -> Sequence[Row[int, str]]:
     """The number and text of each entry, oldest first. Asking makes no file."""
-    if not (store.is_sqlite and _path(store).exists()):
+    if not _exists(store):
         return ()
     with _inbox(store).read() as session:
         return session.execute(_IN_ORDER, {"part": containing}).all()
@@ -65,13 +65,27 @@ def add(inbox: Session, text: str) -> None:
     inbox.execute(insert(_ENTRIES), {"text": text})
 
 
-def remove(store: Store, *, up_to: int) -> None:
+def remove(store: Store, *, up_to: int, but: Sequence[int] = ()) -> None:
+    number = _ENTRIES.c.number
     with locked(store) as inbox:
-        inbox.execute(delete(_ENTRIES).where(_ENTRIES.c.number <= up_to))
-    # Little is written here, so the log would keep the answers of someone who withdraws for long.
+        inbox.execute(delete(_ENTRIES).where(number <= up_to, number.not_in(but)))
+    empty_log(store)
+
+
+def empty_log(store: Store) -> None:
+    """Wipe removed entries from SQLite's log. If somebody is reading just now, it does nothing.
+
+    Little is written here, so the log would keep the answers of someone who withdraws for long.
+    """
+    if not _exists(store):
+        return
     with closing(_inbox(store).engine.raw_connection()) as connection:
         connection.cursor().execute("PRAGMA busy_timeout=0")
         connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
+
+
+def _exists(store: Store) -> bool:
+    return store.is_sqlite and _path(store).exists()
 
 
 def _path(store: Store) -> Path:

@@ -1,18 +1,19 @@
 """Taking answers at once, even while SQLite's one writer is busy with a long action.
 
 What finds the database busy is checked against its last committed state, and then committed to the
-inbox. It is stored as soon as the writer is free, exactly as if it had waited. Whatever depends on
-answers that were confirmed before it began calls `take_in` first.
+inbox. It is stored as soon as the writer is free, as of its time of arrival. Whatever depends on
+answers that were confirmed before it began calls `take_in` first, or writes `in_turn`.
 """
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from typing import Generic, TypeVar
 
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
+from sqlalchemy import Row
 from sqlalchemy.exc import OperationalError
 from sqlalchemy.orm import Session
 
@@ -20,6 +21,7 @@ from phasepanel.db import inbox
 from phasepanel.db.base import utcnow
 from phasepanel.db.store import BusyError, Store
 from phasepanel.errors import UserError
+from phasepanel.survey.receiving import find_owner, is_late
 from phasepanel.survey.responses import GivenResponse, Receipt, check_answer, store_answers
 from phasepanel.survey.stimuli import note_served
 
@@ -54,16 +56,22 @@ class Arrival(BaseModel, Generic[Result]):
 class Answered(Arrival[Receipt]):
     slug: str
     given: GivenResponse
+    # Noted by `check`, since the action that it waits for may close the study.
+    late: bool | None = None
 
     @property
     def question_id(self) -> str:
         return self.given.question
 
     def store(self, session: Session) -> Receipt:
-        return store_answers(session, slug=self.slug, answers=[self.given], at=self.at)
+        return store_answers(
+            session, slug=self.slug, answers=[self.given], at=self.at, late=self.late
+        )
 
     def check(self, session: Session) -> Receipt:
-        if receipt := check_answer(session, slug=self.slug, given=self.given):
+        owner = find_owner(session, self.slug, {self.question_id})
+        if receipt := check_answer(session, owner=owner, given=self.given):
+            self.late = is_late(owner.study, owner.participant)
             return receipt
         raise BusyError
 
@@ -106,6 +114,9 @@ def in_turn(store: Store) -> Iterator[Session]:
     """A transaction that sees every answer which was confirmed before it."""
     take_in(store)
     with store.write() as session:
+        session.connection()  # More may have been confirmed while this waited for the writer.
+        # The block may fail, so they stay in the inbox until the next `take_in`.
+        _store_entries(session, inbox.entries(store))
         yield session
 
 
@@ -114,14 +125,34 @@ def take_in(store: Store) -> None:
     if not (entries := inbox.entries(store)):
         return
     with store.write() as session:
-        for _, text in entries:
-            try:
-                with session.begin_nested():
-                    _ENTRY.validate_json(text).store(session)
-            except (UserError, ValidationError) as error:
-                # As after a withdrawal. Had it waited, its browser would have discarded it.
-                logger.warning("An entry of the inbox was refused (%s).", type(error).__name__)
-    inbox.remove(store, up_to=entries[-1].number)
+        kept = _store_entries(session, entries)
+    inbox.remove(store, up_to=entries[-1].number, but=kept)
+
+
+def tidy(store: Store) -> None:
+    """Take in what was left behind, and wipe what was taken in. A server does this regularly."""
+    take_in(store)
+    inbox.empty_log(store)
+
+
+def _store_entries(session: Session, entries: Sequence[Row[int, str]]) -> list[int]:
+    """Store them in order. Gives the numbers of those that met a fault, and must be tried again."""
+    kept = []
+    for number, text in entries:
+        try:
+            with session.begin_nested():
+                _ENTRY.validate_json(text).store(session)
+        except (UserError, ValidationError) as error:
+            # As after a withdrawal. Had it waited, its browser would have discarded it.
+            logger.warning("An entry of the inbox was refused (%s).", type(error).__name__)
+        except OperationalError:
+            raise
+        except Exception:
+            # Its browser has no copy now, and every other answer and action comes after it.
+            logger.exception("An entry of the inbox could not be stored, and is kept.")
+            kept.append(number)
+    session.expunge_all()  # The rows that were loaded are out of date.
+    return kept
 
 
 def try_to_take_in(store: Store) -> bool:
@@ -138,13 +169,14 @@ def try_to_take_in(store: Store) -> bool:
 
 @contextmanager
 def shut(store: Store) -> Iterator[None]:
-    """Keep the inbox empty during the block, so that answers wait for the database itself."""
+    """Let nothing into the inbox during the block, so that answers wait for the database itself."""
     if not store.is_sqlite:
         yield
         return
     while True:
+        tried = set(inbox.entries(store))
         take_in(store)
         with inbox.locked(store):
-            if not inbox.entries(store):
+            if tried.issuperset(inbox.entries(store)):
                 yield
                 return

@@ -36,7 +36,7 @@ from phasepanel.survey.models import (
     Role,
     Round,
 )
-from phasepanel.survey.receiving import Owner, claim, find_owner, insert_once, is_late
+from phasepanel.survey.receiving import Owner, claim, insert_once, is_late
 
 QuestionId = Annotated[str, StringConstraints(pattern=r"^\w{1,40}$")]
 Rating = Annotated[int, Field(ge=1, le=5)]
@@ -106,18 +106,24 @@ _INSERT_ANSWERS = insert(Answer)
 
 
 def store_answers(
-    session: Session, *, slug: str, answers: Sequence[GivenResponse], at: datetime | None = None
+    session: Session,
+    *,
+    slug: str,
+    answers: Sequence[GivenResponse],
+    at: datetime | None = None,
+    late: bool | None = None,
 ) -> Receipt:
     """Store answers of one participant. In each round of a question, the first answer stands.
 
-    `at` is when they were received, if that was not just now.
+    If they were not received just now, `at` is when that was, and `late` whether they were then.
     """
     owner = claim(session, slug, {each.question for each in answers})
     study, questions = owner.study, {row.public_id: row for row in owner.questions}
     all_texts = [_texts(owner, questions[each.question], each) for each in answers]
     firsts = {questions[each.question].id: each for each in reversed(answers) if not each.second}
     columns = {"outcome", "response_ms", "replays"}
-    shared = {"late": is_late(study, owner.participant), "received_at": at or utcnow()}
+    late = is_late(study, owner.participant) if late is None else late
+    shared = {"late": late, "received_at": at or utcnow()}
     ended = [
         each.model_dump(include=columns) | shared | {"question_id": id_}
         for id_, each in firsts.items()
@@ -140,13 +146,12 @@ def store_answers(
     return _receipt(owner)
 
 
-def check_answer(session: Session, *, slug: str, given: GivenResponse) -> Receipt | None:
+def check_answer(session: Session, *, owner: Owner, given: GivenResponse) -> Receipt | None:
     """What `store_answers` would give or raise, found without writing.
 
     None if only storing can tell: the answer may freeze the study, or it is a second answer whose
     first may still be on its way.
     """
-    owner = find_owner(session, slug, {given.question})
     (question,) = owner.questions
     _texts(owner, question, given)
     if owner.may_freeze or (given.second and not _has_response(session, question.id)):

@@ -20,7 +20,7 @@ from phasepanel.logs import log_as_json
 from phasepanel.restrictions.copies import complete_copies
 from phasepanel.settings import Settings
 from phasepanel.survey.downtime import note_serving
-from phasepanel.survey.inbox import take_in, try_to_take_in
+from phasepanel.survey.inbox import tidy, try_to_take_in
 from phasepanel_spec.priority import run_in_background
 
 _BACKUP_CHECK_S = 60
@@ -60,7 +60,7 @@ def background_tasks(store: Store) -> Iterator[None]:
     for task in (
         ("Starting the job runner", SWEEP_EVERY_S, start_runner_if_dead),
         ("Noting that the server runs", SWEEP_EVERY_S, note_server_alive),
-        ("Storing the inbox's answers", SWEEP_EVERY_S, lambda: take_in(store)),
+        ("Storing the inbox's answers", SWEEP_EVERY_S, lambda: tidy(store)),
         ("Sweeping jobs", SWEEP_EVERY_S, lambda: sweep(store)),
         ("The backup", _BACKUP_CHECK_S, back_up),
     ):
