@@ -15,9 +15,10 @@ from phasepanel.actions.life_cycle import set_status
 from phasepanel.db import inbox as entries
 from phasepanel.db.base import utcnow
 from phasepanel.db.store import BusyError, Store
+from phasepanel.items.models import Item, ItemStatus
 from phasepanel.studies.models import Study, StudyStatus
 from phasepanel.survey import inbox
-from phasepanel.survey.models import Answer, Participant, Question, Response
+from phasepanel.survey.models import Answer, Participant, ParticipantStatus, Question, Response
 from phasepanel.survey.responses import GivenResponse
 from phasepanel.survey.service import withdraw
 from phasepanel.web.app import create_app
@@ -259,3 +260,23 @@ def test_a_log_that_was_being_read_as_its_entries_went_is_emptied_later(reader):
         inbox.take_in(store)
     inbox.tidy(store)
     assert not any(question in file.read_bytes() for file in store.media_dir.glob("*-inbox*"))
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        update(Study).values(status=StudyStatus.PAUSED),
+        update(Item).values(status=ItemStatus.WITHDRAWN),
+        update(Participant).values(excluded_reason="A test"),
+        update(Participant).values(status=ParticipantStatus.ABANDONED),
+        update(Participant).values(status=ParticipantStatus.ABANDONED, protocol_hash="older"),
+    ],
+    ids=["pause", "item withdrawn", "exclusion", "seat taken back", "protocol changed"],
+)
+def test_rule_4_a_confirmed_answer_outlasts_the_change_that_it_waited_for(reader, statement):
+    with long_action(reader.store) as session:
+        session.execute(statement)
+        inbox.receive(reader.store, answered(reader, 1))
+    settle(reader.store)
+    values = rows(reader.store, select(Answer.value).order_by(Answer.question_id, Answer.prompt))
+    assert values[2:] == ["3", given(reader, 1)["answer"]]

@@ -3,6 +3,8 @@
 from playwright.sync_api import expect
 from sqlalchemy import select
 
+from phasepanel.db import inbox
+from phasepanel.db.store import Store
 from phasepanel.studies.models import Study, StudyStatus
 from phasepanel.survey.models import Feedback, Question, Response
 from tests.support.commands import Server
@@ -156,6 +158,26 @@ def test_rule_4_a_locked_phone_stops_the_clock_and_a_reload_or_a_new_tab_keeps_i
     reader.answer()
     [response] = ward.responses(1).values()
     assert 2 <= response.response_ms / 60_000 < 10
+
+
+@on_a_phone
+def test_rule_4_a_server_killed_during_a_long_action(ward):
+    with Server(ward.store) as server:
+        ward.url = server.url
+        reader = ward.reader(items=4)
+        reader.answer()
+        ward.assert_stored(reader.answers)
+        with Store(ward.store.settings).write() as session:
+            session.connection()
+            for _ in range(2):
+                with reader.page.expect_response("**/answers*") as reply:
+                    reader.answer()
+                assert reply.value.json()["stored"]
+            reader.shown()
+            server.kill()
+        assert len(inbox.entries(ward.store, containing="response_ms")) == 2
+        server.start()
+        ward.assert_stored(reader.finish())
 
 
 @on_a_phone
