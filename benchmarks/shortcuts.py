@@ -1,10 +1,11 @@
-"""What the frozen recipe's shortcuts cost in accuracy: 8-bit features, and the small LSTM.
+"""What the frozen recipe's shortcuts cost in accuracy: 8-bit features, and sampled epochs.
 
     python -m benchmarks.shortcuts VIDEO_FOLDER SPANS.csv cholec80_tools.csv.gz [--seeds 3]
 
-On the recordings, each procedure is left out in turn. SPANS.csv has
-`procedure,phase,start_s,end_s`. On the tool flags, models train on videos 1-40 and are scored on
-41-80. A video's accuracy is averaged over the seeds, and the interval is a paired t over videos.
+8 bits are tried on the recordings, where each procedure is left out in turn. SPANS.csv has
+`procedure,phase,start_s,end_s`. Epochs are sampled only in a study as large as the tool flags,
+where models train on videos 1-40 and are scored on 41-80.
+A video's accuracy is averaged over the seeds, and the interval is a paired t over videos.
 """
 
 import argparse
@@ -30,7 +31,7 @@ from phasepanel_spec.tasks import UNLABELLED, Labelled, Trunk
 
 Splits = list[tuple[list[Labelled], list[Labelled]]]
 
-LSTMS = ("lstm10", "lstm60")
+ON_CLIPS = ("resnet50", "lstm10", "lstm60")
 # The mean difference, from 0 to 255, that encoding alone does not reach.
 NEW_PICTURE = 2
 
@@ -74,11 +75,11 @@ def each_left_out(known: tuple[Labelled, ...]) -> Splits:
 
 
 def by_video(
-    model: str, splits: Splits, classes: list[str], *, seeds: int, small_lstm: bool = True
+    model: str, splits: Splits, classes: list[str], *, seeds: int, sampled: bool = True
 ) -> np.ndarray:
     runs = [
         [
-            accuracies(model, *one, classes=classes, seed=seed, small_lstm=small_lstm)
+            accuracies(model, *one, classes=classes, seed=seed, sampled_epochs=sampled)
             for one in splits
         ]
         for seed in range(seeds)
@@ -94,14 +95,6 @@ def show(what: str, shortcut: np.ndarray, without: np.ndarray) -> None:
         f"{len(shortcut)} videos",
         flush=True,
     )
-
-
-def compare_lstms(what: str, splits: Splits, classes: list[str], *, seeds: int) -> None:
-    for model in LSTMS:
-        small, paper = (
-            by_video(model, splits, classes, seeds=seeds, small_lstm=one) for one in (True, False)
-        )
-        show(f"Small {model}, {what}", small, paper)
 
 
 def main() -> None:
@@ -122,10 +115,11 @@ def main() -> None:
         for model in PAPER_MODELS:
             both = (by_video(model, one, classes, seeds=seeds) for one in (int8, float32))
             show(f"8 bits, {model}, recordings", *both)
-        compare_lstms("recordings", float32, classes, seeds=seeds)
         videos, classes = cache_videos(options.tools, folder)
-        split = (videos[:TRAINING_VIDEOS], videos[TRAINING_VIDEOS:])
-        compare_lstms("tool flags", [split], classes, seeds=seeds)
+        split = [(videos[:TRAINING_VIDEOS], videos[TRAINING_VIDEOS:])]
+        for model in ON_CLIPS:
+            both = (by_video(model, split, classes, seeds=seeds, sampled=x) for x in (True, False))
+            show(f"Sampled epochs, {model}, tool flags", *both)
 
 
 if __name__ == "__main__":

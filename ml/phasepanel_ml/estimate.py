@@ -12,7 +12,7 @@ from phasepanel_ml.learner import Learner
 from phasepanel_ml.network import Network
 from phasepanel_ml.trunks import Embedder, Encoder, load_encoder
 from phasepanel_spec.events import Speeds
-from phasepanel_spec.models import SINGLE_FRAME, Model
+from phasepanel_spec.models import SINGLE_FRAME, Model, model_named
 from phasepanel_spec.tasks import Estimate, Settings
 
 CLASSES = 7
@@ -25,9 +25,7 @@ CPU_FRAMES = 8
 def seconds_per_frame(task: Estimate) -> Speeds:
     settings = task.settings
     if imported := settings.trunk.imported:
-        heads = {
-            name: _head_s(settings.model(name), imported.width, settings) for name in task.models
-        }
+        heads = {name: _head_s(model_named(name), imported.width, settings) for name in task.models}
         return _speeds(embed_s=0, train_s=heads)
     encoder = load_encoder(settings.trunk)
     embedder = Embedder(encoder, settings.frames_per_batch)
@@ -40,7 +38,7 @@ def seconds_per_frame(task: Estimate) -> Speeds:
         tuned = model.tunes_trunk(settings.recipe)
         return tuning_s() if tuned else _head_s(model, encoder.width, settings)
 
-    return _speeds(embed_s, {name: train_s(settings.model(name)) for name in task.models})
+    return _speeds(embed_s, {name: train_s(model_named(name)) for name in task.models})
 
 
 def _speeds(embed_s: float, train_s: dict[str, float]) -> Speeds:

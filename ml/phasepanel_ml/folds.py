@@ -23,12 +23,13 @@ from phasepanel_ml.stored import StoredFold, store_fold, store_probabilities
 from phasepanel_ml.training import fit, kept_epoch
 from phasepanel_ml.trunks import Embedder, Encoder, load_encoder
 from phasepanel_spec.events import Epoch, FoldRecord, Precision, Progress, Report
+from phasepanel_spec.models import model_named
 from phasepanel_spec.tasks import UNLABELLED, Labelled, Train
 
 
 def train_fold(task: Train, report: Report) -> FoldRecord:
     """Write weights, record and probabilities, and return the record."""
-    model, recipe = task.settings.model(task.model), task.settings.recipe
+    model, recipe = model_named(task.model), task.settings.recipe
     end_to_end = model.tunes_trunk(recipe)
     if (model.base(recipe) is None) != (task.base is None):
         raise ValueError(
@@ -94,7 +95,7 @@ def _examples(recordings: Sequence[Labelled], *, pictures: bool) -> list[Example
 
 
 def _untrained(task: Train, training: Sequence[Example], encoder: Encoder | None) -> Network:
-    model = task.settings.model(task.model)
+    model = model_named(task.model)
     if encoder:
         if task.settings.normalisation == "computed":
             encoder.mean, encoder.std = colour_statistics(training)

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from phasepanel_spec.models import LstmSize
+from phasepanel_spec.models import LSTM_UNITS
 
 
 class Head(nn.Module):
@@ -30,25 +30,24 @@ class Linear(Head):
 
 
 class Lstm(Head):
-    def __init__(self, width: int, classes: int, *, buffer_s: int, size: LstmSize) -> None:
+    def __init__(self, width: int, classes: int, *, buffer_s: int) -> None:
         super().__init__()
         self.buffer_s = buffer_s
-        self.narrow = nn.Linear(width, size.inputs) if size.inputs else nn.Identity()
-        self.lstm = nn.LSTM(size.inputs or width, size.units, batch_first=True)
-        self.classify = nn.Linear(size.units, classes)
+        self.lstm = nn.LSTM(width, LSTM_UNITS, batch_first=True)
+        self.classify = nn.Linear(LSTM_UNITS, classes)
 
     def forward(self, features: Tensor) -> Tensor:
-        logits: Tensor = self.classify(self.lstm(self.narrow(features))[0])
+        logits: Tensor = self.classify(self.lstm(features)[0])
         return logits[None]
 
     def every_second(self, features: Tensor) -> Tensor:
         """Each second's answer comes from a fresh buffer that ends on it.
 
-        Overlapping buffers share the product with their input, which can be most of a step.
+        Overlapping buffers share the product with their input, which is most of a step.
         So that is computed once, and all buffers then advance together.
         """
         weight, recurrent, bias, recurrent_bias = self.lstm.parameters()
-        inputs = functional.linear(self.narrow(features), weight, bias + recurrent_bias)
+        inputs = functional.linear(features, weight, bias + recurrent_bias)
         hidden = features.new_zeros(len(features), self.lstm.hidden_size)
         cell = torch.zeros_like(hidden)
         for lag in reversed(range(min(self.buffer_s, len(features)))):

@@ -16,7 +16,7 @@ def make_head(model: Model, *, width: int, classes: int) -> Head:
             return Linear(width, classes)
         case Family.LSTM:
             assert model.sees_s
-            return Lstm(width, classes, buffer_s=model.sees_s, size=model.lstm_size)
+            return Lstm(width, classes, buffer_s=model.sees_s)
         case Family.TECNO:
             return Tecno(width, classes)
         case Family.LONGCONTEXT:

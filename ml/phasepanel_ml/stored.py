@@ -13,7 +13,7 @@ from phasepanel_ml.files import written_aside
 from phasepanel_ml.network import Network
 from phasepanel_ml.trunks import Encoder, load_encoder
 from phasepanel_spec.events import FoldRecord
-from phasepanel_spec.models import Model
+from phasepanel_spec.models import Model, model_named
 from phasepanel_spec.tasks import Trunk
 
 WEIGHTS = "weights.safetensors"
@@ -49,7 +49,7 @@ class StoredFold:
             raise InputError(f"There is no trained model in {folder}. Train the run again.")
         record = FoldRecord.model_validate_json((folder / RECORD).read_bytes())
         model, base = (
-            record.settings.model(record.model),
+            model_named(record.model),
             folder / record.base if record.base else None,
         )
         trunk_folder = folder if model.tunes_trunk(record.settings.recipe) else base

@@ -7,6 +7,7 @@ from typing import Literal
 Recipe = Literal["paper", "frozen"]
 
 LONGEST_BUFFER_S = 300
+LSTM_UNITS = 512
 PAPER_TRUNK = "resnet50.tv_in1k"
 PAPER_IMAGE_SIZE = 224
 
@@ -38,17 +39,6 @@ class Optimisation:
 
 
 @dataclass(frozen=True, kw_only=True)
-class LstmSize:
-    units: int
-    # How many values a linear layer narrows each second's features to. None leaves them whole.
-    inputs: int | None = None
-
-
-PAPER_LSTM = LstmSize(units=512)
-SMALL_LSTM = LstmSize(units=128, inputs=64)
-
-
-@dataclass(frozen=True, kw_only=True)
 class Model:
     # Its key in study files, commands and exports. It says nothing of a run's trunk.
     name: str
@@ -61,7 +51,6 @@ class Model:
     reads_whole_operation: bool = False
     has_activation_maps: bool = False
     optimisation: Optimisation = Optimisation()
-    lstm_size: LstmSize = PAPER_LSTM
 
     @property
     def clip_s(self) -> int | None:

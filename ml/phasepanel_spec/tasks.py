@@ -1,6 +1,5 @@
 """What the server may ask of the training process. See docs/training-process.md."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -10,7 +9,6 @@ from phasepanel_spec.message import Later, Message
 from phasepanel_spec.models import (
     PAPER_IMAGE_SIZE,
     PAPER_TRUNK,
-    SMALL_LSTM,
     Model,
     Recipe,
     model_named,
@@ -20,6 +18,9 @@ from phasepanel_spec.screening import Screen
 UNLABELLED = -1
 # How the name of a trunk starts that is a repository on Hugging Face.
 HUB = "hf-hub:"
+SAMPLED_SHARE = 1 / 8
+# With shorter epochs, a head gets too few steps to learn.
+LEAST_SAMPLED_S = 8192
 
 ModelName = Annotated[str, AfterValidator(lambda name: model_named(name).name)]
 
@@ -65,13 +66,14 @@ class Settings(Message):
     trunk_learning_rate: float = 1e-4
     head_learning_rate: float = 1e-3
     tecno_learning_rate: float = 5e-4
-    # An LSTM is `SMALL_LSTM` and not the paper's, which takes a CPU many times as long.
-    small_lstm: Later[bool] = False
+    # Neighbouring seconds are near copies, so a long epoch may be cut to a random part of itself.
+    sampled_epochs: Later[bool] = False
 
-    def model(self, name: str) -> Model:
-        """The model of this name, at the size that these settings give it."""
-        model = model_named(name)
-        return replace(model, lstm_size=SMALL_LSTM) if self.small_lstm else model
+    def share_per_epoch(self, model: Model, labelled_s: int) -> float:
+        """How much of so many training seconds one epoch of this model takes."""
+        if not self.sampled_epochs or model.reads_whole_operation:
+            return 1
+        return max(SAMPLED_SHARE, LEAST_SAMPLED_S / max(labelled_s, LEAST_SAMPLED_S))
 
     @property
     def frames_per_batch(self) -> int:

@@ -7,6 +7,7 @@ from safetensors.torch import load_file
 
 from phasepanel_ml import hardware
 from phasepanel_ml.errors import InputError
+from phasepanel_ml.learner import Learner
 from phasepanel_spec import tasks as spec
 from tests.ml.folds import LABELS, MODELS, RECIPES, pictures_of, probabilities_of, weights_of
 
@@ -140,3 +141,23 @@ def test_cached_features_need_neither_frames_nor_trunk(bench):
     bench.perform(task.model_copy(update={"settings": settings}))
 
     assert probabilities_of(task).shape == (36, 3)
+
+
+@pytest.mark.parametrize(
+    ("model", "least_s", "seen_s"), [("resnet50", 1, 9), ("resnet50", 36, 36), ("tecno", 1, 72)]
+)
+def test_a_sampled_epoch_takes_an_eighth_of_the_clips_unless_that_is_too_few(
+    bench, monkeypatch, model, least_s, seen_s
+):
+    batches, step = [], Learner.step
+
+    def noted(self, inputs, labels, **options):
+        batches.append(labels.numel())
+        return step(self, inputs, labels, **options)
+
+    monkeypatch.setattr(Learner, "step", noted)
+    monkeypatch.setattr(spec, "LEAST_SAMPLED_S", least_s)
+
+    bench.train(model, "frozen", sampled_epochs=True, epochs=1, batch_frames=3)
+
+    assert sum(batches) == seen_s

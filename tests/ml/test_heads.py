@@ -6,7 +6,7 @@ from phasepanel_ml.heads import Lstm, Tecno
 from phasepanel_ml.longcontext import at_another_pace
 from phasepanel_ml.network import Network, make_head
 from phasepanel_ml.trunks import load_encoder
-from phasepanel_spec.models import PAPER_LSTM, SMALL_LSTM, model_named
+from phasepanel_spec.models import model_named
 from tests.ml.folds import MODELS
 
 
@@ -90,9 +90,8 @@ def test_tecnos_dropout_drops_each_map_half_the_time_and_independently():
     assert (torch.corrcoef(factors.T) - torch.eye(64)).abs().max() < 0.04
 
 
-@pytest.mark.parametrize("size", [PAPER_LSTM, SMALL_LSTM])
-def test_each_lstm_answer_is_that_of_a_fresh_buffer_ending_on_its_second(size):
-    head, features = Lstm(12, 4, buffer_s=10, size=size), torch.randn(25, 12)
+def test_each_lstm_answer_is_that_of_a_fresh_buffer_ending_on_its_second():
+    head, features = Lstm(12, 4, buffer_s=10), torch.randn(25, 12)
 
     with torch.no_grad():
         fresh = [head(features[None, max(t - 9, 0) : t + 1])[0, 0, -1] for t in range(25)]

@@ -8,24 +8,13 @@ from tests.ml.folds import CLASSES, LABELS, pictures_of, probabilities_of
 
 
 @pytest.mark.parametrize(
-    ("model", "recipe", "small_lstm"),
-    [
-        ("longcontext", "frozen", False),
-        ("lstm10", "frozen", True),
-        ("lstm10", "paper", False),
-        ("tecno", "paper", False),
-    ],
+    ("model", "recipe"), [("longcontext", "frozen"), ("lstm10", "paper"), ("tecno", "paper")]
 )
 def test_a_new_recording_gets_the_mean_of_what_the_folds_said_when_it_was_held_out(
-    bench, model, recipe, small_lstm
+    bench, model, recipe
 ):
     folds = [
-        bench.train(
-            model,
-            recipe,
-            training=[(pictures_of(LABELS, seed=seed), LABELS)],
-            small_lstm=small_lstm,
-        )
+        bench.train(model, recipe, training=[(pictures_of(LABELS, seed=seed), LABELS)])
         for seed in (1, 2)
     ]
     out = bench.folder / "new.npy"

@@ -175,7 +175,7 @@ def test_keys_are_those_of_release_0_1_so_that_its_runs_are_not_trained_again(st
 
 def shortcuts_of(store, study, model="lstm10", recipe="frozen"):
     (plan,) = plans_of(store, study, models=[model], recipe=recipe)
-    return plan.settings.trunk.int8, plan.settings.small_lstm
+    return plan.settings.trunk.int8, plan.settings.sampled_epochs
 
 
 def test_only_the_frozen_recipe_takes_shortcuts_and_only_the_default_trunk_is_in_8_bits(store):
@@ -189,12 +189,12 @@ def test_only_the_frozen_recipe_takes_shortcuts_and_only_the_default_trunk_is_in
 
 
 def test_a_study_goes_on_as_its_earlier_runs_began_until_its_file_says_otherwise(store):
-    without = {"frozen_precision": "float", "frozen_lstm": "paper"}
+    without = {"frozen_precision": "float", "frozen_epochs": "whole"}
     study = add_study(store, procedures=5, training=without)
     (linear,), _ = request(store, study, models=["resnet50"], recipe="frozen")
 
     study.definition = definition()
-    assert shortcuts_of(store, study) == (False, True)
+    assert shortcuts_of(store, study) == (False, False)
     assert plans_of(store, study, models=["resnet50"], recipe="frozen")[0].key == linear.key
 
     study.definition = definition(training={"frozen_precision": "int8"})
@@ -203,12 +203,12 @@ def test_a_study_goes_on_as_its_earlier_runs_began_until_its_file_says_otherwise
     assert files.frozen_features("a", plan.settings.trunk) != files.features("a", linear, 1)
 
 
-def test_an_lstm_of_the_papers_size_is_not_trained_again_as_a_small_one(store):
-    study = add_study(store, procedures=5, training={"frozen_lstm": "paper"})
+def test_a_run_of_whole_epochs_is_not_trained_again_with_sampled_ones(store):
+    study = add_study(store, procedures=5, training={"frozen_epochs": "whole"})
     (run,), _ = request(store, study, models=["lstm10"], recipe="frozen")
 
     def key_with(**training):
         study.definition = definition(training=training)
         return plans_of(store, study, models=["lstm10"], recipe="frozen")[0].key
 
-    assert key_with() == run.key != key_with(frozen_lstm="small")
+    assert key_with() == run.key != key_with(frozen_epochs="sampled")

@@ -44,7 +44,8 @@ def request_estimate(
         for index, split in enumerate(plan.splits):
             if run is None or run.folds[index].record is None:
                 folds += 1
-                trained[plan.model.name] += epochs * frames(split.training)
+                share = settings.share_per_epoch(plan.model, frames(split.training))
+                trained[plan.model.name] += round(epochs * share * frames(split.training))
                 others = frames(split.validation) * (1 if plan.base else epochs)
                 others += frames(split.training) if plan.base else 0
                 embedded[owner, index] = frames(split.held_out) + others

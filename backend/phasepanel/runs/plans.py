@@ -19,7 +19,7 @@ from phasepanel.runs.shortcuts import with_shortcuts
 from phasepanel.runs.splits import Split, cross_validation, fixed_split, with_fraction
 from phasepanel.studies.definition.training import Training
 from phasepanel.studies.models import Study
-from phasepanel_spec.models import MODELS, Family, Model, Recipe, model_named
+from phasepanel_spec.models import MODELS, Model, Recipe, model_named
 
 PAPER_FRACTIONS = (0.25, 0.5, 0.75, 1.0)
 _GROUPING = setting_name("group_folds_by")
@@ -49,8 +49,8 @@ class Plan:
         # Otherwise trying another rate for TeCNO would fine-tune the trunks that it reads again.
         if self.model.optimisation.learning_rate != "tecno_learning_rate":
             del settings["tecno_learning_rate"]
-        if self.model.family != Family.LSTM:
-            settings.pop("small_lstm", None)
+        if self.model.reads_whole_operation:
+            settings.pop("sampled_epochs", None)
         recipe = (self.model.name, self.settings.recipe, self.fraction, settings)
         return digest(*recipe, self.seed, self.phases, [*map(vars, self.splits)], self.inputs)
 

@@ -1,4 +1,4 @@
-"""Which of the frozen recipe's shortcuts a new run takes: 8-bit features, and a small LSTM.
+"""Which of the frozen recipe's shortcuts a new run takes: 8-bit features, and sampled epochs.
 
 Unless the study file says, it does as the study's latest run that had the choice. So runs stay
 comparable and none is made twice. The first takes both.
@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 from phasepanel.runs.models import Run
 from phasepanel.runs.settings import RunSettings
 from phasepanel.studies.models import Study
-from phasepanel_spec.models import Family, model_named
+from phasepanel_spec.models import model_named
 
 
 def with_shortcuts(session: Session, settings: RunSettings, *, study: Study) -> RunSettings:
@@ -20,10 +20,10 @@ def with_shortcuts(session: Session, settings: RunSettings, *, study: Study) -> 
     runs = session.scalars(frozen.order_by(Run.id.desc())).all()
     training = study.definition.training
 
-    lstms = (run.training for run in runs if model_named(run.model).family == Family.LSTM)
-    small_lstm = next((one.small_lstm for one in lstms), True)
-    if training.frozen_lstm:
-        small_lstm = training.frozen_lstm == "small"
+    on_clips = (run.training for run in runs if not model_named(run.model).reads_whole_operation)
+    sampled = next((one.sampled_epochs for one in on_clips), True)
+    if training.frozen_epochs:
+        sampled = training.frozen_epochs == "sampled"
 
     trunks = (run.training.trunk for run in runs)
     int8 = next((one.int8 for one in trunks if one.suits_int8), True)
@@ -31,4 +31,4 @@ def with_shortcuts(session: Session, settings: RunSettings, *, study: Study) -> 
         int8 = training.frozen_precision == "int8"
 
     trunk = settings.trunk.model_copy(update={"int8": int8 and settings.trunk.suits_int8})
-    return settings.model_copy(update={"small_lstm": small_lstm, "trunk": trunk})
+    return settings.model_copy(update={"sampled_epochs": sampled, "trunk": trunk})

@@ -114,10 +114,11 @@ class Training(Section):
         description="How the default trunk computes with the frozen recipe. A CPU does int8 twice "
         "as fast. Unless given: as in the study's earlier runs, or else int8.",
     )
-    frozen_lstm: Literal["small", "paper"] | None = Field(
+    frozen_epochs: Literal["sampled", "whole"] | None = Field(
         default=None,
-        description="The size of LSTMs with the frozen recipe. A small one trains many times as "
-        "fast as the paper's. Unless given: as in the study's earlier runs, or else small.",
+        description="With the frozen recipe, a sampled epoch takes a random part of a large "
+        "study's seconds, down to an eighth. Unless given: as in the study's earlier runs, or "
+        "else sampled.",
     )
 
     @model_validator(mode="after")

@@ -1,5 +1,6 @@
 """How runs were trained here. Each fact is from a run's record, or from `phasepanel_spec`."""
 
+import math
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -17,7 +18,7 @@ from phasepanel.runs.scores import RunScores
 from phasepanel.runs.settings import RunSettings
 from phasepanel_spec import augmentation
 from phasepanel_spec.events import FoldRecord
-from phasepanel_spec.models import Family, Model
+from phasepanel_spec.models import LSTM_UNITS, Family, Model, model_named
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ class Trained:
 
     @property
     def model(self) -> Model:
-        return self.settings.model(self.run.model)
+        return model_named(self.run.model)
 
     @property
     def tunes_trunk(self) -> bool:
@@ -50,11 +51,11 @@ class Trained:
 
 def model(each: Trained) -> Prose:
     """What the run's network is, and what it sees."""
-    sees_s, size = each.model.sees_s or 0, each.model.lstm_size
+    sees_s = each.model.sees_s or 0
     heads = {
         Family.LINEAR: "a linear classifier of the single frame",
-        Family.LSTM: "a linear layer of {inputs} units and " * bool(size.inputs)
-        + "an LSTM{lstm} of {units} units over the last {seconds} s, starting from an empty state",
+        Family.LSTM: "an LSTM{lstm} of {units} units over the last {seconds} s, starting from "
+        "an empty state",
         Family.TECNO: "TeCNO{tecno}, a causal temporal convolutional network over up to "
         "{seconds} s",
         Family.LONGCONTEXT: "running summaries and a small LSTM{lstm} over the whole operation so "
@@ -63,8 +64,7 @@ def model(each: Trained) -> Prose:
     head = say(
         heads[each.model.family],
         seconds=sees_s,
-        inputs=size.inputs or 0,
-        units=size.units,
+        units=LSTM_UNITS,
         lstm=Source.LSTM,
         tecno=Source.TECNO,
     )
@@ -188,8 +188,12 @@ def _split(each: Trained) -> Prose:
 
 def _epochs(each: Trained) -> Prose:
     has_validation = (each.row.fixed_split or "").count("/") == 2
+    shares = [each.settings.share_per_epoch(each.model, x.training_seconds) for x in each.records]
     return say(
-        "training ran for {epochs} on the labelled seconds, and the {kept} was kept",
+        "training ran for {epochs} on the labelled seconds, "
+        + "each on a random {part} of them or more, " * (min(shares, default=1) < 1)
+        + "and the {kept} was kept",
+        part=share(math.floor(1000 * min(shares, default=1)) / 1000),
         epochs=some(each.settings.epochs, "epoch"),
         kept="epoch with the best validation accuracy" if has_validation else "last epoch",
     )
