@@ -3,10 +3,11 @@
     python -m benchmarks.heads
 
 Both train five folds on the same random features, as wide as ResNet50's, in batches of 256 frames.
-The baseline holds all features in memory as float32 and only trains; its 30 epochs are projected
-from two. PhasePanel runs all 30, sampled as in a large study. It reads the features from its cache,
-standardises them, answers for the held-out procedures and stores each fold. Starting a process for
-each fold is timed on neither side. Rates are the frames of 30 whole epochs, over the time taken.
+The baseline holds all features in memory as float32, and only trains. PhasePanel samples epochs as
+in a large study. It reads the features from its cache, standardises them, answers for the held-out
+procedures and stores each fold. Whole epochs all take equally long, so 30 are projected from a few.
+Starting a process for each fold is timed on neither side. Rates are the frames of 30 whole epochs,
+over the time taken.
 """
 
 import argparse
@@ -30,7 +31,7 @@ from phasepanel_spec.tasks import Labelled, Settings
 FOLDS, WIDTH, CLASSES, BATCH_FRAMES = 5, 2048, 15, 256
 # One procedure a fold, so that each fraction is a whole number of them.
 PROCEDURE_S = 1920
-EPOCHS, BASELINE_EPOCHS = Settings(recipe="frozen").epochs, 2
+EPOCHS, TIMED_EPOCHS = Settings(recipe="frozen").epochs, 2
 # One model, with five folds that each train on four fifths of the video.
 PAPER_TRAINED_FRAMES = PAPER_VIDEO_S * (FOLDS - 1) * EPOCHS
 
@@ -105,11 +106,18 @@ def measure(options: argparse.Namespace, folder: Path) -> Iterator[Row]:
     def fold_s(model: str, fraction: float, fold: int) -> Tensor:
         used = [n for n in range(FOLDS) if n != fold][: round(fraction * (FOLDS - 1))]
         split = ([cached[n] for n in used], [cached[fold]])
-        ours = timed(
-            accuracies, model, *split, classes=classes, seed=1, epochs=epochs, sampled_epochs=True
-        )
-        theirs = timed(plain_fold, model, features[used], labels[used], BASELINE_EPOCHS)
-        return torch.tensor([ours, theirs * epochs / BASELINE_EPOCHS])
+
+        def ours_s(epochs: int) -> float:
+            options = {"classes": classes, "seed": 1, "sampled_epochs": True}
+            return timed(accuracies, model, *split, epochs=epochs, **options)
+
+        if model_named(model).bears_sampled_epochs:
+            ours = ours_s(epochs)
+        else:
+            first_s = ours_s(1)
+            ours = first_s + (ours_s(1 + TIMED_EPOCHS) - first_s) * (epochs - 1) / TIMED_EPOCHS
+        theirs = timed(plain_fold, model, features[used], labels[used], TIMED_EPOCHS)
+        return torch.tensor([ours, theirs * epochs / TIMED_EPOCHS])
 
     def row(work: str, times_s: Tensor, runs: float) -> Row:
         """`runs` is how many models' worth of all the training data were trained on."""

@@ -31,7 +31,7 @@ from phasepanel_spec.tasks import UNLABELLED, Labelled, Trunk
 
 Splits = list[tuple[list[Labelled], list[Labelled]]]
 
-ON_CLIPS = ("resnet50", "lstm10", "lstm60")
+SAMPLED = ("resnet50", "lstm10")
 # The mean difference, from 0 to 255, that encoding alone does not reach.
 NEW_PICTURE = 2
 
@@ -117,7 +117,7 @@ def main() -> None:
             show(f"8 bits, {model}, recordings", *both)
         videos, classes = cache_videos(options.tools, folder)
         split = [(videos[:TRAINING_VIDEOS], videos[TRAINING_VIDEOS:])]
-        for model in ON_CLIPS:
+        for model in SAMPLED:
             both = (by_video(model, split, classes, seeds=seeds, sampled=x) for x in (True, False))
             show(f"Sampled epochs, {model}, tool flags", *both)
 

@@ -57,6 +57,11 @@ class Model:
         """The length of a training clip. None is a whole operation."""
         return None if self.reads_whole_operation else self.sees_s
 
+    @property
+    def bears_sampled_epochs(self) -> bool:
+        """A model with a longer memory needs every step of its training to learn to use it."""
+        return self.clip_s is not None and self.clip_s <= 10
+
     def tunes_trunk(self, recipe: Recipe) -> bool:
         return recipe == "paper" and not self.reads_whole_operation
 

@@ -71,7 +71,7 @@ class Settings(Message):
 
     def share_per_epoch(self, model: Model, labelled_s: int) -> float:
         """How much of so many training seconds one epoch of this model takes."""
-        if not self.sampled_epochs or model.reads_whole_operation:
+        if not (self.sampled_epochs and model.bears_sampled_epochs):
             return 1
         return max(SAMPLED_SHARE, LEAST_SAMPLED_S / max(labelled_s, LEAST_SAMPLED_S))
 

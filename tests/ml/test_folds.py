@@ -144,7 +144,8 @@ def test_cached_features_need_neither_frames_nor_trunk(bench):
 
 
 @pytest.mark.parametrize(
-    ("model", "least_s", "seen_s"), [("resnet50", 1, 9), ("resnet50", 36, 36), ("tecno", 1, 72)]
+    ("model", "least_s", "seen_s"),
+    [("resnet50", 1, 9), ("resnet50", 36, 36), ("tecno", 1, 72), ("lstm60", 1, 72)],
 )
 def test_a_sampled_epoch_takes_an_eighth_of_the_clips_unless_that_is_too_few(
     bench, monkeypatch, model, least_s, seen_s
@@ -152,7 +153,7 @@ def test_a_sampled_epoch_takes_an_eighth_of_the_clips_unless_that_is_too_few(
     batches, step = [], Learner.step
 
     def noted(self, inputs, labels, **options):
-        batches.append(labels.numel())
+        batches.append(int((labels != spec.UNLABELLED).sum()))
         return step(self, inputs, labels, **options)
 
     monkeypatch.setattr(Learner, "step", noted)

@@ -49,7 +49,7 @@ class Plan:
         # Otherwise trying another rate for TeCNO would fine-tune the trunks that it reads again.
         if self.model.optimisation.learning_rate != "tecno_learning_rate":
             del settings["tecno_learning_rate"]
-        if self.model.reads_whole_operation:
+        if not self.model.bears_sampled_epochs:
             settings.pop("sampled_epochs", None)
         recipe = (self.model.name, self.settings.recipe, self.fraction, settings)
         return digest(*recipe, self.seed, self.phases, [*map(vars, self.splits)], self.inputs)

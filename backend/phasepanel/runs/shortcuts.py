@@ -20,8 +20,8 @@ def with_shortcuts(session: Session, settings: RunSettings, *, study: Study) -> 
     runs = session.scalars(frozen.order_by(Run.id.desc())).all()
     training = study.definition.training
 
-    on_clips = (run.training for run in runs if not model_named(run.model).reads_whole_operation)
-    sampled = next((one.sampled_epochs for one in on_clips), True)
+    earlier = (run.training for run in runs if model_named(run.model).bears_sampled_epochs)
+    sampled = next((one.sampled_epochs for one in earlier), True)
     if training.frozen_epochs:
         sampled = training.frozen_epochs == "sampled"
 
