@@ -89,7 +89,7 @@ def test_rule_7_a_new_mask_recuts_the_same_items(filmed, client, everywhere):
     with filmed.read() as session:
         study = get_study(session, slug="cholec80")
         results = build_results(session, study=study, cohort=Cohort.LIVE)
-    assert "added a mask, which earlier participants did not have: 1." in printed(
+    assert "1 amendment added a mask, which earlier participants did not have." in printed(
         [results.blocks["departures"]]
     )
 

@@ -61,4 +61,4 @@ def test_the_report_has_the_dashboards_funnel_and_falls_behind_it(store):
     set_quotas(Caller(store, study.id), {"Consultants": 2})
     told = printed(look(store, study, lambda scope, _: methods.blocks(StudyData(scope))))
     assert "Of 4 personal links, 0 were opened and 0 led to consent." in told
-    assert "limited by quotas (Consultants 2)" in told
+    assert "limited by quotas" not in told, "They were set after the last consent."

@@ -48,10 +48,14 @@ def test_a_wrong_slug_changes_nothing(store, slug, message):
     site = Site(store)
     backup = backed_up(store)
     site.deleted_study()
-    before = rows(store), set(store.media_dir.rglob("*"))
+
+    def state():
+        return rows(store), {p for p in store.media_dir.rglob("*") if "-inbox" not in p.name}
+
+    before = state()
     with pytest.raises(UserError, match=message):
         restore(store.settings, backup=backup, replace=True, undelete=["spare", slug])
-    assert (rows(store), set(store.media_dir.rglob("*"))) == before
+    assert state() == before
 
 
 def test_its_files_never_land_in_the_folder_of_a_study_that_got_its_id(store, new_store):

@@ -47,7 +47,8 @@ def test_tables_have_their_columns_and_join(each_store):
         assert row["phase"] == phases[row["item_id"]]
         assert row["correct"] == str(int(row["phase"] == row["answer"]))
     described = {(row["table"], row["column"]) for row in tables.pop("codebook")}
-    assert described == {(name, column) for name, rows in tables.items() for column in rows[0]}
+    read = {name: pd.read_csv(io.BytesIO(exported(each_store, study, name))) for name in tables}
+    assert described == {(name, column) for name, frame in read.items() for column in frame}
 
 
 @pytest.mark.parametrize("readers", [0, 3])

@@ -1,6 +1,7 @@
 """An installation with one receiver, used through its REST API."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 from phasepanel.db.schema import open_store
 from phasepanel.jobs.attempts import claim
@@ -28,8 +29,10 @@ class Site:
         return {"name": "vlm", "receiver": "lab", "model": "tiny", "condition": "frame"} | changes
 
     def work(self):
-        while attempt := claim(self.store):
-            execute(attempt)
+        """In a thread of its own, since an open browser holds the main thread's event loop."""
+        with ThreadPoolExecutor(1) as thread:
+            while attempt := claim(self.store):
+                thread.submit(execute, attempt).result()
 
     def ask(self, **changes):
         """Ask, and return the last job once it has ended."""
