@@ -3,7 +3,7 @@
     python -m benchmarks.dashboard
 
 Routes that read are timed as the median of five, and those that change the study once. The studies
-have no video or model files, so routes that serve or import those are left out.
+have no video or model files, so routes that serve or import those are left to `media`.
 """
 
 import re

@@ -15,6 +15,7 @@ import pytest
         ("crowd", "20 participants while a model trains"),
         ("phone", "Phone, next snippet"),
         ("cutting", "Cut an item"),
+        ("media", "Redraw an item"),
     ],
 )
 def test_a_benchmark_runs_to_its_last_row(name, last_row):
