@@ -31,7 +31,7 @@ from phasepanel_spec.tasks import UNLABELLED, Labelled, Trunk
 
 Splits = list[tuple[list[Labelled], list[Labelled]]]
 
-SAMPLED = ("resnet50", "lstm10")
+SAMPLED = ("resnet50", "lstm10", "lstm60")
 # The mean difference, from 0 to 255, that encoding alone does not reach.
 NEW_PICTURE = 2
 

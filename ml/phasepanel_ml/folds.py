@@ -59,7 +59,7 @@ def train_fold(task: Train, report: Report) -> FoldRecord:
     # Named after the task, so that other settings or labels never resume from it.
     identity = hashlib.sha256(task.model_dump_json(exclude={"held_out"}).encode()).hexdigest()
     history = fit(
-        Learner(network, task.settings, weights),
+        Learner(network, task.settings, weights, labelled_s=_labelled_s(training)),
         training,
         validation,
         seed=task.seed,
@@ -94,6 +94,10 @@ def _examples(recordings: Sequence[Labelled], *, pictures: bool) -> list[Example
     return [one for one in examples if len(one.labelled_seconds)]
 
 
+def _labelled_s(examples: Sequence[Example]) -> int:
+    return sum(len(one.labelled_seconds) for one in examples)
+
+
 def _untrained(task: Train, training: Sequence[Example], encoder: Encoder | None) -> Network:
     model = model_named(task.model)
     if encoder:
@@ -118,7 +122,7 @@ def _record(
         classes=task.classes,
         seed=task.seed,
         base=os.path.relpath(task.base, task.folder) if task.base else None,
-        training_seconds=sum(len(one.labelled_seconds) for one in training),
+        training_seconds=_labelled_s(training),
         parameters=sum(one.numel() for one in network.parameters()),
         device=hardware.device_name(),
         precision=Precision(trunk=trunk_precision, head="float32"),

@@ -36,6 +36,17 @@ class Lstm(Head):
         self.lstm = nn.LSTM(width, LSTM_UNITS, batch_first=True)
         self.classify = nn.Linear(LSTM_UNITS, classes)
 
+    @torch.no_grad()
+    def spread_memories(self) -> None:
+        """Bias the gates so that the units average over spans from two seconds to the buffer.
+
+        This is the chrono initialisation of Tallec and Ollivier (2018), evenly spaced.
+        """
+        *_, bias = self.lstm.parameters()
+        write, keep, _, _ = bias.chunk(4)
+        keep.copy_(torch.linspace(1, max(self.buffer_s - 1, 1), len(keep)).log())
+        write.copy_(-keep)
+
     def forward(self, features: Tensor) -> Tensor:
         logits: Tensor = self.classify(self.lstm(features)[0])
         return logits[None]

@@ -8,19 +8,28 @@ from torch.nn import functional
 
 from phasepanel_ml import hardware, longcontext
 from phasepanel_ml.augment import augmented
+from phasepanel_ml.heads import Lstm
 from phasepanel_ml.network import Network
 from phasepanel_spec.tasks import UNLABELLED, Settings
 
 
 class Learner:
-    def __init__(self, network: Network, settings: Settings, class_weights: Tensor) -> None:
+    """Teaches an untrained network. The number of training seconds decides how."""
+
+    def __init__(
+        self, network: Network, settings: Settings, class_weights: Tensor, *, labelled_s: int = 0
+    ) -> None:
         self.network = network
         self.settings = settings
-        self._optimisation = network.model.optimisation
+        self.share_per_epoch = settings.share_per_epoch(network.model, labelled_s)
+        self._optimisation = settings.optimisation_of(network.model, labelled_s)
+        if self._optimisation.spreads_memories:
+            assert isinstance(network.head, Lstm)
+            network.head.spread_memories()
         balanced = self._optimisation.balances_classes
         self._class_weights = class_weights.to(hardware.device()) if balanced else None
 
-        self._head_rate = settings.learning_rate_of(network.model)
+        self._head_rate = settings.learning_rate_of(self._optimisation)
         groups = [{"params": network.head.parameters(), "lr": self._head_rate}]
         if network.encoder:
             rate = settings.trunk_learning_rate

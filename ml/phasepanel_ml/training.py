@@ -84,8 +84,7 @@ def _epoch(
         batch_frames=settings.frames_per_batch,
         random=random,
     )
-    share = settings.share_per_epoch(network.model, sum(len(x.labelled_seconds) for x in training))
-    batches = batches[: math.ceil(share * len(batches))]
+    batches = batches[: math.ceil(learner.share_per_epoch * len(batches))]
     load = functools.partial(load_batch, training)
     total = torch.tensor(0.0)
     for index, batch in enumerate((prefetched if network.encoder else map)(load, batches)):

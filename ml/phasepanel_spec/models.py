@@ -8,6 +8,8 @@ Recipe = Literal["paper", "frozen"]
 
 LONGEST_BUFFER_S = 300
 LSTM_UNITS = 512
+# What sampled epochs cost an LSTM with a longer buffer is not known.
+LONGEST_SAMPLED_BUFFER_S = 60
 PAPER_TRUNK = "resnet50.tv_in1k"
 PAPER_IMAGE_SIZE = 224
 
@@ -29,6 +31,7 @@ class Optimisation:
     learning_rate: Literal["head_learning_rate", "tecno_learning_rate"] | float = (
         "head_learning_rate"
     )
+    rate_factor: float = 1
     cosine_decay: bool = False
     weight_decay: float = 0
     largest_gradient_norm: float | None = None
@@ -36,6 +39,14 @@ class Optimisation:
     balances_classes: bool = False
     # Each training operation is played at a randomly varying pace.
     varies_pace: bool = False
+    # An LSTM's units start with memories from one second to its whole buffer.
+    spreads_memories: bool = False
+
+
+# With few steps, an LSTM that starts forgetful never learns to use its buffer.
+LSTM_IN_FEW_STEPS = Optimisation(
+    rate_factor=3, cosine_decay=True, largest_gradient_norm=1.0, spreads_memories=True
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,6 +62,8 @@ class Model:
     reads_whole_operation: bool = False
     has_activation_maps: bool = False
     optimisation: Optimisation = Optimisation()
+    # How it learns when its epochs are sampled. None if it needs whole ones.
+    sampled_optimisation: Optimisation | None = None
 
     @property
     def clip_s(self) -> int | None:
@@ -59,8 +72,7 @@ class Model:
 
     @property
     def bears_sampled_epochs(self) -> bool:
-        """A model with a longer memory needs every step of its training to learn to use it."""
-        return self.clip_s is not None and self.clip_s <= 10
+        return self.sampled_optimisation is not None
 
     def tunes_trunk(self, recipe: Recipe) -> bool:
         return recipe == "paper" and not self.reads_whole_operation
@@ -72,7 +84,13 @@ class Model:
 
 def lstm(buffer_s: int) -> Model:
     name = f"lstm{buffer_s}"
-    return Model(name=name, family=Family.LSTM, head_label=name, sees_s=buffer_s)
+    return Model(
+        name=name,
+        family=Family.LSTM,
+        head_label=name,
+        sees_s=buffer_s,
+        sampled_optimisation=LSTM_IN_FEW_STEPS if buffer_s <= LONGEST_SAMPLED_BUFFER_S else None,
+    )
 
 
 # The paper's name for it is that of the paper's trunk.
@@ -82,6 +100,7 @@ SINGLE_FRAME = Model(
     head_label="linear head",
     sees_s=1,
     has_activation_maps=True,
+    sampled_optimisation=Optimisation(),
 )
 TECNO = Model(
     name="tecno",

@@ -10,6 +10,7 @@ from phasepanel_spec.models import (
     PAPER_IMAGE_SIZE,
     PAPER_TRUNK,
     Model,
+    Optimisation,
     Recipe,
     model_named,
 )
@@ -75,14 +76,21 @@ class Settings(Message):
             return 1
         return max(SAMPLED_SHARE, LEAST_SAMPLED_S / max(labelled_s, LEAST_SAMPLED_S))
 
+    def optimisation_of(self, model: Model, labelled_s: int) -> Optimisation:
+        """How this model's head learns from so many training seconds."""
+        if model.sampled_optimisation and self.share_per_epoch(model, labelled_s) < 1:
+            return model.sampled_optimisation
+        return model.optimisation
+
     @property
     def frames_per_batch(self) -> int:
         return self.batch_frames or (64 if self.recipe == "paper" else 256)
 
-    def learning_rate_of(self, model: Model) -> float:
-        """The rate at which this model's head learns."""
-        rate = model.optimisation.learning_rate
-        return getattr(self, rate) if isinstance(rate, str) else rate
+    def learning_rate_of(self, optimisation: Optimisation) -> float:
+        """The rate at which a head starts to learn."""
+        given = optimisation.learning_rate
+        rate: float = getattr(self, given) if isinstance(given, str) else given
+        return rate * optimisation.rate_factor
 
 
 class Recording(Message):

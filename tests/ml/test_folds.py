@@ -145,7 +145,7 @@ def test_cached_features_need_neither_frames_nor_trunk(bench):
 
 @pytest.mark.parametrize(
     ("model", "least_s", "seen_s"),
-    [("resnet50", 1, 9), ("resnet50", 36, 36), ("tecno", 1, 72), ("lstm60", 1, 72)],
+    [("resnet50", 1, 9), ("resnet50", 36, 36), ("tecno", 1, 72), ("lstm61", 1, 72)],
 )
 def test_a_sampled_epoch_takes_an_eighth_of_the_clips_unless_that_is_too_few(
     bench, monkeypatch, model, least_s, seen_s

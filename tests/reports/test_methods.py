@@ -19,7 +19,7 @@ from phasepanel.reports import phrases
 from phasepanel.reports.document import Results
 from phasepanel.reports.files import write_files
 from phasepanel.reports.sections import methods
-from phasepanel.runs.models import Run
+from phasepanel.runs.models import Fold, Run
 from phasepanel.studies.models import Cohort, PersonalLink, Study
 from phasepanel.survey.models import Participant, Question, Response
 from phasepanel.video.probe import probe
@@ -106,6 +106,34 @@ def test_each_run_is_described_from_its_own_record(store):
     (number,) = re.findall(r"AdamW (\[\d+\])", told)
     assert f"{number} Loshchilov" in text(results, "references")
     assert "TeCNO" not in text(results, "references")
+
+
+def test_folds_on_either_side_of_the_size_for_sampled_epochs_are_both_described(store):
+    study = add_study(store, **SMALL)
+    run = add_run(store, study, "lstm60", recipe="frozen")
+    own = {"trunk": {"name": "resnet18"}, "sampled_epochs": True}
+    record = {"model": "lstm60", "settings": own | {"recipe": "frozen"}, "classes": [], "seed": 1}
+    record |= {"base": None, "parameters": 1, "device": "CPU", "versions": {"torch": "2"}}
+    record |= {"precision": {"trunk": "float32", "head": "float32"}, "kept_epoch": 30}
+    folds = [
+        {
+            "run_id": run.id,
+            "number": n,
+            "procedures": {},
+            "record": record | {"training_seconds": s},
+        }
+        for n, s in [(1, 16384), (2, 8000)]
+    ]
+    change(store, update(Run).values(settings=own), insert(Fold).values(folds))
+
+    told = text(report(store, study))
+
+    assert "each on a random 50% of them or more" in told
+    assert re.search(
+        r"\(learning rate 0.001, batches of up to 256 frames\); in the larger folds, .* "
+        r"\(learning rate 0.003, cosine decay, gradient norm clipped at 1, chrono init",
+        told,
+    )
 
 
 def test_simulated_participants_have_no_consent_recruitment_or_dates(store):

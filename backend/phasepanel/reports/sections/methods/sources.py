@@ -38,6 +38,10 @@ class Source(StrEnum):
         "Hochreiter S, Schmidhuber J. Long short-term memory. Neural Comput. "
         "1997;9(8):1735–1780. doi:10.1162/neco.1997.9.8.1735"
     )
+    CHRONO = (
+        "Tallec C, Ollivier Y. Can recurrent neural networks warp time? In: International "
+        "Conference on Learning Representations (ICLR); 2018. arXiv:1804.11188"
+    )
     TECNO = (
         "Czempiel T, Paschali M, Keicher M, et al. TeCNO: surgical phase recognition with "
         "multi-stage temporal convolutional networks. In: Medical Image Computing and Computer "

@@ -18,7 +18,7 @@ from phasepanel.runs.scores import RunScores
 from phasepanel.runs.settings import RunSettings
 from phasepanel_spec import augmentation
 from phasepanel_spec.events import FoldRecord
-from phasepanel_spec.models import LSTM_UNITS, Family, Model, model_named
+from phasepanel_spec.models import LSTM_UNITS, Family, Model, Optimisation, model_named
 
 
 @dataclass(frozen=True)
@@ -201,16 +201,23 @@ def _epochs(each: Trained) -> Prose:
 
 def head_training(each: Trained) -> Prose:
     """The loss, optimiser, rates and batches. It follows `phasepanel_ml.learner`."""
-    settings, how, clip_s = each.settings, each.model.optimisation, each.model.clip_s
+    sizes = sorted(record.training_seconds for record in each.records) or [0]
+    ways = dict.fromkeys(each.settings.optimisation_of(each.model, size) for size in sizes)
+    return joined((_optimisation(each, how) for how in ways), "; in the larger folds, ")
+
+
+def _optimisation(each: Trained, how: Optimisation) -> Prose:
+    settings, clip_s = each.settings, each.model.clip_s
     frames = (each.records[0].settings if each.records else settings).frames_per_batch
     details: list[Words] = [
-        say("learning rate {rate}", rate=exactly(settings.learning_rate_of(each.model)))
+        say("learning rate {rate}", rate=exactly(round(settings.learning_rate_of(how), 12)))
         + say(" for the head and {rate} for the trunk", rate=exactly(settings.trunk_learning_rate))
         * each.tunes_trunk,
         "cosine decay" * how.cosine_decay,
         say("weight decay {decay}", decay=exactly(how.weight_decay)) * bool(how.weight_decay),
         say("gradient norm clipped at {norm}", norm=exactly(how.largest_gradient_norm or 0))
         * bool(how.largest_gradient_norm),
+        say("chrono initialisation{source}", source=Source.CHRONO) * how.spreads_memories,
         say("batches of up to {n} frames", n=max(frames, clip_s))
         if clip_s
         else "one procedure per batch" + " at a randomly varied pace" * how.varies_pace,
