@@ -5,7 +5,7 @@
 50 participants give 34 answers each without a pause, through the same client. An answer is done
 when the next question could be shown: here that takes a POST and a check of the stimuli's versions,
 and in oTree a POST and the GET that it redirects to. Neither side loads stimuli.
-Both sync every commit.
+Both sync every commit. The second row leaves the check out, which shows what it costs.
 """
 
 import argparse
@@ -37,11 +37,12 @@ async def seconds_for(participants: Iterable[Coroutine]) -> float:
     return time.perf_counter() - started
 
 
-async def answer_ours(members: list[Member]) -> float:
+async def answer_ours(members: list[Member], *, checking: bool) -> float:
     async def take_part(member: Member) -> None:
         for question in member.questions:
             await member.answer(question)
-            await member.check_versions()
+            if checking:
+                await member.check_versions()
         member.client.close()
 
     for member in members:
@@ -70,9 +71,9 @@ async def answer_otree(port: int, count: int) -> float:
     return await seconds_for(map(take_part, clients))
 
 
-def our_rate(postgres: Postgres, folder: Path, count: int) -> float:
-    with panel(postgres, folder / "answers", count) as (store, members):
-        seconds = uvloop.run(answer_ours(members))
+def our_rate(postgres: Postgres, folder: Path, count: int, *, checking: bool) -> float:
+    with panel(postgres, folder / f"answers-{checking}", count) as (store, members):
+        seconds = uvloop.run(answer_ours(members, checking=checking))
         assert stored_answers(store) == count * ANSWERS_EACH
     return count * ANSWERS_EACH / seconds
 
@@ -97,9 +98,13 @@ def otree_rate(postgres: Postgres, folder: Path, count: int) -> float:
 def measure(options: argparse.Namespace, folder: Path) -> Iterator[Row]:
     count = 3 if options.tiny else PARTICIPANTS
     with Postgres() as postgres:
-        ours, theirs = our_rate(postgres, folder, count), otree_rate(postgres, folder, count)
-    work = f"Answers stored, {count} participants"
-    yield Row(work, f"{ours:.0f} /s", f"{theirs:.0f} /s", ours / theirs, "oTree 6")
+        theirs = otree_rate(postgres, folder, count)
+        for checking, how in ((True, f"{count} participants"), (False, "without the check")):
+            ours, work = (
+                our_rate(postgres, folder, count, checking=checking),
+                f"Answers stored, {how}",
+            )
+            yield Row(work, f"{ours:.0f} /s", f"{theirs:.0f} /s", ours / theirs, "oTree 6")
 
 
 if __name__ == "__main__":

@@ -22,7 +22,7 @@ from pathlib import Path
 import httpx2
 import numpy as np
 import uvloop
-from sqlalchemy import func, select, text, update
+from sqlalchemy import func, select, update
 
 from benchmarks.client import Client
 from benchmarks.measuring import PAPER_PROCEDURES, Row, parser_for, run, timed
@@ -88,7 +88,6 @@ def copy_to(postgres: Postgres, source: Store, folder: Path) -> Store:
     shutil.copytree(source.media_dir / "stimuli", store.media_dir / "stimuli")
     with source.read() as rows, store.write() as copy:
         replace_rows(source=rows.connection(), target=copy.connection())
-        copy.execute(text("ANALYZE"))
     return store
 
 

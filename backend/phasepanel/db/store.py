@@ -18,7 +18,7 @@ from phasepanel.settings import Settings
 _SQLITE_WAIT_S = 60
 # How many of participants' requests use the database at once. PostgreSQL keeps as many connections
 # for them alone.
-RESERVED_CONNECTIONS = 8
+RESERVED_CONNECTIONS = 4
 
 
 class BusyError(Exception):

@@ -36,12 +36,13 @@ _HOLDER = (
     .where(Participant.code_hash == bindparam("hash"))
     .options(*LEAN)
 )
-_IN_USE = (
-    select(Question.public_id, Question.condition, _PATH)
+# With a filter on the items' status, PostgreSQL would start from all items until it has statistics.
+_THEIRS = (
+    select(Question.public_id, Question.condition, Item.status == ItemStatus.ACTIVE, _PATH)
     .join_from(Question, Participant)
     .join_from(Question, Stimulus)
     .join(Item)
-    .where(Question.participant_id == bindparam("who"), Item.status == ItemStatus.ACTIVE)
+    .where(Question.participant_id == bindparam("who"))
     .order_by(Question.position)
 )
 _IS_ASKED_FOR = Question.public_id == bindparam("question")
@@ -114,8 +115,8 @@ def versions_of(paths: Paths) -> Versions:
 
 def _paths(session: Session, study: Study, participant: Participant) -> Paths:
     conditions = _open_conditions(study, participant)
-    rows = session.connection().execute(_IN_USE, {"who": participant.id}).all()
-    return {id_: path for id_, name, path in rows if name in conditions}
+    rows = session.connection().execute(_THEIRS, {"who": participant.id}).all()
+    return {id_: path for id_, name, in_use, path in rows if in_use and name in conditions}
 
 
 def _open_conditions(study: Study, participant: Participant) -> Sequence[str]:

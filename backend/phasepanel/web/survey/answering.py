@@ -124,13 +124,6 @@ async def versions(request: Request) -> Response:
     return JSONResponse({"digest": known, "versions": versions_of(paths)})
 
 
-# Nearly all requests are for these. As plain routes that come first, each costs a fifth less.
-FREQUENT_ROUTES = (
-    Route(f"{PREFIX}/versions", versions),
-    Route(f"{PREFIX}/answers", answer, methods=["POST"]),
-)
-
-
 @router.get("/suggestions/{question_id}")
 def suggestion(request: Request, store: StoreDep, slug: str, question_id: str) -> Response:
     code = request.cookies.get(PRIVATE_COOKIE, "")
@@ -143,9 +136,9 @@ def suggestion(request: Request, store: StoreDep, slug: str, question_id: str) -
     return JSONResponse(due)
 
 
-@router.get("/stimuli/{question_id}")
-async def stimulus(request: Request, store: StoreDep, slug: str, question_id: str) -> Response:
-    code = request.cookies.get(PRIVATE_COOKIE, "")
+async def stimulus(request: Request) -> Response:
+    store, slug = await store_of(request), request.path_params["slug"]
+    question_id, code = request.path_params["question_id"], request.cookies.get(PRIVATE_COOKIE, "")
     find = partial(find_stimulus, slug=slug, code=code, question_id=question_id)
     path, is_answering = await _glance(store, find)
     if is_answering:
@@ -174,3 +167,11 @@ def _chunks(file: BinaryIO) -> Iterator[bytes]:
     with file:
         while chunk := file.read(_CHUNK_BYTES):
             yield chunk
+
+
+# Nearly all requests are for these. As plain routes that come first, each costs a fifth less.
+FREQUENT_ROUTES = (
+    Route(f"{PREFIX}/versions", versions),
+    Route(f"{PREFIX}/answers", answer, methods=["POST"]),
+    Route(f"{PREFIX}/stimuli/{{question_id}}", stimulus),
+)
