@@ -6,10 +6,13 @@ from sqlalchemy import select
 from phasepanel.errors import UserError
 from phasepanel.jobs.models import Dependency, Job
 from phasepanel.procedures.service import list_procedures
+from phasepanel.runs.choice import Chooser
 from phasepanel.runs.estimates import duration_text, request_estimate
 from phasepanel.runs.inputs import Files
+from phasepanel.runs.labels import run_labels
 from phasepanel.runs.plans import PAPER_FRACTIONS, plan_training
 from phasepanel.runs.replication import plan_replication
+from phasepanel.studies.models import Study
 from phasepanel_spec.models import PAPER_MODELS
 from tests.runs.studies import request
 from tests.support.studies import add_study, definition
@@ -212,3 +215,32 @@ def test_a_run_of_whole_epochs_is_not_trained_again_with_sampled_ones(store):
         return plans_of(store, study, models=["lstm10"], recipe="frozen")[0].key
 
     assert key_with() == run.key != key_with(frozen_epochs="sampled")
+
+
+def test_the_record_of_a_model_that_needs_whole_epochs_claims_no_sampled_ones(store):
+    study = add_study(store, procedures=5)
+
+    assert shortcuts_of(store, study, model="tecno") == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("setting", "values", "marks"),
+    [
+        ("frozen_precision", ("float", "int8"), ("float", "int8")),
+        ("frozen_epochs", ("whole", "sampled"), ("whole epochs", "sampled epochs")),
+    ],
+)
+def test_the_run_with_the_study_files_shortcuts_speaks_for_its_model(store, setting, values, marks):
+    study, runs = add_study(store, procedures=5), []
+    for value in values:
+        with store.write() as session:
+            stored = session.get_one(Study, study.id)
+            stored.definition = definition(training={"recipe": "frozen", setting: value})
+        runs += request(store, study, models=["lstm10"])[0]
+
+    for value, run in [*zip(values, runs, strict=True), (None, runs[-1])]:
+        chosen = definition(training={"recipe": "frozen", setting: value})
+        assert Chooser(study, chosen, runs).run_for("lstm10", 10) is run
+    with store.read() as session:
+        labels = run_labels(session, study_id=study.id)
+    assert [labels[run.id] for run in runs] == [f"lstm10 on resnet50 (frozen, {m})" for m in marks]

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -264,3 +266,16 @@ def test_deleting_runs_takes_their_files_but_not_a_trunk_that_is_still_read(stor
 
     assert [*root.glob("runs/*"), *root.glob("features/*/*")] == []
     assert predictions_of(store, base) == {}
+
+
+def test_an_item_has_no_probabilities_if_the_runs_file_is_lost(store, study):
+    (run,) = train(store, study)
+    Path(record_of(store, run)["procedures"]["op2"]["answers"]).unlink()
+
+    with store.write() as session:
+        procedure = procedure_named(session, "op2")
+        item = session.scalars(select(Item).filter_by(procedure_id=procedure.id)).first()
+        assert item_probabilities(session, run=run, item=item, media_dir=store.media_dir) is None
+        session.add(Item(procedure_id=procedure.id, second=9, phase=item.phase))
+        refresh_predictions(session, procedure_id=procedure.id, media_dir=store.media_dir)
+    assert ("op2", 9) not in predictions_of(store, run)

@@ -16,6 +16,7 @@ from phasepanel.db import inbox as entries
 from phasepanel.db.base import utcnow
 from phasepanel.db.store import BusyError, Store
 from phasepanel.items.models import Item, ItemStatus
+from phasepanel.operations.doctor import problems
 from phasepanel.studies.models import Study, StudyStatus
 from phasepanel.survey import inbox
 from phasepanel.survey.models import Answer, Participant, ParticipantStatus, Question, Response
@@ -248,6 +249,33 @@ def test_rule_4_an_entry_that_cannot_be_stored_is_kept_and_holds_nothing_up(read
         session.connection().exec_driver_sql("DROP TRIGGER fault")
     inbox.take_in(store)
     assert len(rows(store, select(Response))) == 3
+
+
+@pytest.mark.parametrize("files", ["*-inbox", "*-inbox*"])
+def test_rule_4_an_empty_inbox_that_is_deleted_under_a_server_costs_no_answer(reader, files):
+    store = reader.store
+    leave_unattended(reader, 1)
+    inbox.take_in(store)
+    for path in store.media_dir.glob(files):
+        path.unlink()
+    leave_unattended(reader, 2)
+    run(store, "study", "list")
+    assert len(rows(store, select(Response))) == 3
+
+
+def test_a_damaged_inbox_is_named_and_stops_no_backup_and_no_browser_drops_its_answer(reader):
+    store, path = reader.store, reader.store.media_dir / "phasepanel.sqlite3-inbox"
+    path.write_bytes(b"not a database" * 1000)
+    browser = TestClient(create_app(store), raise_server_exceptions=False)
+
+    backup = run(store, "backup", "--out", store.media_dir.parent / "backup.zip")
+    assert f"{path} is damaged" in backup.stdout + backup.stderr
+    assert any(f"{path} is damaged" in each.text for each in problems(store))
+    assert browser.post(f"{ROOT}/answers", json=given(reader, 1)).is_server_error
+
+    path.rename(path.with_name("damaged"))
+    assert browser.post(f"{ROOT}/answers", json=given(reader, 1)).is_success
+    assert len(rows(store, select(Response))) == 2
 
 
 def test_a_log_that_was_being_read_as_its_entries_went_is_emptied_later(reader):

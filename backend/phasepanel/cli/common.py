@@ -61,7 +61,12 @@ def store() -> "Store":
 
     all_tables()  # A command's own imports may lack a table that its rows refer to.
     opened = open_store(Settings(), create=False)
-    if inbox.entries(opened):  # The server has not got to them, or was killed first.
+    try:
+        waiting = inbox.entries(opened)
+    except inbox.DamagedInboxError as error:
+        say(f"Warning: {error}")
+        return opened
+    if waiting:  # The server has not got to them, or was killed first.
         from phasepanel.survey.inbox import try_to_take_in
 
         if not try_to_take_in(opened):

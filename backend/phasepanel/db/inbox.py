@@ -23,6 +23,7 @@ from sqlalchemy import (
     insert,
     select,
 )
+from sqlalchemy.exc import DatabaseError, OperationalError
 from sqlalchemy.orm import Session
 
 from phasepanel.db.store import Store
@@ -41,16 +42,30 @@ _IN_ORDER = (
     .order_by(_ENTRIES.c.number)
 )
 
-_opened: WeakKeyDictionary[Store, Store] = WeakKeyDictionary()
+# Each store's open inbox, with the inode of its file.
+_opened: WeakKeyDictionary[Store, tuple[Store, int | None]] = WeakKeyDictionary()
 _opening = threading.Lock()
+
+
+class DamagedInboxError(OSError):
+    """It is no `UserError`, on which a participant's browser would discard its answer."""
 
 
 def entries(store: Store, *, containing: str = "") -> Sequence[Row[int, str]]:
     """The number and text of each entry, oldest first. Asking makes no file."""
     if not _exists(store):
         return ()
-    with _inbox(store).read() as session:
-        return session.execute(_IN_ORDER, {"part": containing}).all()
+    try:
+        with _inbox(store).read() as session:
+            return session.execute(_IN_ORDER, {"part": containing}).all()
+    except OperationalError:
+        raise
+    except DatabaseError as error:
+        raise DamagedInboxError(
+            f"{_path(store)} is damaged ({error.orig}), so no answer can be taken. It holds "
+            "answers only until the database is free, and is usually empty. Move it elsewhere, "
+            "and a new one is made."
+        ) from error
 
 
 @contextmanager
@@ -85,7 +100,14 @@ def empty_log(store: Store) -> None:
 
 
 def _exists(store: Store) -> bool:
-    return store.is_sqlite and _path(store).exists()
+    return store.is_sqlite and _inode(store) is not None
+
+
+def _inode(store: Store) -> int | None:
+    try:
+        return _path(store).stat().st_ino
+    except FileNotFoundError:
+        return None
 
 
 def _path(store: Store) -> Path:
@@ -94,6 +116,9 @@ def _path(store: Store) -> Path:
 
 def _inbox(store: Store) -> Store:
     with _opening:
+        # What is written to a file that was deleted or moved away would never be read.
+        if store in _opened and _opened[store][1] != _inode(store):
+            _opened.pop(store)[0].engine.dispose()
         if store not in _opened:
             url = store.engine.url.set(database=str(_path(store))).render_as_string()
             inbox = Store(store.settings.model_copy(update={"database_url": url}))
@@ -103,5 +128,5 @@ def _inbox(store: Store) -> Store:
                 with inbox.write() as session:
                     _ENTRIES.create(session.connection(), checkfirst=True)
             event.listen(store.engine, "engine_disposed", lambda _: inbox.engine.dispose())
-            _opened[store] = inbox
-        return _opened[store]
+            _opened[store] = inbox, _inode(store)
+        return _opened[store][0]

@@ -13,6 +13,7 @@ from sqlalchemy.exc import SQLAlchemyError
 from phasepanel.db.backup_names import backups_until
 from phasepanel.db.base import utcnow
 from phasepanel.db.models import Installation
+from phasepanel.db import inbox
 from phasepanel.db.store import Store
 from phasepanel.errors import UserError
 from phasepanel.items.folders import stimulus_paths
@@ -70,6 +71,7 @@ def examine(
 def check_database(store: Store) -> str:
     with store.read() as session:
         session.scalars(select(Installation.id)).one()
+    inbox.entries(store)
     return "SQLite." if store.is_sqlite else "PostgreSQL."
 
 

@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import PurePath
 
 from phasepanel.runs.models import Run
+from phasepanel.runs.shortcuts import shortcuts_named, shortcuts_taken
 from phasepanel.studies.definition.document import Definition
 from phasepanel.studies.models import Study
 from phasepanel_spec.models import MODELS
@@ -80,7 +81,10 @@ class Chooser:
         return {plan.meaning(model) for _, _, model in self.definition.primary_comparisons}
 
     def _fitness(self, run: Run) -> tuple[object, ...]:
-        planned = run.recipe == self.definition.training.recipe
+        training = self.definition.training
+        named, taken = shortcuts_named(training), shortcuts_taken(run)
+        departures = sum(taken.get(setting, value) != value for setting, value in named.items())
+        planned = run.recipe == training.recipe, -departures
         return not run.fixed_split, run.fraction, run.id not in self.outdated, planned, run.id
 
 

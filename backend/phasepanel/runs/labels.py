@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 
 from phasepanel.errors import UserError
 from phasepanel.runs.models import Origin, Run
+from phasepanel.runs.shortcuts import shortcuts_taken
 from phasepanel_spec.models import PAPER_TRUNK, SINGLE_FRAME, model_named
 
 _LONGEST_TEXT = 200
@@ -20,18 +21,29 @@ def run_labels(session: Session, *, study_id: int) -> dict[int, str]:
 
     A label names the head, the trunk, and the recipe or source: `lstm10 on resnet50 (frozen, 50%)`
     or `mine on SmolVLM (asked, stills)`. Runs that agree in all of that are told apart by their
-    seeds if those differ, and otherwise by their ids.
+    seeds or their shortcuts if those differ, and otherwise by their ids.
     """
     alike: dict[str, list[Run]] = defaultdict(list)
     for run in session.scalars(select(Run).where(Run.study_id == study_id)):
         alike[_label(run)].append(run)
-    labels = {}
-    for label, runs in alike.items():
-        seeds_differ = len({run.seed for run in runs}) == len(runs)
-        for run in runs:
-            mark = f"seed {run.seed}" if seeds_differ else f"run {run.public_id}"
-            labels[run.id] = label if len(runs) == 1 else _label(run, mark)
-    return labels
+    return {
+        run.id: label if len(runs) == 1 else _label(run, mark)
+        for label, runs in alike.items()
+        for run, mark in zip(runs, _marks(runs), strict=True)
+    }
+
+
+def _marks(runs: list[Run]) -> list[str]:
+    """For each of these runs, the plainest words that no other of them has."""
+    shortcuts = [shortcuts_taken(run) for run in runs]
+    for marks in (
+        [f"seed {run.seed}" for run in runs],
+        [taken.get("frozen_precision", "") for taken in shortcuts],
+        [f"{taken.get('frozen_epochs', 'whole')} epochs" for taken in shortcuts],
+    ):
+        if all(marks) and len(set(marks)) == len(runs):
+            return marks
+    return [f"run {run.public_id}" for run in runs]
 
 
 def run_label(session: Session, *, run: Run) -> str:

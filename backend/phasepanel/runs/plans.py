@@ -49,8 +49,6 @@ class Plan:
         # Otherwise trying another rate for TeCNO would fine-tune the trunks that it reads again.
         if self.model.optimisation.learning_rate != "tecno_learning_rate":
             del settings["tecno_learning_rate"]
-        if not self.model.bears_sampled_epochs:
-            settings.pop("sampled_epochs", None)
         recipe = (self.model.name, self.settings.recipe, self.fraction, settings)
         return digest(*recipe, self.seed, self.phases, [*map(vars, self.splits)], self.inputs)
 
@@ -111,7 +109,7 @@ def plan_training(
             fraction=float(fraction),
             fixed_split=split,
             seed=seed,
-            settings=settings,
+            settings=settings.of_model(model_named(model)),
             phases=definition.phase_names,
             splits=tuple(with_fraction(one, fraction, seed=definition.seed) for one in splits),
             sources=sources,

@@ -67,7 +67,7 @@ def add_predictions(
         by_file.setdefault((row.Run, row.name), []).append(row)
     files, rows = Files(media_dir, study.id), []
     for (run, name), items in by_file.items():
-        answers = np.load(files.answers(run, name), mmap_mode="r")
+        answers = _stored(files.answers(run, name))
         for item in items:
             # A recording that was replaced after the run can be longer than its answers.
             if item.second < len(answers):
@@ -76,6 +76,12 @@ def add_predictions(
                 rows.append({"run_id": run.id, "item_id": item.id, **values})
     if rows:
         session.execute(insert(Prediction), rows)
+
+
+def _stored(path: Path) -> Answers:
+    """A file of answers. One that is lost has no seconds, and must not stop an amendment."""
+    answers: Answers = np.load(path, mmap_mode="r") if path.exists() else np.empty(0)
+    return answers
 
 
 def _answer(run: Run, answers: Answers, second: int) -> tuple[str | None, float | None]:
@@ -90,12 +96,12 @@ def _answer(run: Run, answers: Answers, second: int) -> tuple[str | None, float 
 def item_probabilities(
     session: Session, *, run: Run, item: Item, media_dir: Path
 ) -> dict[str, float] | None:
-    """The run's probability for each phase. None if it has not answered, or was imported."""
+    """The run's probability for each phase. None if it has none, or their file is lost."""
     answered = session.get(HeldOut, (run.id, item.procedure_id))
     if not answered or is_withdrawn(session, procedure_id=item.procedure_id):
         return None
     name = session.get_one(Procedure, item.procedure_id).name
-    answers = np.load(Files(media_dir, run.study_id).answers(run, name), mmap_mode="r")
+    answers = _stored(Files(media_dir, run.study_id).answers(run, name))
     if answers.ndim == 1 or item.second >= len(answers):
         return None
     return dict(zip(run.phases, answers[item.second].tolist(), strict=True))

@@ -8,7 +8,7 @@ from pydantic import Field, SerializerFunctionWrapHandler, model_serializer
 
 from phasepanel.errors import UserError
 from phasepanel.studies.definition.training import Training
-from phasepanel_spec.models import Recipe
+from phasepanel_spec.models import Model, Recipe
 from phasepanel_spec.tasks import Settings, Trunk
 
 _FINE_TUNING = {"normalisation", "augment_probability", "rotation_degrees", "trunk_learning_rate"}
@@ -53,6 +53,11 @@ class RunSettings(Settings):
     def of(cls, training: Training, *, recipe: Recipe, trunk: RunTrunk) -> Self:
         shared = training.model_dump(include=set(cls.model_fields))
         return cls(**shared | {"recipe": recipe, "trunk": trunk})
+
+    def of_model(self, model: Model) -> Self:
+        """Without a shortcut that this model never takes, so that its record claims none."""
+        sampled = self.sampled_epochs and model.bears_sampled_epochs
+        return self.model_copy(update={"sampled_epochs": sampled})
 
     @model_serializer(mode="wrap")
     def _only_what_applies(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:

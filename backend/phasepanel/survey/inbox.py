@@ -156,13 +156,13 @@ def _store_entries(session: Session, entries: Sequence[Row[int, str]]) -> list[i
 
 
 def try_to_take_in(store: Store) -> bool:
-    """`take_in` before reading. False if the database takes nothing, as on a full disk.
+    """`take_in` before reading. False if the disk is full, or the inbox damaged.
 
     That is when data most needs to be taken out, so it must not keep anyone from reading.
     """
     try:
         take_in(store)
-    except OperationalError:
+    except (OperationalError, inbox.DamagedInboxError):
         return False
     return True
 
