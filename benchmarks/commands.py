@@ -119,7 +119,9 @@ def seconds_for(store: Store, line: str) -> float:
     store.engine.dispose()  # A restore needs the database to itself.
 
     def command() -> None:
-        options = {"cwd": store.media_dir.parent, "env": environment(store), "capture_output": True}
+        # `runs ask` is given a function of the tests.
+        env = environment(store) | {"PYTHONPATH": str(Path(__file__).parents[1])}
+        options = {"cwd": store.media_dir.parent, "env": env, "capture_output": True}
         done = subprocess.run([*PHASEPANEL, *words], **options)
         assert done.returncode == 0 or line in MAY_REFUSE, (line, done.stderr)
 

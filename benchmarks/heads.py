@@ -20,11 +20,10 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from benchmarks.measuring import PAPER_VIDEO_S, Row, parser_for, run, timed
-from benchmarks.tools import accuracies
+from benchmarks.tools import accuracies, as_in_a_large_study
 from phasepanel.runs.plans import PAPER_FRACTIONS
 from phasepanel_ml import hardware
 from phasepanel_ml.caches import write_features
-from phasepanel_spec import tasks
 from phasepanel_spec.models import PAPER_MODELS, model_named
 from phasepanel_spec.tasks import Labelled, Settings
 
@@ -94,7 +93,6 @@ def plain_fold(model: str, features: Tensor, labels: Tensor, epochs: int) -> Non
 
 def measure(options: argparse.Namespace, folder: Path) -> Iterator[Row]:
     hardware.configure()
-    tasks.LEAST_SAMPLED_S = 1
     seconds, epochs = (60, 1) if options.tiny else (PROCEDURE_S, EPOCHS)
     features, labels = torch.rand(FOLDS, seconds, WIDTH), torch.randint(CLASSES, (FOLDS, seconds))
     cached, classes = [], [*map(str, range(CLASSES))]
@@ -109,7 +107,8 @@ def measure(options: argparse.Namespace, folder: Path) -> Iterator[Row]:
 
         def ours_s(epochs: int) -> float:
             options = {"classes": classes, "seed": 1, "sampled_epochs": True}
-            return timed(accuracies, model, *split, epochs=epochs, **options)
+            with as_in_a_large_study():
+                return timed(accuracies, model, *split, epochs=epochs, **options)
 
         if model_named(model).bears_sampled_epochs:
             ours = ours_s(epochs)

@@ -2,9 +2,9 @@
 
     python -m benchmarks.phone [--footage VIDEO]
 
-Chromium limits the line, and begins with an empty cache. The reader presses each Start at once, so
-nothing is loaded ahead meanwhile. Every picture waits for one round trip after Next, in which the
-page learns of any new mask or withdrawal.
+Chromium limits the line, and begins with an empty cache. The reader looks at the phases for 2 s and
+then presses each Start at once, so little is loaded ahead. Every picture waits for one round trip
+after Next, in which the page learns of any new mask or withdrawal.
 """
 
 import argparse

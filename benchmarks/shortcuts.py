@@ -3,8 +3,9 @@
     python -m benchmarks.shortcuts VIDEO_FOLDER SPANS.csv cholec80_tools.csv.gz [--seeds 3]
 
 8 bits are tried on the recordings, where each procedure is left out in turn. SPANS.csv has
-`procedure,phase,start_s,end_s`. Epochs are sampled only in a study as large as the tool flags,
-where models train on videos 1-40 and are scored on 41-80.
+`procedure,phase,start_s,end_s`. Sampled epochs are tried on the tool flags, where models train on
+videos 1-40 and are scored on 41-80. A few recordings are too short for an epoch to be sampled, so
+theirs are cut to an eighth regardless, which shows what the least size of an epoch guards against.
 A video's accuracy is averaged over the seeds, and the interval is a paired t over videos.
 """
 
@@ -21,7 +22,7 @@ from scipy import stats
 
 from benchmarks.eager import eager_features, eager_model
 from benchmarks.footage import recording_of
-from benchmarks.tools import TRAINING_VIDEOS, accuracies, cache_videos
+from benchmarks.tools import TRAINING_VIDEOS, accuracies, as_in_a_large_study, cache_videos
 from phasepanel.video.frames import write_frames
 from phasepanel_ml import hardware
 from phasepanel_ml.caches import FrameFile, write_features
@@ -113,8 +114,12 @@ def main() -> None:
         print(f"{len(cosine):,} pictures: cosine {cosine.mean():.4f}, at least {cosine.min():.4f}")
         int8, float32 = map(each_left_out, kinds)
         for model in PAPER_MODELS:
-            both = (by_video(model, one, classes, seeds=seeds) for one in (int8, float32))
+            both = [by_video(model, one, classes, seeds=seeds) for one in (int8, float32)]
             show(f"8 bits, {model}, recordings", *both)
+            if model in SAMPLED:
+                with as_in_a_large_study():
+                    eighth = by_video(model, int8, classes, seeds=seeds)
+                show(f"Epochs below their least size, {model}, recordings", eighth, both[0])
         videos, classes = cache_videos(options.tools, folder)
         split = [(videos[:TRAINING_VIDEOS], videos[TRAINING_VIDEOS:])]
         for model in SAMPLED:

@@ -9,7 +9,9 @@ inside 1-40, which is how to compare designs.
 
 import argparse
 import tempfile
+from contextlib import AbstractContextManager
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -33,6 +35,11 @@ def cache_videos(table: Path, folder: Path) -> tuple[list[spec.Labelled], list[s
         labels = [classes.index(phase) for phase in video["phase"]]
         videos.append(spec.Labelled(frames=folder / "none", features=path, labels=labels))
     return videos, classes
+
+
+def as_in_a_large_study() -> AbstractContextManager[int]:
+    """Within it, a sampled epoch is an eighth of the training seconds, however few they are."""
+    return mock.patch.object(spec, "LEAST_SAMPLED_S", 1)
 
 
 def accuracies(

@@ -44,7 +44,7 @@ from tests.survey.readers import Reader
 
 DATABASES = {"sqlite": "SQLite", "postgresql": "PostgreSQL"}
 # Procedures, finished participants, and those who answer meanwhile.
-TINY, TENFOLD = (6, 4, 1), (10 * PAPER_PROCEDURES, 1000, 40)
+TINY, TENFOLD = (6, 4, 1), (10 * PAPER_PROCEDURES, 1000, 300)
 INTERVAL_S = 0.02
 # The server tidies up once a change has ended, and these meet that.
 ANSWERS_AFTERWARDS = 10
@@ -128,6 +128,7 @@ class Answering:
 
     def __init__(self, store: Store, port: int, slug: str) -> None:
         self.store, self.client, self.slug, self.given = store, Client(port), slug, set[str]()
+        self.repeats = False
         with store.read() as session:
             study = session.scalars(select(Study).filter_by(slug=slug)).one()
             theirs = select(Question.public_id).join(Participant).filter_by(study_id=study.id)
@@ -150,6 +151,7 @@ class Answering:
     async def _one(self) -> float:
         question, started = next(self.questions), time.perf_counter()
         await self.client.post_json(f"/s/{self.slug}/answers", self.answer | {"question": question})
+        self.repeats |= question in self.given
         self.given.add(question)
         return time.perf_counter() - started
 
@@ -174,6 +176,7 @@ def waits(store: Store, database: str, folder: Path) -> Iterator[Row]:
             taken_s, longest_s = uvloop.run(answering.during(change))
             wait_until(answering.all_are_stored, what="every answer to be in the database")
             note = f"longest wait of an answer, none lost; the change took {taken_s:.1f} s"
+            note += "; some answers were sent twice, which is quicker" if answering.repeats else ""
             yield Row(f"{name}, {DATABASES[database]}", f"{1000 * longest_s:.0f} ms", note=note)
     store.engine.dispose()
 
