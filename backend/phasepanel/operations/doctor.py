@@ -10,10 +10,10 @@ from typing import NamedTuple
 from sqlalchemy import func, select
 from sqlalchemy.exc import SQLAlchemyError
 
+from phasepanel.db import inbox
 from phasepanel.db.backup_names import backups_until
 from phasepanel.db.base import utcnow
 from phasepanel.db.models import Installation
-from phasepanel.db import inbox
 from phasepanel.db.store import Store
 from phasepanel.errors import UserError
 from phasepanel.items.folders import stimulus_paths
