@@ -65,16 +65,19 @@ class Store:
             yield session
 
     @contextmanager
-    def write(self, *, within_s: float | None = None) -> Iterator[Session]:
+    def write(self, *, within_s: float | None = None, atomic: bool = True) -> Iterator[Session]:
         """One transaction, committed when the block ends. Keep it short, and do not nest it.
 
         `within_s` is for participants' frequent requests. SQLite then raises `BusyError` if one
         writer is in the way for so long, and PostgreSQL uses a reserved connection, like `glance`.
+        Unless `atomic`, it then commits each statement by itself, which saves two round trips.
         """
         if self.is_sqlite:
             transaction = self._in_turn(within_s)
+        elif within_s is None:
+            transaction = self._transaction(self._writer)
         else:
-            transaction = self._transaction(self._writer if within_s is None else self._reserved)
+            transaction = self._transaction(self._reserved if atomic else self._glancer)
         with transaction as session:
             yield session
         for action in session.info.get("after_commit", ()):

@@ -3,7 +3,7 @@
 from importlib import import_module
 from pathlib import Path
 
-from sqlalchemy import DDL, Connection, MetaData, Table, delete, func, insert, select, text
+from sqlalchemy import Connection, MetaData, Table, delete, func, insert, select, text
 
 import phasepanel
 from phasepanel.db.base import Base
@@ -30,7 +30,7 @@ def replace_rows(*, source: Connection, target: Connection) -> None:
         if target.dialect.name == "postgresql":
             _advance_sequence(target, table)
             # Without statistics, queries are slow until PostgreSQL gathers them by itself.
-            target.execute(DDL("ANALYZE %(table)s").against(table))
+            target.execute(text(f"ANALYZE {table.name}"))
 
 
 def hold_back_writers(connection: Connection) -> None:

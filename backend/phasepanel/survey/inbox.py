@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from datetime import datetime
-from typing import Generic, TypeVar
+from typing import ClassVar, Generic, TypeVar
 
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 from sqlalchemy import Row
@@ -38,6 +38,9 @@ logger = logging.getLogger(__name__)
 
 class Arrival(BaseModel, Generic[Result]):
     """Something that a participant's page sends all the time. Storing it twice does no harm."""
+
+    # Its statements must be committed together.
+    atomic: ClassVar[bool] = True
 
     at: datetime = Field(default_factory=utcnow)
 
@@ -79,6 +82,8 @@ class Answered(Arrival[Receipt]):
 class Served(Arrival[None]):
     """A question's stimulus was asked for by its holder."""
 
+    atomic: ClassVar[bool] = False
+
     question: str
 
     @property
@@ -99,7 +104,8 @@ def receive(store: Store, arrival: Arrival[Result]) -> Result:
     """Commit it to the database or the inbox. On `BusyError`, use `in_turn` to store it."""
     # It must not overtake another that waits: of two answers to one question, the first stands.
     if not inbox.entries(store, containing=arrival.question_id):
-        with suppress(BusyError), store.write(within_s=_PATIENCE_S) as session:
+        transaction = store.write(within_s=_PATIENCE_S, atomic=arrival.atomic)
+        with suppress(BusyError), transaction as session:
             return arrival.store(session)
     with inbox.locked(store, within_s=_INBOX_PATIENCE_S) as waiting, store.glance() as session:
         result = arrival.check(session)

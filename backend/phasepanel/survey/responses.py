@@ -102,7 +102,8 @@ _END_SECOND_ROUND = (
     .where(Response.second_outcome.is_(None))
     .values(second_outcome=bindparam("ended"), second_response_ms=bindparam("ms"))
 )
-_INSERT_ANSWERS = insert(Answer)
+# With `returning`, all rows go in one statement.
+_INSERT_ANSWERS = insert(Answer).returning(Answer.question_id)
 
 
 def store_answers(

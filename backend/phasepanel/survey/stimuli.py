@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from sqlalchemy import bindparam, case, select, update
+from sqlalchemy import bindparam, case, func, select, update
 from sqlalchemy.orm import Session
 
 from phasepanel.errors import NotFoundError
@@ -30,20 +30,22 @@ _HELD = (
     .where(Item.status == ItemStatus.ACTIVE)
     .options(*LEAN)
 )
-_HOLDER = (
-    select(Participant, Study)
-    .join(Study)
-    .where(Participant.code_hash == bindparam("hash"))
-    .options(*LEAN)
-)
+_LINE = Question.public_id + "\t" + Question.condition + "\t" + func.coalesce(_PATH, "")
+# A line for each of a participant's questions, as one text, so that one statement can fetch all.
 # With a filter on the items' status, PostgreSQL would start from all items until it has statistics.
-_THEIRS = (
-    select(Question.public_id, Question.condition, Item.status == ItemStatus.ACTIVE, _PATH)
-    .join_from(Question, Participant)
+_LINES = (
+    select(func.aggregate_strings(case((Item.status == ItemStatus.ACTIVE, _LINE)), "\n"))
     .join_from(Question, Stimulus)
     .join(Item)
-    .where(Question.participant_id == bindparam("who"))
-    .order_by(Question.position)
+    .where(Question.participant_id == Participant.id)
+    .scalar_subquery()
+)
+_THEIRS = select(_LINES).select_from(Participant).where(Participant.id == bindparam("who"))
+_HOLDER = (
+    select(Study, Participant, _LINES)
+    .join_from(Participant, Study)
+    .where(Participant.code_hash == bindparam("hash"))
+    .options(*LEAN)
 )
 _IS_ASKED_FOR = Question.public_id == bindparam("question")
 _ACTIVE = (
@@ -96,12 +98,12 @@ def note_served(session: Session, *, question_id: str, at: datetime) -> None:
 def paths_for_code(session: Session, *, slug: str, code: str) -> Paths:
     """The stimuli that whoever has this private code may see now. Asking is no activity."""
     row = session.execute(_HOLDER, {"hash": code_hash(code, slug=slug)}).first()
-    return _paths(session, row.Study, row.Participant) if row else {}
+    return _paths(*row) if row else {}
 
 
 def stimulus_versions(session: Session, *, study: Study, participant: Participant) -> Versions:
     """The versions of all that the participant may see now, for a page to check what it holds."""
-    return versions_of(_paths(session, study, participant))
+    return versions_of(_paths(study, participant, session.scalar(_THEIRS, {"who": participant.id})))
 
 
 def versions_of(paths: Paths) -> Versions:
@@ -113,10 +115,10 @@ def versions_of(paths: Paths) -> Versions:
     return {id_: path and digest(id_, path) for id_, path in paths.items()}
 
 
-def _paths(session: Session, study: Study, participant: Participant) -> Paths:
+def _paths(study: Study, participant: Participant, lines: str | None) -> Paths:
     conditions = _open_conditions(study, participant)
-    rows = session.connection().execute(_THEIRS, {"who": participant.id}).all()
-    return {id_: path for id_, name, in_use, path in rows if in_use and name in conditions}
+    rows = (line.split("\t") for line in sorted((lines or "").splitlines()))
+    return {id_: path or None for id_, name, path in rows if name in conditions}
 
 
 def _open_conditions(study: Study, participant: Participant) -> Sequence[str]:

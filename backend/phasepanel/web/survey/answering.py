@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from functools import partial
@@ -156,16 +156,18 @@ async def stimulus(request: Request) -> Response:
 def _response_with(path: Path) -> Response:
     # Not a FileResponse: its ETag and Last-Modified would tell the order in which files were cut.
     file, media_type = path.open("rb"), guess_type(path)[0]
-    if (size := os.fstat(file.fileno()).st_size) > _CHUNK_BYTES:
+    size, first = os.fstat(file.fileno()).st_size, file.read(_CHUNK_BYTES)
+    if len(first) < size:
         length = {"Content-Length": str(size)}
-        return StreamingResponse(_chunks(file), headers=length, media_type=media_type)
-    with file:
-        return Response(file.read(), media_type=media_type)
+        return StreamingResponse(_chunks(file, first, size), headers=length, media_type=media_type)
+    file.close()
+    return Response(first, media_type=media_type)
 
 
-def _chunks(file: BinaryIO) -> Iterator[bytes]:
+async def _chunks(file: BinaryIO, chunk: bytes, size: int) -> AsyncIterator[bytes]:
     with file:
-        while chunk := file.read(_CHUNK_BYTES):
+        yield chunk
+        while file.tell() < size and (chunk := await run_in_threadpool(file.read, _CHUNK_BYTES)):
             yield chunk
 
 
