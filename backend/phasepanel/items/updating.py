@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 
 from phasepanel.db.base import random_id
 from phasepanel.db.store import after_commit
+from phasepanel.hashing import digest
 from phasepanel.items.folders import sweep
 from phasepanel.items.following import follow_list, list_key
 from phasepanel.items.listed import ListReader
@@ -52,6 +53,8 @@ def update_items(session: Session, *, study: Study, procedures: Sequence[Procedu
         with_withdrawn_items(session, study=study),
     )
     outdated, stale = [], []
+    # Asking the system for random bytes in a tight loop would starve the threads that take answers.
+    salt = random_id()
     for procedure in procedures:
         if (draw := draws.get(procedure.id)) is None or procedure.withdrawn:
             continue
@@ -65,7 +68,7 @@ def update_items(session: Session, *, study: Study, procedures: Sequence[Procedu
             outdated.append(procedure.id)
         elif (key := cut_key(procedure, study.definition, draw.key)) != draw.cut_key:
             stale.append(procedure.id)
-            draw.cut_key, draw.folder, draw.ready = key, random_id(), False
+            draw.cut_key, draw.folder, draw.ready = key, digest(salt, procedure.id), False
     _forget_stimuli(session, stale)
     forget_draws(session, outdated)
     _follow_lists(session, study, procedures)
