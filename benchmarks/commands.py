@@ -101,6 +101,7 @@ ON_VIDEO = [
     "runs export-features cholec80 features",
     "predict RUN footage/op4.mp4",
     *(f"jobs {command} JOB" for command in ("log", "cancel", "retry")),
+    "screen cholec80 --accept-all",
     "study pilot cholec80 --confirm",
     "doctor",
     "demo --no-serve",

@@ -1,6 +1,6 @@
 """1,000 participants at once on PostgreSQL, alone and while a model trains on the same machine.
 
-    python -m benchmarks.crowd [--footage VIDEO]
+    python -m benchmarks.crowd [--footage VIDEO] [--participants N]
 
 Each answers every 10 s and then loads a stimulus: half of them stills, and half snippets. Like the
 page, they check their stimuli's versions after each answer and again 5 s later. An answer is timed
@@ -96,7 +96,8 @@ def training(options: argparse.Namespace, folder: Path) -> Iterator[None]:
 
 
 def measure(options: argparse.Namespace, folder: Path) -> Iterator[Row]:
-    count, interval_s = (20, 1) if options.tiny else (PARTICIPANTS, INTERVAL_S)
+    count = getattr(options, "participants", PARTICIPANTS)
+    count, interval_s = (20, 1) if options.tiny else (count, INTERVAL_S)
     # The usual limit of 1,024 open files is too few for this many connections.
     resource.setrlimit(resource.RLIMIT_NOFILE, [resource.getrlimit(resource.RLIMIT_NOFILE)[1]] * 2)
     with Postgres() as postgres, panel(postgres, folder / "crowd", count) as (store, members):
@@ -117,4 +118,6 @@ def measure(options: argparse.Namespace, folder: Path) -> Iterator[Row]:
 
 
 if __name__ == "__main__":
-    run(parser_for(__doc__).parse_args(), measure)
+    parser = parser_for(__doc__)
+    parser.add_argument("--participants", type=int, default=PARTICIPANTS)
+    run(parser.parse_args(), measure)

@@ -57,6 +57,7 @@ def timings(client: httpx2.Client) -> Iterator[tuple[str, float]]:
         return ok(client.get(f"{API}/{what}"))["rows"][0]
 
     reader = first("participants")
+    ok(client.post(f"{API}/links", json={"count": 100}))
     ids = {"slug": "rapn", "name": reader["procedure"], "participant_id": reader["id"]}
     ids |= {"item_id": first("items")["id"], "run_id": first("runs")["id"], "table": "responses"}
     ids |= {"language": "en"}
