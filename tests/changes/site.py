@@ -92,10 +92,11 @@ class Site:
         return response.is_success
 
     def work(self):
-        """Do every job that is queued. None may fail."""
+        """Do every job that is queued. None may fail, but for asking about uncleared items."""
         while attempt := claim(self.store):
             execute(attempt)
-        assert self.rows("/jobs", status="failed") == []
+        failures = [job["message"] for job in self.rows("/jobs", status="failed")]
+        assert all("No model is sent those" in message for message in failures), failures
 
     def import_annotations(self, **changes):
         annotate(self.recordings, **changes)
