@@ -1,6 +1,7 @@
 """The settings that a run is stored with, and how they become those of a training task."""
 
 import hashlib
+import os
 from pathlib import Path
 from typing import Any, Self
 
@@ -86,7 +87,7 @@ def setting_name(key: str) -> str:
 
 def _located(file: Path, media_dir: Path) -> Path:
     path = media_dir / file.expanduser()
-    if not path.is_file():
+    if not os.path.isfile(path):  # noqa: PTH113 (pathlib's raises on a name that is too long)
         raise UserError(
             f"There is no trunk file {path}. Give {setting_name('trunk_file')} as a full "
             "path, or as one inside the media folder."

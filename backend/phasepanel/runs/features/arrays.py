@@ -19,10 +19,15 @@ _LARGEST, _SMALLEST = 65_504, 1e-3
 
 def files_by_procedure(folder: Path, names: Collection[str], findings: Findings) -> dict[str, Path]:
     """Each named procedure's file in the folder. A procedure without one is a problem."""
-    if not folder.is_dir():
-        raise UserError(f"{folder} is no folder. Give one with a PROCEDURE.npy for each procedure.")
+    try:
+        paths = sorted(folder.iterdir())
+    except OSError as error:
+        raise UserError(
+            f"{folder} is no folder that can be read ({error.strerror}). Give one with a "
+            "PROCEDURE.npy for each procedure."
+        ) from error
     known, found, strangers = Names(names), dict[str, Path](), []
-    for path in sorted(folder.iterdir()):
+    for path in paths:
         if path.suffix.lower() != ".npy" or path.name.startswith("."):
             continue
         if (name := known.find(recording_name(path.stem))) is None:
