@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from sqlalchemy import bindparam, case, func, select, update
+from sqlalchemy import Text, bindparam, case, cast, func, select, update
 from sqlalchemy.orm import Session
 
 from phasepanel.errors import NotFoundError
@@ -30,7 +30,8 @@ _HELD = (
     .where(Item.status == ItemStatus.ACTIVE)
     .options(*LEAN)
 )
-_LINE = Question.public_id + "\t" + Question.condition + "\t" + func.coalesce(_PATH, "")
+_NAMES = cast(Question.position, Text) + "\t" + Question.public_id + "\t" + Question.condition
+_LINE = _NAMES + "\t" + func.coalesce(_PATH, "")
 # A line for each of a participant's questions, as one text, so that one statement can fetch all.
 # With a filter on the items' status, PostgreSQL would start from all items until it has statistics.
 _LINES = (
@@ -117,8 +118,9 @@ def versions_of(paths: Paths) -> Versions:
 
 def _paths(study: Study, participant: Participant, lines: str | None) -> Paths:
     conditions = _open_conditions(study, participant)
-    rows = (line.split("\t") for line in sorted((lines or "").splitlines()))
-    return {id_: path or None for id_, name, path in rows if name in conditions}
+    rows = [line.split("\t") for line in (lines or "").splitlines()]
+    rows.sort(key=lambda row: int(row[0]))  # The database's own order could tell that in time.
+    return {id_: path or None for _, id_, name, path in rows if name in conditions}
 
 
 def _open_conditions(study: Study, participant: Participant) -> Sequence[str]:
