@@ -100,7 +100,7 @@ def empty_log(store: Store) -> None:
 
 
 def _exists(store: Store) -> bool:
-    return store.is_sqlite and _inode(store) is not None
+    return store.is_sqlite and _path(store).exists()
 
 
 def _inode(store: Store) -> int | None:

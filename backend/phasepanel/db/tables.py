@@ -30,7 +30,8 @@ def replace_rows(*, source: Connection, target: Connection) -> None:
         if target.dialect.name == "postgresql":
             _advance_sequence(target, table)
             # Without statistics, queries are slow until PostgreSQL gathers them by itself.
-            target.execute(text(f"ANALYZE {table.name}"))
+            name = target.dialect.identifier_preparer.format_table(table)
+            target.execute(text(f"ANALYZE {name}"))
 
 
 def hold_back_writers(connection: Connection) -> None:

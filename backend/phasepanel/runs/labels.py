@@ -26,11 +26,11 @@ def run_labels(session: Session, *, study_id: int) -> dict[int, str]:
     alike: dict[str, list[Run]] = defaultdict(list)
     for run in session.scalars(select(Run).where(Run.study_id == study_id)):
         alike[_label(run)].append(run)
-    return {
-        run.id: label if len(runs) == 1 else _label(run, mark)
-        for label, runs in alike.items()
-        for run, mark in zip(runs, _marks(runs), strict=True)
-    }
+    labels: dict[int, str] = {}
+    for label, runs in alike.items():
+        texts = [label] if len(runs) == 1 else map(_label, runs, _marks(runs))
+        labels |= {run.id: text for run, text in zip(runs, texts, strict=True)}
+    return labels
 
 
 def _marks(runs: list[Run]) -> list[str]:
